@@ -1,0 +1,64 @@
+cmake_minimum_required(VERSION 3.25)
+project(FastTrunk VERSION 0.1.0 LANGUAGES CXX)
+
+option(FT_WERROR "Treat warnings as errors" OFF)
+option(FT_TESTS "Define the test programs" ON)
+set(FT_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined")
+
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release)
+endif()
+# Assertions stay on in release builds.
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -g1")
+
+# g++ 12 reports overlaps and overreads in correct std::string code, hence the last two.
+add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers
+                    -fstack-protector-strong $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
+                    $<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overread>)
+add_compile_definitions(_GLIBCXX_ASSERTIONS)
+if(FT_WERROR)
+    add_compile_options(-Werror)
+endif()
+if(FT_SANITIZE)
+    add_compile_options(-O1 -fsanitize=${FT_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    add_link_options(-fsanitize=${FT_SANITIZE})
+endif()
+
+find_program(FT_CCACHE ccache)
+if(FT_CCACHE)
+    # Paths relative to the checkout let every clone share one cache.
+    set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1
+                                    ${FT_CCACHE})
+endif()
+find_program(FT_MOLD mold)
+if(FT_MOLD AND NOT FT_SANITIZE)
+    add_link_options(-fuse-ld=mold)
+endif()
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(Boost 1.81 REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(OpenSSL REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(tomlplusplus REQUIRED)
+find_package(ZLIB REQUIRED)
+foreach(library libcurl libdeflate libgit2 libsodium libssh libutf8proc re2)
+    pkg_check_modules(${library} REQUIRED IMPORTED_TARGET ${library})
+endforeach()
+find_library(FT_ROCKSDB rocksdb REQUIRED)
+
+foreach(folder include notes lanes hooks gitd bench)
+    add_subdirectory(${folder})
+endforeach()
+if(FT_TESTS)
+    enable_testing()
+    add_subdirectory(tests EXCLUDE_FROM_ALL)
+endif()

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "gitd/os/files.hpp"
+
+namespace ft {
+
+/// A program to run. No shell reads it.
+struct Command {
+    std::vector<std::string> arguments;    ///< The first is looked up in `PATH`.
+    fs::path directory;                    ///< Empty for this process's own.
+    std::vector<std::string> environment;  ///< `NAME=value`, on top of this process's own.
+    /// Leaves out this process's `GIT_` variables and the user's and system's git configuration.
+    bool isolate_git = false;
+};
+
+/// A running program with a pipe on each standard stream. It is killed if it outlives this.
+class Child {
+public:
+    /// Gets each piece of a stream as it comes. Returns false to have the program killed.
+    using Sink = std::function<bool(std::string_view)>;
+
+    /// Throws `Fault` if the program cannot be started.
+    explicit Child(const Command& command);
+    Child(const Child&) = delete;
+    Child& operator=(const Child&) = delete;
+    ~Child();
+
+    /// Hands over the pipe to the program's input, for a caller that writes it bit by bit.
+    [[nodiscard]] Descriptor take_input() { return std::move(input_); }
+
+    /// Writes `input` and closes the pipe, passes on both outputs until they end, and returns the exit code: 128 plus
+    /// the signal if one ended it. While the program is silent, `output` gets an empty piece every second.
+    int communicate(std::string_view input, const Sink& output, const Sink& errors);
+
+private:
+    int wait();
+
+    pid_t id_ = -1;
+    Descriptor input_;
+    Descriptor output_;
+    Descriptor errors_;
+};
+
+struct Finished {
+    int exit_code = 0;
+    std::string output;
+    std::string errors;
+};
+
+[[nodiscard]] Finished run(const Command& command, std::string_view input = {});
+
+/// The output of a command that must succeed; throws `Fault` with what it said otherwise.
+std::string run_or_throw(const Command& command, std::string_view input = {});
+
+}  // namespace ft

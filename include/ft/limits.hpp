@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+
+namespace ft {
+
+inline constexpr std::uint64_t kibibyte = 1024;
+inline constexpr std::uint64_t mebibyte = 1024 * kibibyte;
+inline constexpr std::uint64_t gibibyte = 1024 * mebibyte;
+
+/// The bounds that an operator can set. docs/limits.md lists them; each is above what real projects bring.
+struct Limits {
+    // The Linux kernel's whole history is a pack of about 3 GiB with 11 million objects.
+    std::uint64_t pack_bytes_max = 16 * gibibyte;
+    std::uint64_t pack_objects_max = 50'000'000;
+    // Bounds the work that a small pack of highly compressed data or deltas can cause.
+    std::uint64_t inflated_bytes_max = 512 * gibibyte;
+    // An object is held in memory whole when it lands or is merged.
+    std::uint64_t object_bytes_max = 512 * mebibyte;
+    // Git itself writes no longer chain.
+    std::uint64_t delta_depth_max = 4095;
+    std::uint64_t tree_depth_max = 512;
+    std::uint64_t push_refs_max = 200'000;
+
+    // A proposal waits in memory and is journaled as one record.
+    std::uint64_t proposal_bytes_max = gibibyte;
+    std::uint64_t proposal_commits_max = 2'000;
+    std::uint64_t proposal_paths_max = 200'000;
+    std::uint64_t proposal_reads_max = 20'000;
+    // Bounds the time that the first proposal of a cycle waits for the last.
+    std::uint64_t cycle_proposals_max = 200;
+    // Counts the proposals that are queued or held in one repository.
+    std::uint64_t queue_depth_max = 20'000;
+    std::uint64_t user_queue_depth_max = 2'000;
+    std::uint64_t user_pushes_per_second_max = 20'000;
+
+    std::uint64_t header_bytes_max = 32 * kibibyte;
+    // Bodies that are read whole: API calls, fetch negotiation, and a push's commands and options.
+    std::uint64_t request_bytes_max = 32 * mebibyte;
+    std::uint64_t connections_max = 8'192;
+    std::uint64_t idle_seconds_max = 120;
+    // Each runs a git process. More wait their turn.
+    std::uint64_t clones_running_max = 32;
+    // Writes stop while there is still room to finish those that were acknowledged.
+    std::uint64_t disk_free_bytes_min = 128 * mebibyte;
+};
+
+}  // namespace ft

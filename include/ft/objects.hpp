@@ -1,0 +1,157 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include "ft/error.hpp"
+#include "ft/oid.hpp"
+#include "ft/path.hpp"
+
+namespace ft {
+
+/// The values are those of git's pack format.
+enum class ObjectType : std::uint8_t { commit = 1, tree = 2, blob = 3, tag = 4 };
+
+struct Object {
+    ObjectType type = ObjectType::blob;
+    std::string data;
+
+    static auto fields(auto& self) { return std::tie(self.type, self.data); }
+};
+
+using ObjectPtr = std::shared_ptr<const Object>;
+
+[[nodiscard]] inline ObjectPtr make_object(ObjectType type, std::string data) {
+    return std::make_shared<const Object>(Object{type, std::move(data)});
+}
+
+/// Somewhere to read git objects from.
+class Objects {
+public:
+    virtual ~Objects() = default;
+
+    /// Null if the object is not here.
+    [[nodiscard]] virtual ObjectPtr find(const Oid& id) const = 0;
+
+    /// Tells whether the object is here, and may do so without reading it.
+    [[nodiscard]] virtual std::optional<ObjectType> type_of(const Oid& id) const {
+        const ObjectPtr object = find(id);
+        return object ? std::optional(object->type) : std::nullopt;
+    }
+
+    /// For an object that must be here; throws `Fault` if it is not, or is of another type.
+    [[nodiscard]] ObjectPtr read(const Oid& id, ObjectType type) const {
+        ObjectPtr object = find(id);
+        if (!object || object->type != type) {
+            throw Fault("object " + id.hex() + (object ? " has the wrong type" : " is missing"));
+        }
+        return object;
+    }
+};
+
+/// An object on its way into a store.
+struct NewObject {
+    Oid id;
+    ObjectPtr object;
+    Oid earlier;  ///< The version that this one replaces, if any: the natural base for a delta.
+
+    static auto fields(auto& self) { return std::tie(self.id, self.object, self.earlier); }
+};
+
+/// Objects in memory, each once, in the order they were added.
+class ObjectSet final : public Objects {
+public:
+    void add(NewObject added) {
+        if (positions_.try_emplace(added.id, objects_.size()).second) {
+            size_bytes_ += added.object->data.size();
+            objects_.push_back(std::move(added));
+        }
+    }
+
+    void add_all(const std::vector<NewObject>& more) {
+        for (const NewObject& added : more) {
+            add(added);
+        }
+    }
+
+    [[nodiscard]] const NewObject* item(const Oid& id) const {
+        const auto found = positions_.find(id);
+        return found == positions_.end() ? nullptr : &objects_[found->second];
+    }
+
+    [[nodiscard]] ObjectPtr find(const Oid& id) const override {
+        const NewObject* found = item(id);
+        return found != nullptr ? found->object : nullptr;
+    }
+
+    [[nodiscard]] const std::vector<NewObject>& all() const { return objects_; }
+    [[nodiscard]] std::size_t size_bytes() const { return size_bytes_; }
+
+private:
+    std::vector<NewObject> objects_;
+    std::unordered_map<Oid, std::size_t> positions_;
+    std::size_t size_bytes_ = 0;
+};
+
+/// Reads from `top`, then from `bottom`. Both must outlive it.
+class LayeredObjects final : public Objects {
+public:
+    LayeredObjects(const Objects& top, const Objects& bottom) : top_(&top), bottom_(&bottom) {}
+
+    [[nodiscard]] ObjectPtr find(const Oid& id) const override {
+        ObjectPtr object = top_->find(id);
+        return object ? object : bottom_->find(id);
+    }
+
+    [[nodiscard]] std::optional<ObjectType> type_of(const Oid& id) const override {
+        const auto type = top_->type_of(id);
+        return type ? type : bottom_->type_of(id);
+    }
+
+private:
+    const Objects* top_;
+    const Objects* bottom_;
+};
+
+enum class Mode : std::uint32_t {
+    absent = 0,
+    tree = 0040000,
+    file = 0100644,
+    executable = 0100755,
+    symlink = 0120000,
+    submodule = 0160000,
+};
+
+/// What a tree holds under one name. The default stands for no entry.
+struct Entry {
+    Mode mode = Mode::absent;
+    Oid id;
+
+    [[nodiscard]] bool exists() const { return mode != Mode::absent; }
+    [[nodiscard]] bool is_tree() const { return mode == Mode::tree; }
+    [[nodiscard]] bool is_file() const { return mode == Mode::file || mode == Mode::executable; }
+    [[nodiscard]] bool is_blob() const { return is_file() || mode == Mode::symlink; }
+    /// This entry unless it is a directory: what the path holds as far as a diff is concerned.
+    [[nodiscard]] Entry leaf() const { return is_tree() ? Entry{} : *this; }
+    /// The directory's id, or none if this is not one.
+    [[nodiscard]] Oid subtree() const { return is_tree() ? id : Oid{}; }
+
+    bool operator==(const Entry&) const = default;
+};
+
+/// One path's difference between two trees. Neither side is a directory.
+struct Change {
+    Path path;
+    Entry before;
+    Entry after;
+
+    bool operator==(const Change&) const = default;
+};
+
+}  // namespace ft

@@ -1,0 +1,105 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "ft/clock.hpp"
+#include "ft/objects.hpp"
+#include "ft/pusher.hpp"
+
+namespace ft {
+
+/// Counts from 1 in each repository.
+enum class ProposalId : std::uint64_t { none = 0 };
+
+[[nodiscard]] inline std::string to_string(ProposalId id) {
+    return std::to_string(static_cast<std::uint64_t>(id));
+}
+
+/// Something that a change relied on.
+struct Read {
+    enum class Kind {
+        content,  ///< All that is at `path` at the base, or its absence.
+        listing,  ///< The names directly in the directory `path`.
+        version,  ///< `path` holding exactly `blob`.
+        lines,    ///< Lines `first_line` to `last_line` of `path` at the base, from 1, inclusive.
+        search,   ///< Which lines, in any file, contain `text`.
+    };
+
+    Kind kind = Kind::content;
+    Path path;
+    Oid blob;
+    std::uint32_t first_line = 0;
+    std::uint32_t last_line = 0;
+    std::string text;
+
+    auto operator<=>(const Read&) const = default;
+    static auto fields(auto& self) {
+        return std::tie(self.kind, self.path, self.blob, self.first_line, self.last_line, self.text);
+    }
+};
+
+inline constexpr std::uint32_t priority_default = 5;
+inline constexpr std::uint32_t priority_max = 10;
+
+/// What the push options ask for.
+struct Options {
+    std::vector<Read> reads;
+    bool observed = false;  ///< A tool captured the reads, rather than the author declaring them.
+    bool merge = true;
+    bool squash = false;
+    bool reland = false;
+    bool wait = true;
+    bool json = false;
+    std::uint32_t priority = priority_default;
+    std::string intent;
+    std::string why;
+    std::string model;
+
+    static auto fields(auto& self) {
+        return std::tie(self.reads, self.observed, self.merge, self.squash, self.reland, self.wait, self.json,
+                        self.priority, self.intent, self.why, self.model);
+    }
+};
+
+/// A push to a proposal ref whose options and objects have passed their checks.
+struct Submission {
+    Pusher pusher;
+    Oid head;
+    std::string topic;
+    Options options;
+    Time arrived;
+    /// When the oldest kept original that `head` builds on was received; `arrived` if it builds on none.
+    Time kept_since;
+    /// What `head` reaches that is neither in the repository nor kept. Still in quarantine.
+    std::vector<NewObject> objects;
+
+    static auto fields(auto& self) {
+        return std::tie(self.pusher, self.head, self.topic, self.options, self.arrived, self.kept_since, self.objects);
+    }
+};
+
+/// What is to become one trunk commit: a pushed commit, or several squashed.
+struct Step {
+    Oid original;  ///< The pushed commit that gives the author and message.
+    Oid tree_before;
+    Oid tree_after;
+    std::vector<Change> changes;
+    std::vector<Read> reads;  ///< From trailers.
+};
+
+/// A submission measured against its base.
+struct Proposal {
+    Oid base;
+    Oid base_tree;
+    std::vector<Oid> commits;  ///< Every pushed commit after the base, the head last.
+    std::vector<Step> steps;
+    std::vector<Read> reads;  ///< From the options and from every step.
+    /// If it holds a merge: the commits that it contains which have already landed as copies.
+    std::vector<Oid> merged_originals;
+};
+
+}  // namespace ft

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <tuple>
+
+namespace ft {
+
+/// In rising order: each role may do all that the ones before it may.
+enum class Role { viewer, agent, member, admin, owner };
+
+inline constexpr std::array<std::string_view, 5> role_names{"viewer", "agent", "member", "admin", "owner"};
+
+[[nodiscard]] inline std::string_view name_of(Role role) {
+    return role_names.at(static_cast<std::size_t>(role));
+}
+
+[[nodiscard]] inline std::optional<Role> role_named(std::string_view name) {
+    for (std::size_t at = 0; at < role_names.size(); ++at) {
+        if (role_names.at(at) == name) {
+            return static_cast<Role>(at);
+        }
+    }
+    return std::nullopt;
+}
+
+/// One token or SSH key. Repeats and topics are tracked for each pusher, so agents that share a user stay apart.
+struct Pusher {
+    std::string id;
+    std::string user;
+    Role role = Role::viewer;
+
+    static auto fields(auto& self) { return std::tie(self.id, self.user, self.role); }
+};
+
+}  // namespace ft

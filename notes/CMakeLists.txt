@@ -1,0 +1,19 @@
+add_library(ft_notes STATIC
+    git/commit.cpp
+    git/delta.cpp
+    git/hash.cpp
+    git/libgit2.cpp
+    git/tree.cpp
+    git/tree_diff.cpp
+    git/tree_edit.cpp
+    encoding.cpp
+    keys.cpp
+    message.cpp
+    note.cpp
+    notes_tree.cpp
+    seal.cpp
+    signature.cpp
+)
+target_link_libraries(ft_notes
+    PUBLIC ft_include PkgConfig::libgit2
+    PRIVATE nlohmann_json::nlohmann_json OpenSSL::Crypto PkgConfig::libsodium PkgConfig::libutf8proc)

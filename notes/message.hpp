@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ft {
+
+/// A line of a commit message that starts `FT-name:`, in any letter case.
+struct Trailer {
+    std::string_view name;
+    std::string_view value;
+};
+
+/// Every such line, wherever in the message it stands.
+[[nodiscard]] std::vector<Trailer> ft_trailers(std::string_view message);
+
+/// The first paragraph on one line, as git shows it, less any `FT-` lines.
+[[nodiscard]] std::string subject_of(std::string_view message);
+
+/// `message` without its `FT-` lines, and with `trailers` (whole lines) at the end of its trailer block.
+[[nodiscard]] std::string replace_ft_trailers(std::string_view message, std::string_view trailers);
+
+}  // namespace ft

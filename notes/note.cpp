@@ -1,0 +1,277 @@
+#include "notes/note.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "notes/encoding.hpp"
+#include "notes/git/tree.hpp"
+
+namespace ft {
+namespace {
+
+using nlohmann::json;
+
+json id_or_null(const Oid& id) {
+    return id ? json(id.hex()) : json(nullptr);
+}
+
+void put_text(json& object, const char* name, std::string_view text) {
+    if (!text.empty()) {
+        object[name] = to_utf8(text);
+    }
+}
+
+json with_path(const std::string& bytes) {
+    json object;
+    std::string text = to_utf8(bytes);
+    if (text != bytes) {
+        object["pathBase64"] = to_base64(bytes);
+    }
+    object["path"] = std::move(text);
+    return object;
+}
+
+json encode(const NotedRead& noted) {
+    const Read& read = noted.read;
+    const std::string path = read.path.is_root() ? "." : read.path.str();
+    json object = with_path(read.kind == Read::Kind::listing ? path + '/' : path);
+    object["blob"] = id_or_null(noted.is_directory ? Oid{} : noted.found);
+    if (noted.is_directory) {
+        object["tree"] = noted.found.hex();
+    }
+    if (read.kind == Read::Kind::lines) {
+        object["firstLine"] = read.first_line;
+        object["lastLine"] = read.last_line;
+    }
+    return object;
+}
+
+json encode(const NotedWrite& write) {
+    json object = with_path(write.path.str());
+    object["blob"] = id_or_null(write.entry.id);
+    if (write.entry.exists()) {
+        object["mode"] = mode_text(write.entry.mode);
+    }
+    return object;
+}
+
+json encode(const NotedMerge& merge) {
+    json object = with_path(merge.path.str());
+    object["base"] = merge.base.hex();
+    object["trunk"] = merge.trunk.hex();
+    object["theirs"] = merge.theirs.hex();
+    object["result"] = merge.result.hex();
+    return object;
+}
+
+json encode(const Decision& decision) {
+    json object;
+    object["layer"] = decision.layer;
+    object["action"] = decision.action;
+    object["by"] = decision.by;
+    object["head"] = decision.head.hex();
+    return object;
+}
+
+json encode(const Evidence& evidence) {
+    json object;
+    object["name"] = evidence.name;
+    object["ok"] = evidence.ok;
+    object["ms"] = evidence.ms;
+    return object;
+}
+
+json encode(const NotedIntent& intent) {
+    json object;
+    object["title"] = to_utf8(intent.title);
+    put_text(object, "id", intent.id);
+    put_text(object, "why", intent.why);
+    put_text(object, "createdBy", intent.created_by);
+    put_text(object, "source", intent.source);
+    return object;
+}
+
+json encode(const Oid& id) {
+    return id.hex();
+}
+
+template <typename Item>
+json encode(const std::vector<Item>& items) {
+    json list = json::array();
+    for (const Item& item : items) {
+        list.push_back(encode(item));
+    }
+    return list;
+}
+
+/// A search has no path, so it stands beside the read set, whose readers expect one.
+void put_reads(json& object, const std::vector<NotedRead>& reads) {
+    json& read_set = object["readSet"] = json::array();
+    for (const NotedRead& noted : reads) {
+        if (noted.read.kind == Read::Kind::search) {
+            object["searches"].push_back(to_utf8(noted.read.text));
+        } else {
+            read_set.push_back(encode(noted));
+        }
+    }
+}
+
+json encode(const NotedProposal& proposal) {
+    json object;
+    put_text(object, "id", proposal.id);
+    put_text(object, "agentId", proposal.agent_id);
+    put_text(object, "agentKind", proposal.agent_kind);
+    put_text(object, "model", proposal.model);
+    put_text(object, "lane", proposal.lane);
+    put_text(object, "reads", proposal.reads);
+    put_text(object, "originalObject", to_base64(proposal.original_object));
+    put_reads(object, proposal.read_set);
+    object["intent"] = encode(proposal.intent);
+    object["base"] = proposal.base.hex();
+    object["original"] = proposal.original.hex();
+    object["writeSet"] = encode(proposal.write_set);
+    object["decisions"] = encode(proposal.decisions);
+    object["evidence"]["checks"] = encode(proposal.checks);
+    if (!proposal.merged.empty()) {
+        object["merged"] = encode(proposal.merged);
+    }
+    if (!proposal.folded.empty()) {
+        object["folded"] = encode(proposal.folded);
+    }
+    return object;
+}
+
+const json& member(const json& object, const char* name) {
+    static const json missing;
+    const auto found = object.find(name);
+    return found == object.end() ? missing : *found;
+}
+
+std::string text_of(const json& object, const char* name) {
+    const json& value = member(object, name);
+    return value.is_null() ? std::string{} : value.get<std::string>();
+}
+
+Oid id_of(const json& value) {
+    const auto id = value.is_null() ? Oid{} : Oid::from_hex(value.get_ref<const std::string&>());
+    if (!id) {
+        throw std::invalid_argument("an object id is malformed");
+    }
+    return *id;
+}
+
+std::string path_of(const json& object) {
+    const std::string exact = text_of(object, "pathBase64");
+    return exact.empty() ? text_of(object, "path") : from_base64(exact).value();
+}
+
+NotedRead decode_read(const json& object) {
+    NotedRead noted;
+    std::string path = path_of(object);
+    if (path.ends_with('/')) {
+        noted.read.kind = Read::Kind::listing;
+        path.pop_back();
+    } else if (object.contains("firstLine")) {
+        noted.read.kind = Read::Kind::lines;
+        noted.read.first_line = object.at("firstLine").get<std::uint32_t>();
+        noted.read.last_line = object.at("lastLine").get<std::uint32_t>();
+    }
+    noted.read.path = Path(path == "." ? "" : path);
+    noted.is_directory = object.contains("tree");
+    noted.found = id_of(member(object, noted.is_directory ? "tree" : "blob"));
+    return noted;
+}
+
+NotedWrite decode_write(const json& object) {
+    const Oid blob = id_of(member(object, "blob"));
+    const std::string mode = text_of(object, "mode");
+    const Mode unstated = blob ? Mode::file : Mode::absent;
+    return {Path(path_of(object)),
+            {mode.empty() ? unstated : static_cast<Mode>(parse_number<std::uint32_t>(mode, 8).value()), blob}};
+}
+
+NotedMerge decode_merge(const json& object) {
+    return {Path(path_of(object)), id_of(member(object, "base")), id_of(member(object, "trunk")),
+            id_of(member(object, "theirs")), id_of(member(object, "result"))};
+}
+
+Decision decode_decision(const json& object) {
+    return {text_of(object, "layer"), text_of(object, "action"), text_of(object, "by"), id_of(member(object, "head"))};
+}
+
+Evidence decode_evidence(const json& object) {
+    return {text_of(object, "name"), object.value("ok", false), object.value("ms", std::uint64_t{0})};
+}
+
+template <typename Decode>
+auto decode_list(const json& object, const char* name, Decode decode) {
+    std::vector<decltype(decode(object))> items;
+    for (const json& item : member(object, name)) {
+        items.push_back(decode(item));
+    }
+    return items;
+}
+
+NotedProposal decode_proposal(const json& object) {
+    const json& intent = member(object, "intent");
+    NotedProposal proposal{
+        .id = text_of(object, "id"),
+        .agent_id = text_of(object, "agentId"),
+        .agent_kind = text_of(object, "agentKind"),
+        .model = text_of(object, "model"),
+        .lane = text_of(object, "lane"),
+        .intent = {text_of(intent, "id"), text_of(intent, "title"), text_of(intent, "why"),
+                   text_of(intent, "createdBy"), text_of(intent, "source")},
+        .base = id_of(member(object, "base")),
+        .original = id_of(member(object, "original")),
+        .original_object = from_base64(text_of(object, "originalObject")).value(),
+        .folded = decode_list(object, "folded", id_of),
+        .reads = text_of(object, "reads"),
+        .read_set = decode_list(object, "readSet", decode_read),
+        .write_set = decode_list(object, "writeSet", decode_write),
+        .merged = decode_list(object, "merged", decode_merge),
+        .decisions = decode_list(object, "decisions", decode_decision),
+        .checks = decode_list(member(object, "evidence"), "checks", decode_evidence),
+    };
+    for (const json& text : member(object, "searches")) {
+        proposal.read_set.push_back({.read = {.kind = Read::Kind::search, .text = text.get<std::string>()}});
+    }
+    return proposal;
+}
+
+}  // namespace
+
+std::string encode_note(const Note& note) {
+    json object;
+    object["schema"] = note_schema;
+    object["colonyId"] = note.repository;
+    object["landingId"] = note.landing_id;
+    json& proposals = object["proposals"] = json::array();
+    for (const NotedProposal& proposal : note.proposals) {
+        proposals.push_back(encode(proposal));
+    }
+    return object.dump(2) + '\n';
+}
+
+Result<Note> parse_note(std::string_view bytes) {
+    try {
+        const json object = json::parse(bytes);
+        if (text_of(object, "schema") != note_schema) {
+            return fail(ErrorKind::unsupported, "the note's schema is not " + std::string(note_schema));
+        }
+        return Note{text_of(object, "colonyId"), text_of(object, "landingId"),
+                    decode_list(object, "proposals", decode_proposal)};
+    } catch (const std::exception& error) {
+        return fail(ErrorKind::invalid, std::string("the note is malformed: ") + error.what());
+    }
+}
+
+std::optional<std::string> answerable_for(const NotedProposal& proposal) {
+    for (const Decision& decision : proposal.decisions) {
+        if (decision.layer == "human" && decision.action == "approve") {
+            return decision.by;
+        }
+    }
+    return proposal.intent.source == "human" ? std::optional(proposal.intent.created_by) : std::nullopt;
+}
+
+}  // namespace ft

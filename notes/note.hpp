@@ -1,0 +1,96 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ft/proposal.hpp"
+
+namespace ft {
+
+inline constexpr std::string_view notes_ref = "refs/notes/firetrident";
+inline constexpr std::string_view note_schema = "firetrident.lineage/v1";
+
+/// A read with what it found.
+struct NotedRead {
+    Read read;
+    Oid found;  ///< The blob or directory that was read; none for an absence or a search.
+    bool is_directory = false;
+};
+
+struct NotedWrite {
+    Path path;
+    Entry entry;  ///< Absent for a deletion.
+
+    bool operator==(const NotedWrite&) const = default;
+};
+
+/// The blobs of a file that both trunk and the change had edited.
+struct NotedMerge {
+    Path path;
+    Oid base;
+    Oid trunk;
+    Oid theirs;
+    Oid result;
+};
+
+struct Decision {
+    std::string layer;   ///< `deterministic`, `llm` or `human`.
+    std::string action;  ///< `land`, or a person's `approve` or `reject`.
+    std::string by;
+    Oid head;
+};
+
+struct Evidence {
+    std::string name;
+    bool ok = true;
+    std::uint64_t ms = 0;
+};
+
+struct NotedIntent {
+    std::string id;
+    std::string title;
+    std::string why;
+    std::string created_by;
+    std::string source;  ///< `human` or `agent`.
+};
+
+/// One proposal's part in a landing. Texts that do not apply are empty.
+struct NotedProposal {
+    std::string id;
+    std::string agent_id;
+    std::string agent_kind;  ///< `human` or `agent`.
+    std::string model;
+    std::string lane;
+    NotedIntent intent;
+    Oid base;
+    Oid original;
+    std::string original_object;  ///< The raw pushed commit, if it was signed.
+    std::vector<Oid> folded;      ///< Other pushed commits that this landing stands for: squashed or dropped.
+    std::string reads;            ///< `observed`, `declared` or `none`.
+    std::vector<NotedRead> read_set;
+    std::vector<NotedWrite> write_set;
+    std::vector<NotedMerge> merged;
+    std::vector<Decision> decisions;
+    std::vector<Evidence> checks;
+};
+
+/// The lineage of one landed commit; docs/lineage.md gives its format.
+struct Note {
+    std::string repository;
+    std::string landing_id;
+    std::vector<NotedProposal> proposals;
+};
+
+/// The note's one canonical form, which is what is hashed and signed.
+[[nodiscard]] std::string encode_note(const Note& note);
+
+/// Passes over fields that it does not know, and leaves empty those that are not there.
+[[nodiscard]] Result<Note> parse_note(std::string_view bytes);
+
+/// The person who approved it, else the person who asked for its intent, else nobody.
+[[nodiscard]] std::optional<std::string> answerable_for(const NotedProposal& proposal);
+
+}  // namespace ft

@@ -1,0 +1,46 @@
+#include "notes/seal.hpp"
+
+#include <fmt/core.h>
+
+#include "notes/encoding.hpp"
+#include "notes/git/hash.hpp"
+#include "notes/keys.hpp"
+#include "notes/message.hpp"
+#include "notes/signature.hpp"
+
+namespace ft {
+namespace {
+
+std::string trailers_for(const Note& note, std::string_view bytes, const Placement& placement, const Signer& signer) {
+    const NotedProposal& proposal = note.proposals.front();
+    const std::string digest = to_hex(sha256(bytes));
+    const Signature signature = signer.sign(note_signature_message(digest, placement.tree, placement.parent));
+    return fmt::format(
+        "FT-Landing: {}\nFT-Proposal: {}\nFT-Agent: {}\nFT-Original: {}\n"
+        "FT-Note-Signature: ed25519 {} {}\nFT-Note: sha256:{}\n",
+        note.landing_id, proposal.id, proposal.agent_id, proposal.original.hex(), key_id(signer.public_key()),
+        to_base64(bytes_of(signature), Base64::url_unpadded), digest);
+}
+
+}  // namespace
+
+std::string server_person(Time time) {
+    return fmt::format("{} <{}> {} +0000", committer_name, committer_email, unix_seconds(time));
+}
+
+Sealed seal(const Commit& original, const Note& note, const Placement& placement, const Signer& signer) {
+    ensure(note.proposals.size() == 1, "a landing comes from one proposal");
+    Sealed sealed{fmt::format("tree {}\nparent {}\nauthor {}\ncommitter {}\n", placement.tree.hex(),
+                              placement.parent.hex(), original.author.line, server_person(placement.time)),
+                  encode_note(note)};
+    if (!original.encoding.empty()) {
+        sealed.commit += fmt::format("encoding {}\n", original.encoding);
+    }
+    const std::size_t end_of_headers = sealed.commit.size();
+    sealed.commit += '\n';
+    sealed.commit += replace_ft_trailers(original.message, trailers_for(note, sealed.note, placement, signer));
+    sealed.commit.insert(end_of_headers, commit_signature_header(signer, sealed.commit));
+    return sealed;
+}
+
+}  // namespace ft

@@ -1,0 +1,25 @@
+find_package(doctest REQUIRED)
+find_package(rapidcheck REQUIRED)
+
+# Every C++ file in a folder that mirrors the source is part of that folder's test program.
+add_library(ft_test_main STATIC main.cpp)
+target_link_libraries(ft_test_main PUBLIC ft_os doctest::doctest rapidcheck)
+add_custom_target(unit-tests)
+
+function(ft_unit_tests folder)
+    file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+    if(NOT sources)
+        return()
+    endif()
+    add_executable(test-${folder} ${sources})
+    target_compile_options(test-${folder} PRIVATE -O0)
+    target_link_libraries(test-${folder} PRIVATE ft_test_main ${ARGN})
+    set_target_properties(test-${folder} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/bin")
+    add_dependencies(unit-tests test-${folder})
+    add_test(NAME ${folder} COMMAND test-${folder})
+endfunction()
+
+ft_unit_tests(notes ft_notes)
+ft_unit_tests(lanes ft_lanes)
+ft_unit_tests(hooks ft_hooks)
+ft_unit_tests(gitd ft_server)
