@@ -1,0 +1,57 @@
+"""Fixtures for the end-to-end tests, which drive the programs in $FT_BIN (default build/bin)."""
+import contextlib
+import shutil
+
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+from harness import BIN, Repo, Server  # noqa: E402
+
+
+def pytest_sessionstart():
+    if not (BIN / "gitd").exists():
+        pytest.exit(f"{BIN / 'gitd'} is missing. Run `make build`, or set FT_BIN to the folder that holds it.", 2)
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """The server that a worker's tests share. A test that stops or configures one uses `start_server`."""
+    with Server(tmp_path_factory.mktemp("server")) as shared:
+        yield shared
+    shutil.rmtree(shared.data)
+
+
+@pytest.fixture
+def start_server(tmp_path_factory):
+    """`start_server(*flags, env={...}, limits={...})` gives a running server for this test alone."""
+    with contextlib.ExitStack() as servers:
+        yield lambda *flags, **options: servers.enter_context(
+            Server(tmp_path_factory.mktemp("server"), *flags, **options))
+
+
+@pytest.fixture
+def make_repo(request, start_server, tmp_path):
+    """`make_repo(files, server=..., **fields)` gives a repository that is audited when the test ends.
+
+    It asks for `start_server` only so that those servers outlive the audit.
+    """
+    audited = []
+
+    def make(files=None, server=None, audit=True, **fields):
+        repo = Repo(server or request.getfixturevalue("server"), tmp_path, files, **fields)
+        if audit:
+            audited.append(repo)
+        return repo
+
+    yield make
+    for repo in audited:
+        if not repo.server.running:
+            repo.server.start()
+        repo.audit()
+
+
+@pytest.fixture
+def repo(make_repo):
+    """A repository whose trunk is one imported commit with a README."""
+    return make_repo({"README": "Read me\n"})
