@@ -14,8 +14,8 @@ class Clone:
         self.path = repo.folder / unique("clone")
         self._url = url or (lambda: repo.url(user))
         self._origin = self._url()
-        run("git", "clone", "--quiet", f"--config=user.name={user.name}", f"--config=user.email={user.name}@example.com",
-            *flags, self._origin, self.path, env=self.env)
+        identity = f"--config=user.name={user.name}", f"--config=user.email={user.name}@example.com"
+        run("git", "clone", "--quiet", *identity, *flags, self._origin, self.path, env=self.env)
 
     def run(self, *arguments, env=None, **options):
         """Runs git here and returns the finished process."""

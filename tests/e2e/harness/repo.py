@@ -52,6 +52,10 @@ class Repo:
         return objects.revision({path: value for path, value in whole.items() if value is not None}, self.root,
                                 **fields)
 
+    def propose(self, files=None, *options, user=None, ref=None, **fields):
+        """Proposes `change(files)` as `user` or a new agent, however far trunk has moved from `root`."""
+        return self.wire(user).propose(self.change(files, **fields), *options, ref=ref)
+
     def refs(self, user=None):
         return dict(self.wire(user or self.server.owner).advertised())
 
