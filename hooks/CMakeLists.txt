@@ -1,0 +1,8 @@
+add_library(ft_hooks STATIC
+    receive/fsck.cpp
+    receive/options.cpp
+    receive/ref_rules.cpp
+    screen/policy_file.cpp
+    screen/trunk_screen.cpp
+)
+target_link_libraries(ft_hooks PUBLIC ft_lanes PRIVATE PkgConfig::re2 tomlplusplus::tomlplusplus)

@@ -45,6 +45,8 @@ struct RefUpdate {
 struct RefMove {
     RefUpdate update;
     std::vector<NewObject> objects;
+    /// Blobs that it also newly reaches, but which the repository already has.
+    std::vector<Oid> borrowed;
 };
 
 /// One durable change: all of it takes effect, or none. It is complete in itself, and applying it twice is harmless.

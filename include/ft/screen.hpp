@@ -10,6 +10,15 @@
 
 namespace ft {
 
+inline constexpr std::string_view policy_directory = ".fasttrunk";
+
+/// Any letter case counts, because on some file systems each spelling is the same directory.
+[[nodiscard]] inline bool changes_policy(const Step& step) {
+    return std::ranges::any_of(step.changes, [](const Change& change) {
+        return equal_ignoring_case(change.path.first_name(), policy_directory);
+    });
+}
+
 /// The policy of one version of trunk. Safe to call from any thread.
 class Policy {
 public:

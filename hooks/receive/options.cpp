@@ -1,0 +1,119 @@
+#include "hooks/receive/options.hpp"
+
+#include <array>
+
+#include <fmt/core.h>
+
+#include "lanes/read_syntax.hpp"
+#include "notes/encoding.hpp"
+
+namespace ft {
+namespace {
+
+// Both go into the note of every commit, for good.
+constexpr std::size_t why_bytes_max = 16'384;
+constexpr std::size_t name_bytes_max = 256;
+
+constexpr std::array<std::string_view, 14> option_names{"read",   "read-at", "read-lines", "search",  "reads",
+                                                        "merge",  "squash",  "reland",     "wait",    "json",
+                                                        "intent", "why",     "model",      "priority"};
+
+std::uint32_t priority_cap(Role role) {
+    return role >= Role::admin ? priority_max : role == Role::member ? 9 : 7;
+}
+
+Result<void> set_switch(bool& target, std::string_view option) {
+    const std::string_view value = cut(option, '=').second;
+    if (option.contains('=') && value != "yes" && value != "no") {
+        return fail(ErrorKind::invalid, "its value is neither yes nor no", "write =yes or =no");
+    }
+    target = value != "no";
+    return {};
+}
+
+Result<void> set_text(std::string& target, std::string_view value, std::size_t bytes_max) {
+    if (value.empty() || value.size() > bytes_max) {
+        return fail(ErrorKind::invalid, value.empty() ? "it has no value" : "its value is too long",
+                    fmt::format("give from 1 to {} bytes after the =", bytes_max));
+    }
+    if (!target.empty() && target != value) {
+        return fail(ErrorKind::invalid, "it was already given another value", "give it once");
+    }
+    target = value;
+    return {};
+}
+
+Result<void> set_priority(Options& options, std::string_view value, Role role) {
+    const auto priority = parse_number<std::uint32_t>(value);
+    if (!priority || *priority > priority_max) {
+        return fail(ErrorKind::invalid, "its value is not a priority", "give a whole number from 0 to 10");
+    }
+    options.priority = std::min(*priority, priority_cap(role));
+    return {};
+}
+
+Result<void> unknown(std::string_view name) {
+    std::string all;
+    for (const std::string_view known : option_names) {
+        if (looks_like(ascii_lower(name), known)) {
+            return fail(ErrorKind::invalid, "there is no such option", fmt::format("did you mean {}?", known));
+        }
+        all.append(all.empty() ? "" : ", ").append(known);
+    }
+    return fail(ErrorKind::invalid, "there is no such option", "the options are " + all);
+}
+
+Result<void> apply(Options& options, std::string_view option, Role role) {
+    const auto [name, value] = cut(option, '=');
+    if (names_a_read(name)) {
+        auto read = parse_read(name, value);
+        if (!read) {
+            return pass_on(read);
+        }
+        options.reads.push_back(std::move(*read));
+        return {};
+    }
+    const std::array<std::pair<std::string_view, bool*>, 5> switches{{{"merge", &options.merge},
+                                                                      {"squash", &options.squash},
+                                                                      {"reland", &options.reland},
+                                                                      {"wait", &options.wait},
+                                                                      {"json", &options.json}}};
+    for (const auto& [known, target] : switches) {
+        if (name == known) {
+            return set_switch(*target, option);
+        }
+    }
+    if (name == "why") {
+        return set_text(options.why, value, why_bytes_max);
+    }
+    if (name == "intent" || name == "model") {
+        return set_text(name == "intent" ? options.intent : options.model, value, name_bytes_max);
+    }
+    if (name == "priority") {
+        return set_priority(options, value, role);
+    }
+    if (name == "reads") {
+        if (value != "observed" && value != "declared") {
+            return fail(ErrorKind::invalid, "its value is neither observed nor declared",
+                        "to declare a read, use read=PATH");
+        }
+        options.observed = value == "observed";
+        return {};
+    }
+    return unknown(name);
+}
+
+}  // namespace
+
+Refusable<Options> parse_options(std::span<const std::string> given, Role role) {
+    Options options;
+    for (const std::string& option : given) {
+        if (auto applied = apply(options, option, role); !applied) {
+            return refuse(Code::bad_option, fmt::format("\"{}\": {}", clip(option, 200), applied.error().message),
+                          applied.error().hint);
+        }
+    }
+    return options;
+}
+
+}  // namespace ft

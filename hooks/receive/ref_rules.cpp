@@ -1,0 +1,143 @@
+#include "hooks/receive/ref_rules.hpp"
+
+#include <array>
+
+#include <fmt/core.h>
+#include <git2/refs.h>
+
+#include "notes/git/libgit2.hpp"
+#include "notes/note.hpp"
+
+namespace ft {
+namespace {
+
+// A ref is a file, and git locks it under a name that is five bytes longer.
+constexpr std::size_t ref_bytes_max = 1024;
+constexpr std::size_t ref_part_bytes_max = 250;
+
+constexpr std::string_view certified = "certified";
+constexpr std::string_view proposal_branches = "refs/heads/proposals";
+
+bool is_valid_ref(const std::string& name) {
+    libgit2::start();
+    const auto unfit = [](std::string_view part) { return part.size() > ref_part_bytes_max || part.contains('\x7f'); };
+    int valid = 0;
+    return name.starts_with("refs/") && name.size() <= ref_bytes_max && !name.contains('\0') && !name.contains("//") &&
+           std::ranges::none_of(split(name, '/'), unfit) && git_reference_name_is_valid(&valid, name.c_str()) == 0 &&
+           valid != 0;
+}
+
+/// Whether `name` is `directory` or is in it.
+bool is_at_or_below(std::string_view name, std::string_view directory) {
+    return name.starts_with(directory) && (name.size() == directory.size() || name[directory.size()] == '/');
+}
+
+/// Whether git, on the server or in a clone, could take `name` for the branch, or could not store the two together.
+/// Both are in lower case, since some file systems do not tell cases apart.
+bool shadows(std::string_view name, const std::string& branch) {
+    const std::string full = "refs/heads/" + branch;
+    if (is_at_or_below(name, full) || is_at_or_below(full, name)) {
+        return true;
+    }
+    for (const std::string_view place : {"refs/", "refs/tags/", "refs/heads/", "refs/remotes/"}) {
+        for (const std::string_view way :
+             {"", "heads/", "refs/heads/", "origin/", "remotes/origin/", "refs/remotes/origin/"}) {
+            // A mirror of a clone carries its remote-tracking refs, and no clone of this repository fetches those.
+            const bool tracking = name.starts_with("refs/remotes/origin/");
+            if (!tracking && name == fmt::format("{}{}{}", place, way, branch)) {
+                return true;
+            }
+        }
+    }
+    return name == "refs/heads/head" || name == "refs/tags/head";
+}
+
+/// Refs that only the server writes, and names that would stand in their way.
+bool is_reserved(std::string_view name) {
+    constexpr std::array<std::string_view, 7> directories{
+        "refs/heads", "refs/tags", "refs/notes", "refs/for", "refs/held", "refs/heads/agents", proposal_branches};
+    return name.starts_with(notes_ref) || name.starts_with(held_refs_prefix) || name == "refs/heads/certified" ||
+           std::ranges::find(directories, name) != directories.end();
+}
+
+Refusable<RefPurpose> judge_proposal(const RefUpdate& update, std::string_view topic) {
+    if (!update.to) {
+        return refuse(Code::forbidden, "a proposal is not stored as a ref, so there is none to delete",
+                      "to take back a live one, call POST /api/v1/repos/NAME/proposals/ID/withdraw");
+    }
+    return RefPurpose{RefPurpose::Kind::proposal, std::string(topic)};
+}
+
+Refusable<RefPurpose> judge_ordinary(const std::string& name, const Pusher& pusher, std::string_view trunk) {
+    const std::string lower = ascii_lower(name);
+    const std::string propose = fmt::format("to land a change: git push origin HEAD:refs/for/{}", trunk);
+    if (is_reserved(lower)) {
+        return refuse(Code::forbidden, fmt::format("only the server writes {}", name), propose);
+    }
+    if (shadows(lower, ascii_lower(trunk)) || shadows(lower, std::string(certified))) {
+        return refuse(Code::forbidden, fmt::format("{} could be mistaken for {} or {}", name, trunk, certified),
+                      "choose another name");
+    }
+    if (lower.starts_with("refs/replace/")) {
+        return refuse(Code::forbidden, "a replace ref could make trunk look like something else",
+                      "leave it out of the push");
+    }
+    const std::string own = fmt::format("refs/heads/agents/{}/", pusher.user);
+    if (pusher.role == Role::agent && !name.starts_with(own)) {
+        return refuse(Code::forbidden, fmt::format("an agent may push branches only under {}", own), propose);
+    }
+    const bool usual =
+        name.starts_with("refs/heads/") || name.starts_with("refs/tags/") || name.starts_with("refs/notes/");
+    if (!usual && pusher.role < Role::admin) {
+        return refuse(Code::forbidden, "only an admin may push refs other than branches, tags and notes", propose);
+    }
+    return RefPurpose{};
+}
+
+}  // namespace
+
+Refusable<RefPurpose> judge_ref(const RefUpdate& update, const Pusher& pusher, std::string_view trunk,
+                                bool trunk_is_empty) {
+    const std::string_view name = update.name;
+    if (pusher.role < Role::agent) {
+        return refuse(Code::forbidden, "a viewer may not push",
+                      "ask an admin for a token with the role agent or member");
+    }
+    if (!is_valid_ref(update.name)) {
+        return refuse(Code::forbidden, "that is not a ref name that git can store", "see git check-ref-format");
+    }
+    const std::string proposal_ref = fmt::format("refs/for/{}", trunk);
+    const std::string propose = fmt::format("git push origin HEAD:{}", proposal_ref);
+    if (is_at_or_below(name, proposal_ref)) {
+        return judge_proposal(update, name.substr(std::min(name.size(), proposal_ref.size() + 1)));
+    }
+    if (name != proposal_branches && is_at_or_below(name, proposal_branches)) {
+        return judge_proposal(update, name.substr(proposal_branches.size() + 1));
+    }
+    if (name.starts_with("refs/for/") || name.starts_with("refs/heads/refs/for/")) {
+        return refuse(Code::forbidden, fmt::format("changes land on {} alone: push to {}", trunk, proposal_ref),
+                      propose);
+    }
+    if (name != fmt::format("refs/heads/{}", trunk)) {
+        return judge_ordinary(update.name, pusher, trunk);
+    }
+    if (!trunk_is_empty || !update.to) {
+        return refuse(Code::trunk_protected,
+                      fmt::format("nobody pushes to {}: propose the change to {}", trunk, proposal_ref), propose);
+    }
+    if (pusher.role < Role::admin) {
+        return refuse(Code::trunk_protected,
+                      fmt::format("{} is empty, and only an admin may import its first history", trunk),
+                      "ask an admin to push it, then " + propose);
+    }
+    return RefPurpose{RefPurpose::Kind::import, {}};
+}
+
+bool is_valid_trunk_name(std::string_view name) {
+    const std::string full = ascii_lower(fmt::format("refs/heads/{}", name));
+    return is_valid_ref(fmt::format("refs/heads/{}", name)) && !name.starts_with('-') && !name.starts_with("refs/") &&
+           !is_reserved(full) && !shadows(full, std::string(certified)) && !is_at_or_below(full, proposal_branches) &&
+           !is_at_or_below(full, "refs/heads/agents");
+}
+
+}  // namespace ft

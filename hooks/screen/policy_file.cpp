@@ -1,0 +1,221 @@
+#include "hooks/screen/policy_file.hpp"
+
+#include <map>
+
+#include <fmt/core.h>
+#include <re2/re2.h>
+#include <toml++/toml.h>
+
+#include "ft/limits.hpp"
+#include "lanes/read_syntax.hpp"
+
+namespace ft {
+namespace {
+
+constexpr std::string_view policy_path = ".fasttrunk/policy.toml";
+constexpr std::size_t policy_bytes_max = mebibyte;
+
+/// Thrown at the first mistake in a file.
+struct Mistake {
+    std::size_t line = 0;
+    std::string what;
+};
+
+[[noreturn]] void mistake(const toml::source_region& where, std::string what) {
+    throw Mistake{where.begin.line, std::move(what)};
+}
+
+enum class Form { flag, seconds, text, globs, pattern, when, table, tables };
+
+struct Key {
+    std::string_view name;
+    Form form;
+    bool required = false;
+};
+
+bool is_globs(const toml::node& value) {
+    const auto is_glob = [](const toml::node& item) { return !item.value_or(std::string_view{}).empty(); };
+    return value.is_array() && std::all_of(value.as_array()->begin(), value.as_array()->end(), is_glob);
+}
+
+/// What `value` should have been, if it is not of that form.
+std::optional<std::string> misfit(const toml::node& value, Form form) {
+    const std::string text = value.value_or(std::string{});
+    const auto unless = [](bool fits, std::string wanted) {
+        return fits ? std::nullopt : std::optional(std::move(wanted));
+    };
+    switch (form) {
+        case Form::flag:
+            return unless(value.is_boolean(), "true or false, without quotes");
+        case Form::seconds:
+            return unless(value.is_integer() && value.value_or(std::int64_t{0}) >= 0, "a whole number of seconds");
+        case Form::text:
+            return unless(!text.empty(), "a text in quotes");
+        case Form::globs:
+            return unless(is_globs(value), "a list of patterns, such as [\"src/**\"]");
+        case Form::when:
+            return unless(text == "before" || text == "after", R"("before" or "after")");
+        case Form::table:
+            return unless(value.is_table(), "a table, written [name]");
+        case Form::tables:
+            return unless(value.is_array_of_tables(), "a list of tables, each written [[name]]");
+        case Form::pattern:
+            break;
+    }
+    const RE2 pattern(text, RE2::Quiet);
+    return unless(!text.empty() && pattern.ok(),
+                  pattern.ok() ? "an RE2 pattern in quotes" : "an RE2 pattern: " + pattern.error());
+}
+
+void check_keys(const toml::table& table, std::string_view prefix, std::initializer_list<Key> keys) {
+    for (const auto& [key, value] : table) {
+        const auto* known = std::ranges::find(keys, key.str(), &Key::name);
+        if (known == keys.end()) {
+            const std::string typed = ascii_lower(key.str());
+            const auto* meant =
+                std::ranges::find_if(keys, [&](const Key& other) { return looks_like(typed, other.name); });
+            mistake(key.source(),
+                    fmt::format("unknown key \"{}{}\"{}", prefix, key.str(),
+                                meant == keys.end() ? "" : fmt::format(" (did you mean {}?)", meant->name)));
+        }
+        if (const auto wanted = misfit(value, known->form)) {
+            mistake(key.source(), fmt::format("\"{}{}\" must be {}", prefix, key.str(), *wanted));
+        }
+    }
+    for (const Key& key : keys) {
+        if (key.required && !table.contains(key.name)) {
+            mistake(table.source(), fmt::format("\"{}{}\" is missing", prefix, key.name));
+        }
+    }
+}
+
+/// Checks the table, or each of the tables, under `name`. Returns whether there is any.
+bool check_section(const toml::table& file, std::string_view name, std::initializer_list<Key> keys) {
+    const std::string prefix = std::string(name) + '.';
+    if (const toml::table* table = file[name].as_table()) {
+        check_keys(*table, prefix, keys);
+    } else if (const toml::array* tables = file[name].as_array()) {
+        for (const toml::node& each : *tables) {
+            check_keys(*each.as_table(), prefix, keys);
+        }
+    }
+    return file.contains(name);
+}
+
+void read_lanes(const toml::table& lanes, PolicySettings& settings) {
+    std::map<std::pair<std::size_t, std::size_t>, PolicySettings::Lane> in_file_order;
+    for (const auto& [key, value] : lanes) {
+        if (const auto wanted = misfit(value, Form::globs)) {
+            mistake(key.source(), fmt::format("\"lanes.{}\" must be {}", key.str(), *wanted));
+        }
+        PolicySettings::Lane& lane = in_file_order[{key.source().begin.line, key.source().begin.column}];
+        lane.name = key.str();
+        for (const toml::node& glob : *value.as_array()) {
+            lane.paths.add(glob.value_or(std::string_view{}));
+        }
+    }
+    for (auto& [place, lane] : in_file_order) {
+        settings.lanes.push_back(std::move(lane));
+    }
+}
+
+void read_rules(const toml::table& file, PolicySettings& settings) {
+    if (check_section(file, "rule",
+                      {{"id", Form::text, true},
+                       {"paths", Form::globs},
+                       {"forbid", Form::pattern, true},
+                       {"hint", Form::text}})) {
+        settings.unenforced.insert("[[rule]]");
+    }
+}
+
+void read_rule_file(const toml::table& file, PolicySettings& settings) {
+    check_keys(file, "", {{"rule", Form::tables}});
+    read_rules(file, settings);
+}
+
+void read_policy_file(const toml::table& file, PolicySettings& settings) {
+    check_keys(file, "",
+               {{"lanes", Form::table},
+                {"merge", Form::table},
+                {"leases", Form::table},
+                {"review", Form::table},
+                {"rule", Form::tables},
+                {"check", Form::tables}});
+    if (const toml::table* lanes = file["lanes"].as_table()) {
+        read_lanes(*lanes, settings);
+    }
+    check_section(file, "merge", {{"insertions", Form::flag}});
+    settings.keep_both_insertions = file["merge"]["insertions"].value_or(true);
+    read_rules(file, settings);
+    if (check_section(file, "leases", {{"seconds", Form::seconds}, {"turns", Form::flag}})) {
+        settings.unenforced.insert("[leases]");
+    }
+    if (check_section(file, "review", {{"protect", Form::globs}, {"danger", Form::flag}})) {
+        settings.unenforced.insert("[review]");
+    }
+    if (check_section(file, "check",
+                      {{"name", Form::text, true},
+                       {"run", Form::text, true},
+                       {"when", Form::when},
+                       {"paths", Form::globs},
+                       {"timeout", Form::seconds}})) {
+        settings.unenforced.insert("[[check]]");
+    }
+}
+
+using Reader = void (*)(const toml::table&, PolicySettings&);
+
+Result<void> read_text(std::string_view path, std::string_view text, Reader reader, PolicySettings& settings) {
+    const auto at_line = [&](std::size_t line, std::string_view what) {
+        return fail(ErrorKind::invalid, fmt::format("{}, line {}: {}", path, line, what));
+    };
+    if (text.size() > policy_bytes_max) {
+        return fail(ErrorKind::too_large, fmt::format("{} is larger than {} bytes", path, policy_bytes_max));
+    }
+    if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
+        return at_line(1, "the file is in UTF-16; save it as UTF-8");
+    }
+    try {
+        reader(toml::parse(text), settings);
+        return {};
+    } catch (const toml::parse_error& error) {
+        return at_line(error.source().begin.line, error.description());
+    } catch (const Mistake& found) {
+        return at_line(found.line, found.what);
+    }
+}
+
+Result<void> read_entry(Trees& trees, std::string_view path, const Entry& entry, Reader reader,
+                        PolicySettings& settings) {
+    if (!entry.is_file()) {
+        return entry.exists() ? fail(ErrorKind::invalid, fmt::format("{} must be a plain file", path)) : Result<void>{};
+    }
+    return read_text(path, trees.objects().read(entry.id, ObjectType::blob)->data, reader, settings);
+}
+
+}  // namespace
+
+Result<PolicySettings> parse_policy(std::string_view text) {
+    PolicySettings settings;
+    auto read = read_text(policy_path, text, read_policy_file, settings);
+    return read ? Result<PolicySettings>(std::move(settings)) : pass_on(read);
+}
+
+Result<PolicySettings> read_policy(Trees& trees, const Entry& directory) {
+    if (directory.exists() && !directory.is_tree()) {
+        return fail(ErrorKind::invalid, ".fasttrunk must be a directory");
+    }
+    const Tree& files = trees.at(directory.id);
+    PolicySettings settings;
+    auto read = read_entry(trees, policy_path, files.find("policy.toml"), read_policy_file, settings);
+    for (const TreeItem& item : trees.at(files.find("rules").subtree()).items) {
+        if (read && item.name.ends_with(".toml")) {
+            read =
+                read_entry(trees, fmt::format(".fasttrunk/rules/{}", item.name), item.entry, read_rule_file, settings);
+        }
+    }
+    return read ? Result<PolicySettings>(std::move(settings)) : pass_on(read);
+}
+
+}  // namespace ft

@@ -1,0 +1,163 @@
+#include "lanes/base.hpp"
+
+#include <deque>
+#include <unordered_set>
+
+#include <fmt/core.h>
+
+#include "lanes/read_syntax.hpp"
+#include "lanes/reads.hpp"
+#include "notes/git/commit.hpp"
+#include "notes/git/tree_diff.hpp"
+
+namespace ft {
+namespace {
+
+/// How late a commit is, or landed, on trunk. A trunk commit is later than the originals that it copies.
+struct Lateness {
+    std::uint64_t height = 0;
+    bool on_trunk = false;
+    std::uint32_t position = 0;
+
+    auto operator<=>(const Lateness&) const = default;
+};
+
+/// The pushed commits that have not landed, and what they stand on.
+struct History {
+    Oid base;
+    std::vector<Oid> commits;  ///< Newest first.
+    bool has_merge = false;
+    std::vector<Oid> originals;
+};
+
+std::unexpected<Refusal> too_large(std::string_view what, std::uint64_t most, std::string_view limit) {
+    return refuse(Code::too_large, fmt::format("the proposal has more than {} {} ({})", most, what, limit),
+                  "split it into several smaller proposals");
+}
+
+/// Walks back from the head. Without a merge this is the line of first parents; with one, every line.
+Refusable<History> find_history(const Submission& submission, const Ledger& ledger, const Objects& objects,
+                                const Limits& limits) {
+    // To land a proposal again is to forget that it did.
+    const auto earlier = submission.options.reland ? ledger.receipt(submission.head) : std::nullopt;
+    History history;
+    Lateness latest;
+    std::unordered_set<Oid> seen{submission.head};
+    for (std::deque<Oid> waiting{submission.head}; !waiting.empty(); waiting.pop_front()) {
+        const Oid id = waiting.front();
+        std::optional<Lateness> lateness;
+        if (const auto height = ledger.height_of(id)) {
+            lateness = {*height, true, 0};
+        } else if (const auto receipt = ledger.receipt(id);
+                   receipt && !(earlier && earlier->proposal == receipt->proposal)) {
+            lateness = {receipt->height, false, receipt->position};
+            history.originals.push_back(id);
+        }
+        if (lateness) {
+            history.base = *lateness > latest ? id : history.base;
+            latest = std::max(latest, *lateness);
+            continue;
+        }
+        history.commits.push_back(id);
+        if (history.commits.size() > limits.proposal_commits_max) {
+            return too_large("commits that are not on trunk", limits.proposal_commits_max, "proposal_commits_max");
+        }
+        const Commit commit = read_commit(objects, id);
+        history.has_merge = history.has_merge || commit.parents.size() > 1;
+        std::ranges::copy_if(commit.parents, std::back_inserter(waiting),
+                             [&](const Oid& parent) { return seen.insert(parent).second; });
+    }
+    if (!history.base) {
+        return refuse(
+            Code::unrelated, "your commits share no history with trunk",
+            "check the remote; or clone this repository, bring your work into the clone, and push from there");
+    }
+    return history;
+}
+
+Refusable<Step> step_of(const Oid& id, const Oid& tree_before, const Objects& objects) {
+    const Commit commit = read_commit(objects, id);
+    if (!commit.author.well_formed() || commit.object->data.contains('\0')) {
+        return refuse(Code::invalid_object,
+                      fmt::format("commit {} has a malformed author or message", id.abbreviated()),
+                      "make it again with git commit --amend --reset-author");
+    }
+    auto reads = parse_read_trailers(commit.message);
+    if (!reads) {
+        return refuse(Code::bad_option, fmt::format("in commit {}, {}", id.abbreviated(), reads.error().message),
+                      reads.error().hint + "; correct the message with git commit --amend");
+    }
+    return Step{id, tree_before, commit.tree, {}, std::move(*reads)};
+}
+
+Refusable<void> add_steps(Proposal& proposal, bool as_one, const Objects& objects) {
+    for (const Oid& id : proposal.commits) {
+        auto step =
+            step_of(id, proposal.steps.empty() ? proposal.base_tree : proposal.steps.back().tree_after, objects);
+        if (!step) {
+            return pass_on(step);
+        }
+        std::ranges::copy(step->reads, std::back_inserter(proposal.reads));
+        if (as_one && !proposal.steps.empty()) {
+            Step& whole = proposal.steps.back();
+            whole.original = id;
+            whole.tree_after = step->tree_after;
+            std::ranges::copy(step->reads, std::back_inserter(whole.reads));
+        } else {
+            proposal.steps.push_back(std::move(*step));
+        }
+    }
+    return {};
+}
+
+Refusable<void> add_changes(Proposal& proposal, Trees& trees, const Limits& limits) {
+    std::uint64_t paths_left = limits.proposal_paths_max;
+    for (Step& step : proposal.steps) {
+        auto changes = diff_trees_within(trees, step.tree_before, step.tree_after, {paths_left, limits.tree_depth_max});
+        if (!changes) {
+            return too_large("changed paths, or nests them too deep", limits.proposal_paths_max,
+                             "proposal_paths_max, tree_depth_max");
+        }
+        paths_left -= changes->size();
+        step.changes = std::move(*changes);
+    }
+    return {};
+}
+
+}  // namespace
+
+Refusable<Proposal> measure(const Submission& submission, const Ledger& ledger, const Objects& objects,
+                            const Limits& limits) {
+    auto history = find_history(submission, ledger, objects, limits);
+    if (!history) {
+        return pass_on(history);
+    }
+    if (history->commits.empty()) {
+        return refuse(Code::empty, fmt::format("{} is already on trunk", submission.head.abbreviated()),
+                      "commit your work, then push again. If a rebase just dropped your commit, trunk had the same "
+                      "edit: redo yours on top of it");
+    }
+    Proposal proposal{.base = history->base,
+                      .base_tree = read_commit(objects, history->base).tree,
+                      .commits = {history->commits.rbegin(), history->commits.rend()},
+                      .reads = submission.options.reads,
+                      .merged_originals = history->has_merge ? history->originals : std::vector<Oid>{}};
+    if (auto added = add_steps(proposal, history->has_merge || submission.options.squash, objects); !added) {
+        return pass_on(added);
+    }
+    std::ranges::sort(proposal.reads);
+    proposal.reads.erase(std::ranges::unique(proposal.reads).begin(), proposal.reads.end());
+    if (proposal.reads.size() > limits.proposal_reads_max) {
+        return too_large("reads", limits.proposal_reads_max, "proposal_reads_max");
+    }
+    Trees trees(objects);
+    if (auto added = add_changes(proposal, trees, limits); !added) {
+        return pass_on(added);
+    }
+    if (auto checked = check_read_lines(proposal, trees); !checked) {
+        return pass_on(checked);
+    }
+    return proposal;
+}
+
+}  // namespace ft

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <vector>
+
+#include "lanes/rebase.hpp"
+#include "lanes/ticket.hpp"
+#include "notes/notes_tree.hpp"
+
+namespace ft {
+
+/// A proposal that has passed every check against the trunk of a cycle, as it stands.
+struct Accepted {
+    Rebased rebased;
+    std::vector<std::string> remarks;
+};
+
+/// The landings that move trunk and notes once, together, as they are being built. Nothing is durable until its record
+/// is committed, so dropping a cycle undoes it.
+class Cycle {
+public:
+    Cycle(const Context& context, const Head& head);
+
+    [[nodiscard]] Ledger& ledger() { return ledger_; }
+    [[nodiscard]] Time time() const { return time_; }
+    /// The repository with what this cycle has added.
+    [[nodiscard]] const Objects& objects() const { return objects_; }
+    [[nodiscard]] const Policy& policy();
+    /// It has changed the policy or grown large, and should take no more.
+    [[nodiscard]] bool full() const;
+
+    /// Decides `ticket` against trunk as the cycle has it so far, writing nothing.
+    [[nodiscard]] Refusable<Accepted> decide(Ticket& ticket, const Objects& objects);
+
+    /// Seals the commits of what `decide` has just accepted onto trunk.
+    [[nodiscard]] std::vector<LandedCommit> land(const Ticket& ticket, ProposalId id, const Accepted& accepted,
+                                                 const Objects& objects);
+
+    /// Ends the cycle. Afterwards the ledger's head is the one that the record leads to.
+    [[nodiscard]] Record finish();
+
+private:
+    void add_content(const Rebased& rebased, const Objects& objects);
+    Oid add_commit(const Step& step, NotedProposal noted, const Objects& objects);
+
+    const Context* context_;
+    Head start_;
+    Time time_;
+    Ledger ledger_;
+    ObjectSet landed_;
+    std::vector<Oid> borrowed_;
+    ObjectSet notes_;
+    std::vector<NoteLink> links_;
+    LayeredObjects objects_;
+    std::shared_ptr<const Policy> policy_;
+    std::shared_ptr<const Signer> signer_;
+    bool policy_changed_ = false;
+};
+
+}  // namespace ft

@@ -1,0 +1,113 @@
+#include "lanes/ledger/kept.hpp"
+
+#include "notes/git/delta.hpp"
+
+namespace ft {
+namespace {
+
+constexpr std::chrono::days advertised_for{1};
+constexpr std::chrono::days kept_for{2};
+// One pusher seldom has more lines of work going at once.
+constexpr std::size_t advertised_heads_max = 16;
+
+struct KeptObject {
+    ObjectType type = ObjectType::blob;
+    Time chain;
+    Oid base;  ///< If set, an object in the repository, and `bytes` is a delta from it.
+    std::string bytes;
+
+    static auto fields(auto& self) { return std::tie(self.type, self.chain, self.base, self.bytes); }
+};
+
+struct KeptHead {
+    Oid commit;
+    Time chain;
+
+    static auto fields(auto& self) { return std::tie(self.commit, self.chain); }
+};
+
+std::vector<KeptHead> heads_of(const Ledger& ledger, const Pusher& pusher) {
+    return ledger.get<std::vector<KeptHead>>(Table::haves, pusher.id).value_or(std::vector<KeptHead>{});
+}
+
+/// The latest earlier version of `object` that is in the repository, where it will outlast any chain.
+Oid lasting_base(const Ledger& ledger, const NewObject& object, const ObjectSet& pushed, const ObjectSet& landed) {
+    constexpr int hops_max = 16;
+    Oid base = object.earlier;
+    for (int hop = 0; base && landed.item(base) == nullptr; ++hop) {
+        if (const NewObject* earlier = pushed.item(base)) {
+            base = hop < hops_max ? earlier->earlier : Oid{};
+        } else {
+            const auto kept = ledger.get<KeptObject>(Table::kept, base.raw());
+            return kept ? kept->base : base;
+        }
+    }
+    return base;
+}
+
+KeptObject encode_kept(const Object& object, Time chain, const Oid& base, const Objects& repository) {
+    const ObjectPtr earlier = base ? repository.find(base) : nullptr;
+    auto delta = earlier ? make_delta(earlier->data, object.data) : std::nullopt;
+    return delta ? KeptObject{object.type, chain, base, std::move(*delta)}
+                 : KeptObject{object.type, chain, {}, object.data};
+}
+
+}  // namespace
+
+ObjectPtr KeptObjects::find(const Oid& id) const {
+    if (const auto found = found_.find(id); found != found_.end()) {
+        return found->second;
+    }
+    auto kept = ledger_->get<KeptObject>(Table::kept, id.raw());
+    if (!kept) {
+        return nullptr;
+    }
+    if (kept->base) {
+        const ObjectPtr base = repository_->find(kept->base);
+        auto whole = base ? apply_delta(base->data, kept->bytes, std::numeric_limits<std::uint64_t>::max())
+                          : fail(ErrorKind::not_found, {});
+        if (!whole) {
+            return nullptr;
+        }
+        kept->bytes = std::move(*whole);
+    }
+    oldest_ = std::min(oldest_, kept->chain);
+    return found_[id] = make_object(kept->type, std::move(kept->bytes));
+}
+
+void keep_originals(Ledger& ledger, const Submission& submission, const ObjectSet& pushed, const ObjectSet& landed,
+                    const Objects& repository, Time now) {
+    const Time chain = std::min(submission.kept_since, now);
+    for (const NewObject& object : pushed.all()) {
+        if (landed.item(object.id) != nullptr) {
+            continue;
+        }
+        // Two chains can share an object, and it has to last as long as the younger.
+        const auto known = ledger.get<KeptObject>(Table::kept, object.id.raw());
+        if (!known || known->chain < chain) {
+            const Oid base = lasting_base(ledger, object, pushed, landed);
+            ledger.put(Table::kept, object.id.raw(), encode_kept(*object.object, chain, base, repository),
+                       chain + kept_for);
+        }
+    }
+}
+
+void advertise_original(Ledger& ledger, const Submission& submission, const Oid& base, Time now) {
+    std::vector<KeptHead> heads = heads_of(ledger, submission.pusher);
+    std::erase_if(heads, [&](const KeptHead& head) { return head.commit == base; });
+    heads.insert(heads.begin(), {submission.head, std::min(submission.kept_since, now)});
+    heads.resize(std::min(heads.size(), advertised_heads_max));
+    ledger.put(Table::haves, submission.pusher.id, heads, now + advertised_for);
+}
+
+std::vector<Oid> kept_heads(const Ledger& ledger, const Pusher& pusher, Time now) {
+    std::vector<Oid> commits;
+    for (const KeptHead& head : heads_of(ledger, pusher)) {
+        if (now < head.chain + advertised_for) {
+            commits.push_back(head.commit);
+        }
+    }
+    return commits;
+}
+
+}  // namespace ft

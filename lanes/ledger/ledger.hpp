@@ -1,0 +1,119 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "ft/codec.hpp"
+#include "ft/journal.hpp"
+#include "ft/outcome.hpp"
+
+namespace ft {
+
+/// The first byte of the key of each kind of row that landing keeps; docs/storage.md lists them.
+enum class Table : char {
+    head = 'H',
+    places = 'T',
+    heights = 'N',
+    receipts = 'R',
+    outcomes = 'O',
+    live = 'L',
+    submissions = 'S',
+    kept = 'K',
+    haves = 'V',
+    amended = 'A',
+    rebased = 'B',
+};
+
+/// Where one repository's trunk stands.
+struct Head {
+    Oid tip;  ///< None until the first import.
+    Oid tree;
+    Oid notes;
+    std::uint64_t height = 0;  ///< The number of commits from the root to the tip along first parents.
+    /// Names the index of trunk's commits in force. A new one is built whenever trunk is set rather than landed on.
+    std::uint64_t epoch = 0;
+    std::uint64_t landings = 0;
+    std::uint64_t proposals = 0;
+
+    static auto fields(auto& self) {
+        return std::tie(self.tip, self.tree, self.notes, self.height, self.epoch, self.landings, self.proposals);
+    }
+};
+
+/// Proof that a pushed commit has landed.
+struct Receipt {
+    Oid copy;  ///< The first trunk commit that has its work.
+    Oid parent;
+    ProposalId proposal = ProposalId::none;
+    std::uint32_t position = 0;  ///< Among the proposal's commits.
+    std::string pusher;
+    std::uint64_t height = 0;  ///< Of `copy`, in `epoch`.
+    std::uint64_t epoch = 0;
+
+    static auto fields(auto& self) {
+        return std::tie(self.copy, self.parent, self.proposal, self.position, self.pusher, self.height, self.epoch);
+    }
+};
+
+/// One repository's rows, with the changes that are being drafted on top of them. For one thread at a time.
+class Ledger {
+public:
+    Ledger(const State& state, const Head& current) : head(current), state_(&state) {}
+
+    [[nodiscard]] static Head load_head(const State& state);
+
+    template <typename Value>
+    [[nodiscard]] std::optional<Value> get(Table table, std::string_view key) const {
+        const auto bytes = get_bytes(key_in(table, key));
+        return bytes ? std::optional(codec::decode<Value>(*bytes)) : std::nullopt;
+    }
+
+    template <typename Value>
+    void put(Table table, std::string_view key, const Value& value, std::optional<Time> expires = {}) {
+        draft({key_in(table, key), codec::encode(value), expires});
+    }
+
+    void erase(Table table, std::string_view key) { draft({key_in(table, key), std::nullopt, std::nullopt}); }
+
+    /// Visits the durable rows of `table` from `start`; drafts are not seen. Keys come without the table's byte.
+    void scan(Table table, std::string_view start, const State::Visitor& visit) const;
+
+    [[nodiscard]] std::size_t drafted_rows() const { return rows_.size(); }
+    [[nodiscard]] std::vector<Row> take_rows();
+
+    /// When `commit` became reachable from trunk, if it is.
+    [[nodiscard]] std::optional<std::uint64_t> height_of(const Oid& commit) const;
+    /// The first-parent commit at `height`, which is from 1 to the head's.
+    [[nodiscard]] Oid commit_at(std::uint64_t height) const;
+    void put_place(const Oid& commit, std::uint64_t height, bool first_parent);
+
+    /// None also if trunk has since lost the copy.
+    [[nodiscard]] std::optional<Receipt> receipt(const Oid& original) const;
+
+    [[nodiscard]] std::optional<Outcome> outcome(ProposalId id) const;
+    void put_outcome(const Outcome& outcome);
+    /// Visits the durable outcomes from the newest before `before`, until `visit` returns false.
+    void scan_outcomes(std::optional<ProposalId> before, const std::function<bool(Outcome)>& visit) const;
+
+    Head head;
+
+private:
+    [[nodiscard]] static std::string key_in(Table table, std::string_view key);
+    [[nodiscard]] std::optional<std::string> get_bytes(const std::string& key) const;
+    void draft(Row row);
+
+    const State* state_;
+    std::vector<Row> rows_;
+    std::unordered_map<std::string, std::size_t> positions_;
+};
+
+/// `id` as a key. Newer proposals sort first.
+[[nodiscard]] inline std::string key_of(ProposalId id) {
+    return codec::sortable(~static_cast<std::uint64_t>(id));
+}
+
+}  // namespace ft

@@ -1,0 +1,75 @@
+#include "lanes/ledger/trunk_index.hpp"
+
+#include <unordered_set>
+
+#include "notes/git/commit.hpp"
+
+namespace ft {
+namespace {
+
+// Bounds the memory that importing a long history takes.
+constexpr std::size_t record_rows_max = 20'000;
+
+Result<void> commit_if_full(Ledger& ledger, Journal& journal) {
+    return ledger.drafted_rows() < record_rows_max ? Result<void>{} : journal.commit({{}, ledger.take_rows()});
+}
+
+}  // namespace
+
+Result<void> index_trunk(Ledger& ledger, const Objects& objects, const Oid& tip, Journal& journal) {
+    std::vector<Oid> first_parents;
+    for (Oid id = tip; id; id = read_commit(objects, id).first_parent()) {
+        first_parents.push_back(id);
+    }
+    std::ranges::reverse(first_parents);
+
+    std::unordered_set<Oid> seen;
+    for (std::uint64_t height = 1; height <= first_parents.size(); ++height) {
+        const Oid& on_trunk = first_parents[height - 1];
+        for (std::vector<Oid> waiting{on_trunk}; !waiting.empty();) {
+            const Oid id = waiting.back();
+            waiting.pop_back();
+            if (!seen.insert(id).second) {
+                continue;
+            }
+            ledger.put_place(id, height, id == on_trunk);
+            std::ranges::copy(read_commit(objects, id).parents, std::back_inserter(waiting));
+            if (auto committed = commit_if_full(ledger, journal); !committed) {
+                return committed;
+            }
+        }
+    }
+    ledger.head.tip = tip;
+    ledger.head.tree = read_commit(objects, tip).tree;
+    ledger.head.height = first_parents.size();
+    return {};
+}
+
+Result<void> erase_old_indexes(Ledger& ledger, Journal& journal) {
+    Result<void> result;
+    for (const Table table : {Table::places, Table::heights}) {
+        // Epochs only rise, so the old ones come first.
+        ledger.scan(table, {}, [&](std::string_view key, std::string_view /*value*/) {
+            if (!result || key.starts_with(codec::sortable(ledger.head.epoch))) {
+                return false;
+            }
+            ledger.erase(table, key);
+            result = commit_if_full(ledger, journal);
+            return true;
+        });
+    }
+    return !result || ledger.drafted_rows() == 0 ? result : journal.commit({{}, ledger.take_rows()});
+}
+
+std::vector<std::uint64_t> ladder_heights(std::uint64_t tip_height) {
+    std::vector<std::uint64_t> heights;
+    for (std::uint64_t stride = 1; stride < tip_height; stride *= 2) {
+        const std::uint64_t height = std::max<std::uint64_t>((tip_height - stride) / stride * stride, 1);
+        if (heights.empty() || heights.back() != height) {
+            heights.push_back(height);
+        }
+    }
+    return heights;
+}
+
+}  // namespace ft

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <vector>
+
+#include "ft/proposal.hpp"
+#include "lanes/merge/finding.hpp"
+#include "notes/git/tree.hpp"
+
+/// Conflicts between paths that are not the same path.
+namespace ft {
+
+/// Where `step` and trunk disagree on whether a name is a file, a directory or gone.
+[[nodiscard]] std::vector<Finding> find_directory_clashes(Trees& trees, const Step& step, const Oid& trunk_tree);
+
+/// The names that `step` brings which differ from a neighbour in its result only in letter case.
+[[nodiscard]] std::vector<Finding> find_case_clashes(Trees& trees, const Step& step);
+
+}  // namespace ft

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ft/path.hpp"
+
+namespace ft {
+
+/// One pattern by gitignore's rules.
+class Glob {
+public:
+    explicit Glob(std::string_view pattern);
+
+    /// Whether it names the file at `path` itself, as a pattern in `.gitattributes` must.
+    [[nodiscard]] bool names(std::string_view path) const;
+
+    /// Whether it names the file at `path` or a directory above it.
+    [[nodiscard]] bool covers(std::string_view path) const;
+
+    /// It began with `!`.
+    [[nodiscard]] bool negated() const { return negated_; }
+
+private:
+    std::vector<std::string> segments_;
+    bool negated_ = false;
+    bool directories_only_ = false;
+};
+
+/// Patterns of which the last that covers a path decides.
+class GlobList {
+public:
+    void add(std::string_view pattern) { globs_.emplace_back(pattern); }
+    [[nodiscard]] bool covers(const Path& path) const;
+
+private:
+    std::vector<Glob> globs_;
+};
+
+}  // namespace ft

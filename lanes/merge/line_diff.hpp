@@ -1,0 +1,75 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ft/objects.hpp"
+
+namespace ft {
+
+/// A text as its lines, each with its newline. It views the text and does not own it.
+class Lines {
+public:
+    explicit Lines(std::string_view text);
+
+    [[nodiscard]] std::size_t size() const { return starts_.size() - 1; }
+    [[nodiscard]] std::string_view at(std::size_t line) const { return range(line, line + 1); }
+    /// Lines `begin` up to but not including `end`, from 0.
+    [[nodiscard]] std::string_view range(std::size_t begin, std::size_t end) const {
+        return text_.substr(starts_[begin], starts_[end] - starts_[begin]);
+    }
+
+private:
+    std::string_view text_;
+    std::vector<std::size_t> starts_;
+};
+
+/// Old lines `old_begin` up to `old_end` became new lines `new_begin` up to `new_end`. All count from 0.
+struct Hunk {
+    std::size_t old_begin = 0;
+    std::size_t old_end = 0;
+    std::size_t new_begin = 0;
+    std::size_t new_end = 0;
+
+    [[nodiscard]] bool is_insertion() const { return old_begin == old_end; }
+};
+
+/// The difference between two texts, by the same algorithm that `git merge-file` uses.
+struct LineDiff {
+    LineDiff(ObjectPtr old_version, ObjectPtr new_version);
+
+    [[nodiscard]] std::string_view removed(const Hunk& hunk) const {
+        return before.range(hunk.old_begin, hunk.old_end);
+    }
+    [[nodiscard]] std::string_view added(const Hunk& hunk) const { return after.range(hunk.new_begin, hunk.new_end); }
+
+    ObjectPtr old_blob;
+    ObjectPtr new_blob;
+    Lines before;
+    Lines after;
+    std::vector<Hunk> hunks;
+};
+
+/// Git's test: a zero byte near the start.
+[[nodiscard]] bool is_binary(std::string_view content);
+
+/// `hunks` of `diff` as `-` and `+` lines, clipped to what a person or a model will read.
+[[nodiscard]] std::string quote_hunks(const LineDiff& diff, std::span<const Hunk> hunks);
+
+/// The content of `entry`, which is empty unless it is a file or a symlink.
+[[nodiscard]] ObjectPtr content_of(const Objects& objects, const Entry& entry);
+
+/// Remembers line diffs, so that what a lane has worked out costs the writer nothing unless a file has moved since.
+class LineDiffs {
+public:
+    /// The reference lasts as long as this does.
+    [[nodiscard]] const LineDiff& between(const Objects& objects, const Entry& before, const Entry& after);
+
+private:
+    std::map<std::pair<Oid, Oid>, LineDiff> known_;
+};
+
+}  // namespace ft

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <expected>
+
+#include "lanes/merge/finding.hpp"
+#include "lanes/merge/line_diff.hpp"
+#include "notes/git/tree.hpp"
+
+namespace ft {
+
+/// What merging one change's paths takes.
+struct Merging {
+    Trees* trees;
+    LineDiffs* diffs;
+    ObjectSet* made;  ///< Gets the merged blobs.
+    Oid trunk_tree;   ///< Its `.gitattributes` apply.
+    bool line_merge = true;
+    bool keep_both_insertions = true;
+};
+
+/// What trunk should hold at the path of `change`, given that it now holds `on_trunk`.
+[[nodiscard]] std::expected<Entry, Finding> merge_path(const Change& change, const Entry& on_trunk,
+                                                       const Merging& merging);
+
+}  // namespace ft

@@ -1,0 +1,108 @@
+#include "lanes/merge/text_merge.hpp"
+
+#include <optional>
+
+namespace ft {
+namespace {
+
+/// A run of base lines, with the hunks of each side that overlap or touch within it.
+struct Region {
+    std::size_t begin = 0;
+    std::size_t end = 0;
+    std::span<const Hunk> trunk;
+    std::span<const Hunk> theirs;
+};
+
+/// Takes the next region from the front of the two lists, which are not both empty.
+Region take_region(std::span<const Hunk>& trunk, std::span<const Hunk>& theirs) {
+    const bool trunk_first = theirs.empty() || (!trunk.empty() && trunk[0].old_begin <= theirs[0].old_begin);
+    const std::size_t begin = (trunk_first ? trunk : theirs)[0].old_begin;
+    std::size_t end = begin;
+    const auto extend = [&end](std::span<const Hunk> side, std::size_t& taken) {
+        if (taken == side.size() || side[taken].old_begin > end) {
+            return false;
+        }
+        end = std::max(end, side[taken++].old_end);
+        return true;
+    };
+    std::size_t from_trunk = 0;
+    std::size_t from_theirs = 0;
+    while (extend(trunk, from_trunk) || extend(theirs, from_theirs)) {
+    }
+    const Region region{begin, end, trunk.first(from_trunk), theirs.first(from_theirs)};
+    trunk = trunk.subspan(from_trunk);
+    theirs = theirs.subspan(from_theirs);
+    return region;
+}
+
+/// What one side, which has `hunks` there, made of the region.
+std::string_view text_of(const Region& region, const LineDiff& side, std::span<const Hunk> hunks) {
+    return side.after.range(hunks.front().new_begin - (hunks.front().old_begin - region.begin),
+                            hunks.back().new_end + (region.end - hunks.back().old_end));
+}
+
+/// Whether the lines of `part` stand together within those of `whole`. A last line may lack its newline in either.
+bool occurs_within(std::string_view part, std::string_view whole) {
+    const auto framed = [](std::string_view lines) {
+        return ('\n' + std::string(lines)).append(lines.ends_with('\n') ? "" : "\n");
+    };
+    return framed(whole).contains(framed(part));
+}
+
+bool is_same_hunk(const LineDiff& trunk, const Hunk& ours, const LineDiff& theirs, const Hunk& other) {
+    if (ours.old_begin != other.old_begin || ours.old_end != other.old_end) {
+        return false;
+    }
+    const std::string_view one = trunk.added(ours);
+    const std::string_view two = theirs.added(other);
+    return one == two || (ours.is_insertion() && (occurs_within(one, two) || occurs_within(two, one)));
+}
+
+bool holds_same_edit(const Region& region, const LineDiff& trunk, const LineDiff& theirs) {
+    auto other = region.theirs.begin();
+    for (const Hunk& ours : region.trunk) {
+        while (other != region.theirs.end() && other->old_begin < ours.old_begin) {
+            ++other;
+        }
+        if (other != region.theirs.end() && is_same_hunk(trunk, ours, theirs, *other)) {
+            return true;
+        }
+    }
+    // The same result can be reached by different hunks.
+    return text_of(region, trunk, region.trunk) == text_of(region, theirs, region.theirs);
+}
+
+}  // namespace
+
+std::expected<std::string, Collision> merge_text(const LineDiff& trunk, const LineDiff& theirs,
+                                                 bool keep_both_insertions) {
+    std::span<const Hunk> trunk_hunks = trunk.hunks;
+    std::span<const Hunk> their_hunks = theirs.hunks;
+    std::string merged;
+    std::size_t copied = 0;
+    Collision conflict;
+    while (!trunk_hunks.empty() || !their_hunks.empty()) {
+        const Region region = take_region(trunk_hunks, their_hunks);
+        const std::string_view first = region.trunk.empty() ? "" : text_of(region, trunk, region.trunk);
+        const std::string_view second = region.theirs.empty() ? "" : text_of(region, theirs, region.theirs);
+        merged.append(trunk.before.range(copied, region.begin)).append(first).append(second);
+        copied = region.end;
+        if (region.trunk.empty() || region.theirs.empty()) {
+            continue;
+        }
+        if (holds_same_edit(region, trunk, theirs)) {
+            return std::unexpected(Collision{
+                true, {region.trunk.begin(), region.trunk.end()}, {region.theirs.begin(), region.theirs.end()}});
+        }
+        if (!keep_both_insertions || region.begin != region.end || !first.ends_with('\n')) {
+            conflict.trunk.insert(conflict.trunk.end(), region.trunk.begin(), region.trunk.end());
+            conflict.theirs.insert(conflict.theirs.end(), region.theirs.begin(), region.theirs.end());
+        }
+    }
+    if (!conflict.trunk.empty()) {
+        return std::unexpected(std::move(conflict));
+    }
+    return merged.append(trunk.before.range(copied, trunk.before.size()));
+}
+
+}  // namespace ft

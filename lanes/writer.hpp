@@ -1,0 +1,90 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "lanes/cycle.hpp"
+#include "lanes/lanes.hpp"
+#include "lanes/live.hpp"
+
+namespace ft {
+
+/// An outcome that is durable, and whom to tell.
+struct Answer {
+    Reply reply;
+    Outcome outcome;
+};
+
+/// The one writer of a repository: it admits proposals to lanes, lands them in cycles, and answers for each.
+/// It is not thread-safe, and it waits for nothing but the journal; its host calls it from one queue.
+class Writer {
+public:
+    /// Takes up the proposals that were live when the last writer stopped.
+    explicit Writer(Context context);
+
+    [[nodiscard]] const Head& head() const { return head_; }
+    [[nodiscard]] const LiveProposals& live() const { return live_; }
+
+    /// These three take effect in the next cycle.
+    void submit(std::unique_ptr<Ticket> ticket, Reply reply);
+    /// `reply` gets the proposal's outcome, which is `withdrawn` unless it was decided first.
+    void withdraw(ProposalId id, const Pusher& by, Reply reply);
+    /// Returns every live proposal whose pusher has lost its access.
+    void drop_revoked() { sweep_ = true; }
+
+    /// False also after a failed cycle, until something new comes or `retry` is called.
+    [[nodiscard]] bool has_work() const;
+    void retry() { stalled_ = false; }
+
+    /// Decides what is waiting and commits the result as one record. The answers are true whether or not that works.
+    [[nodiscard]] std::vector<Answer> run_cycle();
+
+    /// Makes `tip` trunk, for an import or when an admin accepts a tip that was moved from outside. `moves` go in the
+    /// same record and include trunk's; `objects` has all that `tip` reaches.
+    [[nodiscard]] Result<void> set_trunk(const Oid& tip, std::vector<RefMove> moves, const Objects& objects);
+
+    /// The objects that a live proposal has in quarantine.
+    [[nodiscard]] std::vector<NewObject> stored_objects(ProposalId id) const;
+
+private:
+    struct Arrival {
+        std::unique_ptr<Ticket> ticket;
+        Waiter waiter;
+    };
+    struct Withdrawal {
+        ProposalId id;
+        Waiter waiter;
+    };
+
+    void restore();
+    void fill(Cycle& cycle);
+    void admit(Cycle& cycle, Arrival& arrival);
+    bool answer_repeat(Cycle& cycle, Arrival& arrival);
+    void join(Cycle& cycle, Live& live, Arrival& arrival);
+    void enter(Cycle& cycle, Live entering);
+    void decide(Cycle& cycle, Live& live);
+    void hold(Cycle& cycle, Live& live, Refusal refusal);
+    void settle(Cycle& cycle, ProposalId id, Status status, std::optional<Refusal> refusal);
+    void withdraw_now(Cycle& cycle, Withdrawal& withdrawal);
+    void store(Cycle& cycle, Live& live);
+    Ticket& ticket_of(Cycle& cycle, Live& live);
+    void answer(Waiter& waiter, const Outcome& outcome);
+    [[nodiscard]] std::vector<Answer> answer_failure(const Error& error);
+
+    Context context_;
+    Head head_;
+    LiveProposals live_;
+    Lanes lanes_;
+    std::vector<Arrival> arrivals_;
+    std::vector<Withdrawal> withdrawals_;
+    /// Live proposals that are to find their base and their lane again.
+    std::vector<ProposalId> released_;
+    /// Those that must be in this cycle's record if they are still live at its end.
+    std::vector<ProposalId> to_store_;
+    std::vector<std::pair<Waiter, Outcome>> answers_;
+    bool sweep_ = true;
+    bool stalled_ = false;
+};
+
+}  // namespace ft
