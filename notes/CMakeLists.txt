@@ -13,6 +13,9 @@ add_library(ft_notes STATIC
     notes_tree.cpp
     seal.cpp
     signature.cpp
+    verify.cpp
+    verify_history.cpp
+    verify_notes.cpp
 )
 target_link_libraries(ft_notes
     PUBLIC ft_include PkgConfig::libgit2

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "notes/verify.hpp"
+#include "notes/verify_notes.hpp"
+
+namespace ft {
+
+/// The lines of history to check. They are followed by the first parents written in each commit.
+struct Tips {
+    Oid trunk;
+    Oid named;               ///< Offered as trunk, so all of it needs lineage. May be none.
+    std::vector<Oid> local;  ///< May hold work that has not landed; only what poses as a landing is checked.
+    bool rewound = false;    ///< A fetch has just moved trunk backwards or sideways.
+};
+
+/// Which commits must have lineage, and what became of the notes that belong to none of them.
+struct Survey {
+    std::vector<Oid> commits;  ///< Each goes through `verify_commit`. Neighbours are mostly parent and child.
+    std::vector<Oid> lost;     ///< Have notes, and should be on trunk, but are not.
+    std::size_t imported = 0;
+    std::size_t unlanded = 0;
+    std::size_t notes_ahead = 0;  ///< Of landings that are newer than this copy of trunk.
+    Oid cut_at;                   ///< The commit whose parent is absent, if that hides any landing.
+};
+
+[[nodiscard]] Survey survey_history(const Objects& objects, const Tips& tips, const FiledNotes& notes);
+
+}  // namespace ft
