@@ -1,0 +1,123 @@
+#include "gitd/client/audit.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <future>
+#include <thread>
+
+#include "ft/limits.hpp"
+#include "gitd/client/clone_objects.hpp"
+#include "gitd/client/terminal.hpp"
+
+namespace ft::client {
+namespace {
+
+// Neighbouring commits share trees and delta bases, so a thread takes them in runs.
+constexpr std::size_t run_commits = 256;
+// Bounds the trees that a thread keeps parsed.
+constexpr std::size_t remembered_bytes_max = 4 * mebibyte;
+
+/// What one thread found. Problems carry their place in the survey.
+struct Share {
+    std::vector<std::pair<std::size_t, Checked>> problems;
+    std::map<std::optional<std::string>, std::size_t> answerable;
+};
+
+struct Work {
+    const Clone* clone;
+    std::span<const Oid> commits;
+    const FiledNotes* notes;
+    const Standard* standard;
+    Progress* progress;
+    std::atomic<std::size_t> next = 0;
+
+    [[nodiscard]] std::span<const Oid> notes_of(const Oid& commit) const {
+        const auto found = notes->find(commit);
+        return found == notes->end() ? std::span<const Oid>{} : found->second;
+    }
+
+    Share take_runs() {
+        const CloneObjects objects(*clone, CloneObjects::Absent::leave);
+        Trees trees(objects);
+        std::size_t forgotten_at = 0;
+        Share share;
+        for (std::size_t begin = 0; (begin = next.fetch_add(run_commits)) < commits.size();) {
+            const std::size_t end = std::min(begin + run_commits, commits.size());
+            for (std::size_t at = begin; at < end; ++at) {
+                if (objects.bytes_read() - forgotten_at > remembered_bytes_max) {
+                    trees = Trees(objects);
+                    forgotten_at = objects.bytes_read();
+                }
+                Checked checked = verify_commit(trees, commits[at], notes_of(commits[at]), *standard);
+                if (checked.note) {
+                    ++share.answerable[answerable_for(*checked.note)];
+                } else {
+                    share.problems.emplace_back(at, std::move(checked));
+                }
+            }
+            progress->advance(end - begin);
+        }
+        return share;
+    }
+};
+
+void check_on_all_cores(Work& work, Audit& audit) {
+    const std::size_t cores = std::max(std::thread::hardware_concurrency(), 1U);
+    std::vector<std::future<Share>> threads(std::min(cores, work.commits.size() / run_commits + 1));
+    for (auto& thread : threads) {
+        thread = std::async(std::launch::async, &Work::take_runs, &work);
+    }
+    std::map<std::size_t, Checked> problems;
+    for (auto& thread : threads) {
+        Share share = thread.get();
+        problems.insert(std::move_iterator(share.problems.begin()), std::move_iterator(share.problems.end()));
+        for (const auto& [person, count] : share.answerable) {
+            audit.answerable[person] += count;
+            audit.intact += count;
+        }
+    }
+    for (auto& [place, problem] : problems) {
+        audit.problems.push_back(std::move(problem));
+    }
+}
+
+void complete_partial_clone(const Clone& clone, const Tips& tips) {
+    fetch_left_out_notes(clone);
+    Words trees{"--filter=blob:none", "--first-parent"};
+    for (const Oid& tip : {tips.trunk, tips.named}) {
+        if (tip) {
+            trees.push_back(tip.hex());
+        }
+    }
+    fetch_left_out(clone, trees);
+}
+
+}  // namespace
+
+Verdict Audit::verdict() const {
+    if (!problems.empty()) {
+        return problems.front().verdict;
+    }
+    return survey.cut_at || survey.notes_ahead > 0 ? Verdict::unchecked : Verdict::intact;
+}
+
+Audit audit_history(const Clone& clone, const Tips& tips, Standard standard, bool force_progress) {
+    complete_partial_clone(clone, tips);
+    const CloneObjects objects(clone, CloneObjects::Absent::leave);
+    const NotesTip notes_tip = read_notes_tip(objects, clone.find_commit(std::string(notes_ref)));
+    const FiledNotes notes = all_filed_notes(objects, notes_tip.tree);
+    standard.newest_noted = notes_tip.newest_landing;
+    standard.compare_write_sets = true;
+
+    Audit audit{survey_history(objects, tips, notes), {}, 0, {}};
+    Progress progress("Verifying landings", audit.survey.commits.size(), force_progress);
+    Work work{&clone, audit.survey.commits, &notes, &standard, &progress};
+    check_on_all_cores(work, audit);
+    for (const Oid& commit : audit.survey.lost) {
+        audit.problems.push_back({commit, Verdict::missing, "it has a note, but trunk has lost it", {}});
+    }
+    std::ranges::stable_partition(audit.problems, [](const Checked& problem) { return is_failure(problem.verdict); });
+    return audit;
+}
+
+}  // namespace ft::client

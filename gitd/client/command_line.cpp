@@ -1,0 +1,82 @@
+#include "gitd/client/command_line.hpp"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+#include "gitd/client/failure.hpp"
+
+namespace ft::client {
+namespace {
+
+constexpr const char* overview_footer = R"(Examples:
+  git ft setup                     once in each clone
+  git ft propose --read src/a.ts   land your commits, unless src/a.ts has changed
+  git ft sync                      move onto the new trunk
+
+Run git ft COMMAND -h for a command's options and examples.)";
+
+using Declared = std::map<std::string, const CLI::Option*>;
+
+const CLI::Option* declare(CLI::App& app, const Parameter& parameter) {
+    if (parameter.name.starts_with('-') && parameter.value_name.empty()) {
+        return app.add_flag(parameter.name)->description(parameter.help)->disable_flag_override();
+    }
+    CLI::Option* option = app.add_option(parameter.name)->description(parameter.help);
+    option->type_name(parameter.value_name)->required(parameter.count == Parameter::Count::required);
+    if (parameter.count == Parameter::Count::repeated) {
+        option->take_all();
+    }
+    return option;
+}
+
+Declared declare(CLI::App& program, const Subcommand& command) {
+    CLI::App& app = *program.add_subcommand(command.name, command.summary);
+    app.group("Commands")->footer("Examples:\n" + command.examples);
+    Declared declared;
+    for (const Parameter& parameter : command.parameters) {
+        declared[parameter.name] = declare(app, parameter);
+    }
+    declared["--json"] = declare(app, Parameter{"--json", "", "Print one JSON object, for programs"});
+    return declared;
+}
+
+Arguments collect(const Declared& declared) {
+    std::map<std::string, std::vector<std::string>> values;
+    for (const auto& [name, option] : declared) {
+        values[name] = option->results();
+    }
+    return Arguments(std::move(values));
+}
+
+}  // namespace
+
+int run_command_line(std::span<const Subcommand> commands, int argc, const char* const* argv) {
+    CLI::App program("FastTrunk's client: propose changes, follow trunk, and check who landed what.", "git ft");
+    program.set_version_flag("--version", "git-ft " FT_VERSION);
+    program.require_subcommand(0, 1)->get_formatter()->label("SUBCOMMAND", "COMMAND");
+    std::vector<Declared> declared;
+    for (const Subcommand& command : commands) {
+        declared.push_back(declare(program, command));
+    }
+    program.footer(overview_footer);
+    try {
+        program.parse(argc, argv);
+    } catch (const CLI::Success& request) {
+        return program.exit(request);
+    } catch (const CLI::ParseError& error) {
+        const auto named = program.get_subcommands();
+        give_up(ErrorKind::invalid, error.what(),
+                named.empty() ? "git ft -h lists the commands"
+                              : "git ft " + named.front()->get_name() + " -h lists its options, with examples");
+    }
+    for (std::size_t at = 0; at < commands.size(); ++at) {
+        if (program.got_subcommand(commands[at].name)) {
+            return commands[at].run(collect(declared[at]));
+        }
+    }
+    std::cerr << program.help();
+    return exit_unable;
+}
+
+}  // namespace ft::client

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ft::client {
+
+/// A flag, an option or an operand of a command.
+struct Parameter {
+    enum class Count { optional, required, repeated };
+
+    std::string name;        ///< `--read` for a flag or option, `PATH` for an operand.
+    std::string value_name;  ///< What an option takes; empty for a flag or an operand.
+    std::string help;
+    Count count = Count::optional;
+};
+
+/// What was typed, by the name of its parameter.
+class Arguments {
+public:
+    explicit Arguments(std::map<std::string, std::vector<std::string>> values) : values_(std::move(values)) {}
+
+    /// `name` must be one of the command's parameters.
+    [[nodiscard]] const std::vector<std::string>& all(const std::string& name) const { return values_.at(name); }
+    [[nodiscard]] bool has(const std::string& name) const { return !all(name).empty(); }
+    [[nodiscard]] std::optional<std::string> value(const std::string& name) const {
+        return has(name) ? std::optional(all(name).back()) : std::nullopt;
+    }
+    /// Every command takes `--json`.
+    [[nodiscard]] bool json() const { return has("--json"); }
+
+private:
+    std::map<std::string, std::vector<std::string>> values_;
+};
+
+struct Subcommand {
+    std::string name;
+    std::string summary;
+    std::vector<Parameter> parameters;
+    std::string examples;
+    /// Returns the exit code, or throws `Failure`.
+    int (*run)(const Arguments&) = nullptr;
+};
+
+/// Runs the command that `argv` names, or shows help, and returns the exit code. Throws `Failure` for bad usage.
+[[nodiscard]] int run_command_line(std::span<const Subcommand> commands, int argc, const char* const* argv);
+
+}  // namespace ft::client

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "gitd/client/command_line.hpp"
+
+/// A command is one file in this folder, a line here, and an entry in the list in main.cpp.
+namespace ft::client {
+
+[[nodiscard]] Subcommand setup_command();
+[[nodiscard]] Subcommand propose_command();
+[[nodiscard]] Subcommand sync_command();
+[[nodiscard]] Subcommand verify_command();
+[[nodiscard]] Subcommand why_command();
+
+}  // namespace ft::client

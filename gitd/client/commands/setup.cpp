@@ -1,0 +1,141 @@
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "gitd/client/clone_objects.hpp"
+#include "gitd/client/commands/commands.hpp"
+#include "gitd/client/failure.hpp"
+#include "gitd/client/terminal.hpp"
+#include "gitd/client/trust.hpp"
+#include "notes/encoding.hpp"
+#include "notes/signature.hpp"
+
+namespace ft::client {
+namespace {
+
+constexpr const char* notes_display = "refs/notes/firetrident*";
+
+/// How one key differs from what was pinned before.
+struct KeyChange {
+    PublishedKey key;
+    std::string_view change;  ///< `added`, `unchanged`, `retired`, `changed` or `removed`.
+};
+
+std::string_view change_between(const PublishedKey& before, const PublishedKey& after) {
+    if (before.since == after.since && before.until == after.until) {
+        return "unchanged";
+    }
+    return before.since == after.since && !before.until ? "retired" : "changed";
+}
+
+std::vector<KeyChange> compare_keys(std::span<const PublishedKey> before, std::span<const PublishedKey> after) {
+    std::vector<KeyChange> changes;
+    for (const PublishedKey& key : after) {
+        const auto earlier = std::ranges::find(before, key.key, &PublishedKey::key);
+        changes.push_back({key, earlier == before.end() ? "added" : change_between(*earlier, key)});
+    }
+    for (const PublishedKey& key : before) {
+        if (std::ranges::find(after, key.key, &PublishedKey::key) == after.end()) {
+            changes.push_back({key, "removed"});
+        }
+    }
+    return changes;
+}
+
+Keys keys_to_pin(const Clone& clone, const Remote& remote, const Arguments& arguments, const Result<Keys>& pinned) {
+    const auto source = arguments.value("--keys");
+    auto keys = source ? load_keys(clone, *source) : published_keys(clone, remote);
+    if (keys) {
+        return std::move(*keys);
+    }
+    if (pinned && keys.error().kind == ErrorKind::unsupported) {
+        warn(keys.error().message + "; the pinned keys stay until you pass --keys");
+        return *pinned;
+    }
+    throw Failure(std::move(keys.error()));
+}
+
+void add_setting(const Clone& clone, const std::string& name, const std::string& value) {
+    const Words values = clone.config_values(name);
+    if (std::ranges::find(values, value) == values.end()) {
+        clone.git({"config", "--local", "--add", name, value});
+    }
+}
+
+void configure(const Clone& clone, const Remote& remote) {
+    add_setting(clone, "remote." + remote.name + ".fetch", std::string(notes_refspec));
+    add_setting(clone, "notes.displayref", notes_display);
+    clone.git({"config", "--local", "--replace-all", "ft.remote", remote.name});
+    clone.git({"config", "--local", "--replace-all", "ft.trunk", remote.trunk});
+}
+
+std::optional<std::string> time_text(std::optional<std::int64_t> seconds) {
+    return seconds ? std::optional(to_iso8601(*seconds)) : std::nullopt;
+}
+
+Json key_to_json(const KeyChange& item) {
+    return Json::object({{"id", key_id(item.key.key)},
+                         {"change", item.change},
+                         {"since", time_text(item.key.since)},
+                         {"until", time_text(item.key.until)}});
+}
+
+void show(const Remote& remote, const Keys& keys, std::span<const KeyChange> changes, const AllowedSigners& signers) {
+    say(fmt::format("Trunk is {}. git fetch brings its notes, and git log shows them.", remote.tracking_name()));
+    say(fmt::format("Pinned {} from {}", counted(keys.list.size(), "signing key"), keys.source));
+    for (const auto& [key, change] : changes) {
+        say(fmt::format("  {} {}{}{}", key_id(key.key), change,
+                        key.since ? ", valid from " + to_iso8601(*key.since) : "",
+                        key.until ? ", valid until " + to_iso8601(*key.until) : ""));
+    }
+    say("git verify-commit uses " + signers.file.string());
+    if (!signers.users_own.empty()) {
+        say(fmt::format("  It includes a copy of {}: run git ft setup again after you edit that.",
+                        signers.users_own.string()));
+    }
+}
+
+int setup(const Arguments& arguments) {
+    const Clone clone;
+    const Remote remote = require_remote(clone, arguments, Ask::always);
+    const Result<Keys> pinned = pinned_keys(clone);
+    const Keys keys = keys_to_pin(clone, remote, arguments, pinned);
+    fetch_trunk(clone, remote);
+    fetch_left_out_notes(clone);
+
+    configure(clone, remote);
+    pin_keys(clone, keys.list);
+    const AllowedSigners signers = allow_signers(clone, keys.list);
+
+    const auto changes = compare_keys(pinned ? pinned->list : std::vector<PublishedKey>{}, keys.list);
+    if (arguments.json()) {
+        say_json(Json::object({{"remote", remote.name},
+                               {"trunk", remote.trunk},
+                               {"keySource", keys.source},
+                               {"keys", Json::array(changes, key_to_json)},
+                               {"allowedSigners", signers.file.string()},
+                               {"ownAllowedSigners", Json::unless_empty(signers.users_own.string())}}));
+    } else {
+        show(remote, keys, changes, signers);
+    }
+    if (changes.back().change == "removed") {
+        warn(
+            "a key that was pinned is no longer listed, though a server keeps listing its retired keys. "
+            "Landings signed with it will fail git ft verify: ask the server's owner why");
+    }
+    return exit_done;
+}
+
+}  // namespace
+
+Subcommand setup_command() {
+    return {"setup",
+            "Fetch lineage notes from now on, and pin the server's keys",
+            {keys_parameter(), remote_parameter(), trunk_parameter()},
+            R"(  git ft setup                     once in a clone, and again after a key rotation
+  git ft setup --remote ft         when the server is not origin
+  git ft setup --keys keys.json    with an SSH remote, or keys that you got another way)",
+            setup};
+}
+
+}  // namespace ft::client

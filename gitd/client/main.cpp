@@ -1,0 +1,20 @@
+#include <algorithm>
+
+#include "gitd/client/commands/commands.hpp"
+#include "gitd/client/failure.hpp"
+#include "gitd/client/terminal.hpp"
+
+int main(int argc, char** argv) {
+    using namespace ft::client;
+    // Looked for by hand, because a command line that does not parse also deserves its error as JSON.
+    const bool as_json = std::find(argv, argv + argc, std::string_view("--json")) != argv + argc;
+    try {
+        const std::vector commands{setup_command(), propose_command(), sync_command(), verify_command(), why_command()};
+        return run_command_line(commands, argc, argv);
+    } catch (const Failure& failure) {
+        report_error(failure.error(), as_json);
+    } catch (const std::exception& fault) {
+        report_error({ft::ErrorKind::internal, fault.what(), {}}, as_json);
+    }
+    return exit_unable;
+}

@@ -1,0 +1,71 @@
+#include "gitd/client/sync/same_edit.hpp"
+
+#include <map>
+
+#include "lanes/merge/text_merge.hpp"
+#include "notes/git/tree.hpp"
+
+namespace ft::client {
+namespace {
+
+/// What one side did with a path of the base, or with a path that it added.
+struct Edit {
+    Entry before;
+    Entry after;
+    Path destination;
+};
+
+Entry entry_of(std::string_view mode, std::string_view id) {
+    return {static_cast<Mode>(parse_number<std::uint32_t>(mode, 8).value()), Oid::from_hex(id).value()};
+}
+
+/// Git prints `:MODE MODE ID ID STATUS`, the path, and for a rename the new path.
+std::map<Path, Edit> edits_between(const Clone& clone, const Oid& before, const Oid& after) {
+    const std::string output = clone.git({"diff-tree", "-r", "-z", "-M", "-l7000", before.hex(), after.hex(), "--"});
+    const auto fields = split(output, '\0');
+    std::map<Path, Edit> edits;
+    for (std::size_t at = 0; at < fields.size(); ++at) {
+        const auto words = split(fields[at].substr(1), ' ');
+        const Path source{std::string(fields.at(++at))};
+        const Path destination = words.at(4).starts_with('R') ? Path(std::string(fields.at(++at))) : source;
+        edits[source] = {entry_of(words[0], words[2]), entry_of(words[1], words[3]), destination};
+    }
+    return edits;
+}
+
+bool is_same_edit(const Objects& objects, const Edit& trunk, const Edit& own) {
+    if (own.after.id == own.before.id || trunk.after.id == trunk.before.id) {
+        return false;
+    }
+    if (own.after.id == trunk.after.id) {
+        return true;
+    }
+    if (!own.before.is_file() || !own.after.is_file() || !trunk.after.is_file()) {
+        return false;
+    }
+    const ObjectPtr base = content_of(objects, own.before);
+    const LineDiff trunk_diff(base, content_of(objects, trunk.after));
+    const LineDiff own_diff(base, content_of(objects, own.after));
+    const auto merged = merge_text(trunk_diff, own_diff, true);
+    return !merged && merged.error().same_edit;
+}
+
+}  // namespace
+
+std::vector<Path> find_same_edits(const Clone& clone, const Objects& objects, const Sides& sides) {
+    const auto on_trunk = edits_between(clone, sides.base, sides.trunk);
+    Trees trees(objects);
+    std::vector<Path> paths;
+    for (const auto& [path, own] : edits_between(clone, sides.base, sides.own)) {
+        const auto trunk = on_trunk.find(path);
+        const bool is_new = !own.before.exists() || own.destination != path;
+        if (is_new && trees.find(sides.trunk, own.destination).id == own.after.id) {
+            paths.push_back(own.destination);
+        } else if (trunk != on_trunk.end() && is_same_edit(objects, trunk->second, own)) {
+            paths.push_back(trunk->second.destination);
+        }
+    }
+    return paths;
+}
+
+}  // namespace ft::client
