@@ -1,4 +1,60 @@
 add_library(ft_os STATIC os/files.cpp os/process.cpp)
 target_link_libraries(ft_os PUBLIC ft_include Threads::Threads)
 
+add_library(ft_server STATIC
+    api/account_routes.cpp
+    api/api.cpp
+    api/forms.cpp
+    api/repository_routes.cpp
+    auth/accounts.cpp
+    auth/credentials.cpp
+    auth/signing_keys.cpp
+    config.cpp
+    git/advertise.cpp
+    git/push.cpp
+    git/quarantine.cpp
+    git/quick_fetch.cpp
+    git/receive_pack.cpp
+    git/report.cpp
+    git/shared_run.cpp
+    git/upload_pack.cpp
+    host/catalog.cpp
+    host/held_refs.cpp
+    host/repository.cpp
+    host/upkeep.cpp
+    http/bodies.cpp
+    http/connection.cpp
+    http/http_server.cpp
+    http/request_parser.cpp
+    http/router.cpp
+    http/socket.cpp
+    os/log.cpp
+    os/pool.cpp
+    serve.cpp
+    store/data_directory.cpp
+    store/database.cpp
+    store/disk_objects.cpp
+    store/git_store.cpp
+    store/move_log.cpp
+    store/object_cache.cpp
+    store/pack_file.cpp
+    store/ref_files.cpp
+    store/ref_table.cpp
+    store/repack.cpp
+    store/trunk_guard.cpp
+    wire/fetch_request.cpp
+    wire/inflater.cpp
+    wire/pack_entry.cpp
+    wire/pack_reader.cpp
+    wire/pkt_line.cpp
+    wire/push_request.cpp
+)
+target_link_libraries(ft_server
+    PUBLIC ft_hooks ft_os
+    PRIVATE Boost::headers nlohmann_json::nlohmann_json OpenSSL::SSL PkgConfig::libdeflate PkgConfig::libsodium
+            PkgConfig::libssh spdlog::spdlog ZLIB::ZLIB ${FT_ROCKSDB})
+
+add_executable(gitd main.cpp)
+target_link_libraries(gitd PRIVATE ft_server CLI11::CLI11)
+
 add_subdirectory(client)

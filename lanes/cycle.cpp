@@ -28,6 +28,7 @@ NotedProposal describe(const Ticket& ticket, ProposalId id) {
             .agent_kind = kind,
             .model = options.model,
             .lane = ticket.lane,
+            .priority = options.priority,
             .intent = {options.intent, {}, options.why, submission.pusher.user, kind},
             .base = ticket.proposal->base,
             .reads = options.observed                 ? "observed"

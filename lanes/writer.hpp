@@ -35,6 +35,7 @@ public:
 
     /// False also after a failed cycle, until something new comes or `retry` is called.
     [[nodiscard]] bool has_work() const;
+    [[nodiscard]] bool stalled() const { return stalled_; }
     void retry() { stalled_ = false; }
 
     /// Decides what is waiting and commits the result as one record. The answers are true whether or not that works.

@@ -126,6 +126,7 @@ json encode(const NotedProposal& proposal) {
     put_text(object, "originalObject", to_base64(proposal.original_object));
     put_reads(object, proposal.read_set);
     object["intent"] = encode(proposal.intent);
+    object["priority"] = proposal.priority;
     object["base"] = proposal.base.hex();
     object["original"] = proposal.original.hex();
     object["writeSet"] = encode(proposal.write_set);
@@ -219,6 +220,7 @@ NotedProposal decode_proposal(const json& object) {
         .agent_kind = text_of(object, "agentKind"),
         .model = text_of(object, "model"),
         .lane = text_of(object, "lane"),
+        .priority = object.value("priority", priority_default),
         .intent = {text_of(intent, "id"), text_of(intent, "title"), text_of(intent, "why"),
                    text_of(intent, "createdBy"), text_of(intent, "source")},
         .base = id_of(member(object, "base")),

@@ -64,6 +64,7 @@ struct NotedProposal {
     std::string agent_kind;  ///< `human` or `agent`.
     std::string model;
     std::string lane;
+    std::uint32_t priority = priority_default;
     NotedIntent intent;
     Oid base;
     Oid original;

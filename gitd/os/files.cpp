@@ -77,6 +77,10 @@ MappedFile::~MappedFile() {
     }
 }
 
+void MappedFile::release_pages() const {
+    ::madvise(const_cast<char*>(bytes_.data()), bytes_.size(), MADV_DONTNEED);
+}
+
 ScratchDirectory::ScratchDirectory(const fs::path& parent) {
     std::string pattern = (parent / "scratch-XXXXXX").string();
     if (::mkdtemp(pattern.data()) == nullptr) {

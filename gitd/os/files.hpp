@@ -57,6 +57,8 @@ public:
     ~MappedFile();
 
     [[nodiscard]] std::string_view bytes() const { return bytes_; }
+    /// Lets go of the pages that have been read, so that a pass over a large file does not count as memory in use.
+    void release_pages() const;
 
 private:
     std::string_view bytes_;

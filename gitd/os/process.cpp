@@ -63,6 +63,9 @@ pid_t spawn(const Command& command, const std::array<int, 3>& streams) {
     for (int stream = 0; stream < 3; ++stream) {
         posix_spawn_file_actions_adddup2(&actions, streams.at(stream), stream);
     }
+    if (!command.input_file.empty()) {
+        posix_spawn_file_actions_addopen(&actions, 0, command.input_file.c_str(), O_RDONLY, 0);
+    }
     // Libraries open sockets without close-on-exec, and a child that kept one would hold its connection open.
     posix_spawn_file_actions_addclosefrom_np(&actions, 3);
     if (!command.directory.empty()) {

@@ -16,6 +16,7 @@ struct Command {
     std::vector<std::string> environment;  ///< `NAME=value`, on top of this process's own.
     /// Leaves out this process's `GIT_` variables and the user's and system's git configuration.
     bool isolate_git = false;
+    fs::path input_file;  ///< If set, the program reads this instead of a pipe.
 };
 
 /// A running program with a pipe on each standard stream. It is killed if it outlives this.

@@ -1,0 +1,184 @@
+#include "gitd/api/api.hpp"
+
+#include <fmt/core.h>
+
+#include "gitd/api/call.hpp"
+#include "gitd/os/log.hpp"
+#include "notes/encoding.hpp"
+
+namespace ft {
+namespace {
+
+constexpr std::size_t page_size_default = 100;
+constexpr std::size_t page_size_max = 1000;
+constexpr int json_depth_max = 16;
+
+[[noreturn]] void invalid(std::string message, std::string hint) {
+    throw CallFailed{{ErrorKind::invalid, std::move(message), std::move(hint)}};
+}
+
+/// What stands at each `*`, if `path` fits `pattern`.
+std::optional<std::vector<std::string>> match(std::string_view pattern, const std::vector<std::string>& path) {
+    const std::vector<std::string_view> wanted = split(pattern, '/');
+    if (path.size() != wanted.size() + 1 || path[0] != "v1") {
+        return std::nullopt;
+    }
+    std::vector<std::string> chosen;
+    for (std::size_t at = 0; at < wanted.size(); ++at) {
+        if (wanted[at] == "*") {
+            chosen.push_back(path[at + 1]);
+        } else if (wanted[at] != path[at + 1]) {
+            return std::nullopt;
+        }
+    }
+    return chosen;
+}
+
+}  // namespace
+
+Api::Api(Catalog& catalog) : catalog_(&catalog), routes_(account_routes()) {
+    std::ranges::copy(repository_routes(), std::back_inserter(routes_));
+}
+
+Result<ApiAnswer> Api::call(const ApiRequest& request) const {
+    std::string methods;
+    for (const Route& route : routes_) {
+        auto chosen = match(route.pattern, request.path);
+        if (!chosen || route.method != request.method) {
+            methods.append(chosen && !methods.empty() ? " or " : "").append(chosen ? route.method : "");
+            continue;
+        }
+        try {
+            return route.handler(Call(*catalog_, request, std::move(*chosen)));
+        } catch (const CallFailed& failed) {
+            return std::unexpected(failed.error);
+        } catch (const std::exception& failure) {
+            log_error("a call failed", {{"route", route.pattern}, {"cause", failure.what()}});
+            return fail(ErrorKind::internal, "the server failed",
+                        "the operator will find the cause in the server's log");
+        }
+    }
+    if (!methods.empty()) {
+        return answer({{"error",
+                        {{"code", "method-not-allowed"},
+                         {"message", "this address does not take that method"},
+                         {"hint", "use " + methods},
+                         {"retryable", false}}}},
+                      405);
+    }
+    return fail(ErrorKind::not_found, "there is no such call", "docs/api.md lists them");
+}
+
+Body::Body(std::string_view text, std::initializer_list<std::string_view> fields) {
+    const auto shallow = [](int depth, Json::parse_event_t /*event*/, const Json& /*value*/) {
+        return depth < json_depth_max;
+    };
+    object_ = trim(text).empty() ? Json::object() : Json::parse(text, shallow, false);
+    if (!object_.is_object()) {
+        invalid("the body is not a JSON object", R"(send one, such as {"name": "web"})");
+    }
+    for (const auto& item : object_.items()) {
+        if (std::ranges::find(fields, item.key()) == fields.end()) {
+            std::string known;
+            for (const std::string_view name : fields) {
+                known.append(known.empty() ? "its fields are " : ", ").append(name);
+            }
+            invalid(fmt::format("this call has no field \"{}\"", clip(item.key(), 16)),
+                    known.empty() ? "it takes none" : known);
+        }
+    }
+}
+
+const Json* Body::field(const char* name, bool (Json::*is_right)() const noexcept, std::string_view wanted) const {
+    const auto found = object_.find(name);
+    if (found == object_.end() || found->is_null()) {
+        return nullptr;
+    }
+    if (!((*found).*is_right)()) {
+        invalid(fmt::format("\"{}\" must be {}", name, wanted), "correct the field, and call again");
+    }
+    return &*found;
+}
+
+std::string Body::required_text(const char* name) const {
+    auto value = text(name);
+    if (!value) {
+        invalid(fmt::format("\"{}\" is missing", name), "add it to the body");
+    }
+    return std::move(*value);
+}
+
+std::optional<std::string> Body::text(const char* name) const {
+    const Json* value = field(name, &Json::is_string, "a string");
+    return value != nullptr ? std::optional(value->get<std::string>()) : std::nullopt;
+}
+
+std::optional<bool> Body::flag(const char* name) const {
+    const Json* value = field(name, &Json::is_boolean, "true or false");
+    return value != nullptr ? std::optional(value->get<bool>()) : std::nullopt;
+}
+
+std::optional<std::uint64_t> Body::count(const char* name, std::uint64_t most) const {
+    const std::string wanted = fmt::format("a whole number from 1 to {}", most);
+    const Json* value = field(name, &Json::is_number_unsigned, wanted);
+    if (value != nullptr && (value->get<std::uint64_t>() == 0 || value->get<std::uint64_t>() > most)) {
+        invalid(fmt::format("\"{}\" must be {}", name, wanted), "correct the field, or leave it out");
+    }
+    return value != nullptr ? std::optional(value->get<std::uint64_t>()) : std::nullopt;
+}
+
+std::optional<std::vector<std::string>> Body::texts(const char* name) const {
+    const Json* value = field(name, &Json::is_array, "a list of strings");
+    if (value != nullptr && !std::ranges::all_of(*value, &Json::is_string)) {
+        invalid(fmt::format("\"{}\" must be a list of strings", name), "correct the field, and call again");
+    }
+    return value != nullptr ? std::optional(value->get<std::vector<std::string>>()) : std::nullopt;
+}
+
+std::optional<Role> Body::role(const char* name) const {
+    const auto value = text(name);
+    if (value && !role_named(*value)) {
+        invalid(fmt::format("\"{}\" is not a role", name), "the roles are viewer, agent, member, admin and owner");
+    }
+    return value ? role_named(*value) : std::nullopt;
+}
+
+const Caller& Call::caller(Role role) const {
+    if (!request.caller) {
+        throw CallFailed{{ErrorKind::unauthenticated, "this needs a token", "send it as: Authorization: Bearer TOKEN"}};
+    }
+    if (request.caller->pusher.role < role) {
+        throw CallFailed{{ErrorKind::forbidden,
+                          fmt::format("this needs the role {}, and yours is {}", name_of(role),
+                                      name_of(request.caller->pusher.role)),
+                          "ask someone who has that role"}};
+    }
+    return *request.caller;
+}
+
+RepositoryPtr Call::repository(Role role) const {
+    return or_fail(catalog.open(parts.at(0), request.caller, role));
+}
+
+std::string Call::query(const std::string& name) const {
+    const auto found = request.query.find(name);
+    return found == request.query.end() ? "" : found->second;
+}
+
+std::size_t Call::page_size() const {
+    const auto size = query("limit").empty() ? page_size_default : parse_number<std::size_t>(query("limit"));
+    if (!size || *size == 0) {
+        invalid("limit must be a whole number from 1", "correct it, or leave it out");
+    }
+    return std::min(*size, page_size_max);
+}
+
+ApiAnswer Call::page(const std::vector<Json>& items, const char* key) const {
+    const Json cursor = query("cursor");
+    const auto first = std::ranges::partition_point(items, [&](const Json& item) { return item.at(key) <= cursor; });
+    const auto last = first + std::min(items.end() - first, static_cast<std::ptrdiff_t>(page_size()));
+    return answer({{"items", std::vector<Json>(first, last)},
+                   {"next", last == items.end() ? Json(nullptr) : (last - 1)->at(key)}});
+}
+
+}  // namespace ft

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "gitd/api/api.hpp"
+#include "gitd/host/catalog.hpp"
+
+namespace ft {
+
+using Json = nlohmann::json;
+
+/// Ends a call with an error, from any depth of its handler.
+struct CallFailed {
+    Error error;
+};
+
+template <typename Value>
+Value or_fail(Result<Value> result) {
+    if (!result) {
+        throw CallFailed{std::move(result.error())};
+    }
+    if constexpr (!std::is_void_v<Value>) {
+        return std::move(*result);
+    }
+}
+
+/// A call's JSON body. A field of the wrong type is an error, and so is one that the call does not take: a mistyped
+/// `repos` must not make a token for every repository.
+class Body {
+public:
+    Body(std::string_view text, std::initializer_list<std::string_view> fields);
+
+    [[nodiscard]] bool has(const char* name) const { return object_.contains(name); }
+    [[nodiscard]] std::string required_text(const char* name) const;
+    /// Each of these gives none for a field that is absent or null.
+    [[nodiscard]] std::optional<std::string> text(const char* name) const;
+    [[nodiscard]] std::optional<bool> flag(const char* name) const;
+    [[nodiscard]] std::optional<std::uint64_t> count(const char* name, std::uint64_t most) const;
+    [[nodiscard]] std::optional<std::vector<std::string>> texts(const char* name) const;
+    [[nodiscard]] std::optional<Role> role(const char* name) const;
+
+private:
+    [[nodiscard]] const Json* field(const char* name, bool (Json::*is_right)() const noexcept,
+                                    std::string_view wanted) const;
+
+    Json object_;
+};
+
+/// What a handler is given.
+class Call {
+public:
+    Call(Catalog& in, const ApiRequest& asked, std::vector<std::string> chosen)
+        : catalog(in), request(asked), parts(std::move(chosen)) {}
+
+    /// Fails unless someone has signed in with at least `role`.
+    [[nodiscard]] const Caller& caller(Role role = Role::viewer) const;
+    /// The repository that the first of `parts` names.
+    [[nodiscard]] RepositoryPtr repository(Role role) const;
+    [[nodiscard]] Body body(std::initializer_list<std::string_view> fields) const { return {request.body, fields}; }
+
+    /// Empty if it is not given.
+    [[nodiscard]] std::string query(const std::string& name) const;
+    [[nodiscard]] std::size_t page_size() const;
+    /// The page of `items` that the query asks for. They are in the order of their field `key`, which is the cursor.
+    [[nodiscard]] ApiAnswer page(const std::vector<Json>& items, const char* key) const;
+
+    Catalog& catalog;
+    const ApiRequest& request;
+    std::vector<std::string> parts;  ///< What stood at each `*` of the route.
+};
+
+[[nodiscard]] ApiAnswer answer(const Json& body, unsigned status = 200);
+[[nodiscard]] Json to_json(const Outcome& outcome);
+[[nodiscard]] Json to_json(Time time);
+[[nodiscard]] Json to_json(const Oid& id);
+
+}  // namespace ft

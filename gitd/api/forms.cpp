@@ -1,0 +1,119 @@
+#include "gitd/api/forms.hpp"
+
+#include "gitd/api/call.hpp"
+#include "notes/encoding.hpp"
+
+namespace ft {
+namespace {
+
+struct ErrorForm {
+    unsigned status;
+    std::string_view code;
+};
+
+ErrorForm form_of(ErrorKind kind) {
+    constexpr std::array<ErrorForm, 10> forms{{{400, "bad-request"},
+                                               {401, "unauthenticated"},
+                                               {403, "forbidden"},
+                                               {404, "not-found"},
+                                               {409, "conflict"},
+                                               {413, "too-large"},
+                                               {415, "unsupported"},
+                                               {503, "busy"},
+                                               {503, "uncertain"},
+                                               {500, "internal"}}};
+    return forms.at(static_cast<std::size_t>(kind));
+}
+
+Json to_json(const PathProblem& problem) {
+    Json object;
+    object["path"] = to_utf8(problem.path.str());
+    if (object["path"] != problem.path.str()) {
+        object["pathBase64"] = to_base64(problem.path.str());
+    }
+    object["code"] = name_of(problem.code);
+    object["reason"] = problem.reason;
+    object["movedBy"] = to_json(problem.moved_by ? problem.moved_by->commit : Oid{});
+    if (problem.moved_by && !problem.moved_by->diff.empty()) {
+        object["diff"] = problem.moved_by->diff;
+    }
+    if (!problem.quote.empty()) {
+        object["hunks"] = problem.quote;
+    }
+    return object;
+}
+
+void put_refusal(Json& object, const Refusal& refusal) {
+    object["code"] = name_of(refusal.code);
+    object["message"] = refusal.message;
+    object["hint"] = refusal.hint;
+    object["next"] = name_of(refusal.next);
+    Json& paths = object["paths"] = Json::array();
+    for (const PathProblem& problem : refusal.paths) {
+        paths.push_back(to_json(problem));
+    }
+    if (refusal.retry_after_seconds > 0) {
+        object["retryAfterSeconds"] = refusal.retry_after_seconds;
+    }
+}
+
+}  // namespace
+
+Json to_json(Time time) {
+    return to_iso8601(unix_seconds(time));
+}
+
+Json to_json(const Oid& id) {
+    return id ? Json(id.hex()) : Json(nullptr);
+}
+
+Json to_json(const Outcome& outcome) {
+    Json object;
+    object["status"] = name_of(outcome.status);
+    object["proposal"] = outcome.proposal == ProposalId::none ? Json(nullptr) : Json(to_string(outcome.proposal));
+    object["trunk"] = to_json(outcome.trunk);
+    object["head"] = to_json(outcome.head);
+    object["user"] = outcome.pusher.user;
+    object["time"] = to_json(outcome.time);
+    for (const LandedCommit& commit : outcome.commits) {
+        Json& pair = object["commits"].emplace_back();
+        pair["from"] = commit.from.hex();
+        pair["to"] = commit.to.hex();
+    }
+    if (outcome.refusal) {
+        put_refusal(object, *outcome.refusal);
+    } else if (outcome.status == Status::queued) {
+        object["next"] = name_of(Next::wait);
+    }
+    if (!outcome.topic.empty()) {
+        object["topic"] = outcome.topic;
+    }
+    if (!outcome.remarks.empty()) {
+        object["remarks"] = outcome.remarks;
+    }
+    return object;
+}
+
+ApiAnswer answer(const Json& body, unsigned status) {
+    return {status, body.dump(2, ' ', false, Json::error_handler_t::replace) + '\n'};
+}
+
+std::string outcome_line(const Outcome& outcome) {
+    return to_json(outcome).dump(-1, ' ', true, Json::error_handler_t::replace);
+}
+
+std::string error_body(const Error& error) {
+    const ErrorForm form = form_of(error.kind);
+    return answer({{"error",
+                    {{"code", form.code},
+                     {"message", error.message},
+                     {"hint", error.hint},
+                     {"retryable", form.status == 503}}}})
+        .body;
+}
+
+unsigned status_of(ErrorKind kind) {
+    return form_of(kind).status;
+}
+
+}  // namespace ft

@@ -1,0 +1,220 @@
+#include <fmt/core.h>
+
+#include "gitd/api/call.hpp"
+#include "gitd/host/upkeep.hpp"
+#include "gitd/os/log.hpp"
+
+namespace ft {
+namespace {
+
+// A page for a rare status ends after looking at this many, with a cursor to go on from.
+constexpr std::size_t scanned_outcomes_max = 50'000;
+
+Json repository_json(const Repository& repository) {
+    const RepositorySettings& settings = repository.settings();
+    return {{"name", settings.name},
+            {"trunk", settings.trunk},
+            {"public", settings.is_public},
+            {"created", to_json(settings.created)}};
+}
+
+ApiAnswer create_repository(const Call& call) {
+    const Caller& caller = call.caller(Role::admin);
+    const Body body = call.body({"name", "trunk", "public"});
+    const RepositoryPtr repository =
+        or_fail(call.catalog.create(caller, {.name = body.required_text("name"),
+                                             .trunk = body.text("trunk").value_or("main"),
+                                             .is_public = body.flag("public").value_or(false)}));
+    log_info("repository made", {{"subject", repository->settings().name}, {"by", caller.pusher.user}});
+    return answer(repository_json(*repository), 201);
+}
+
+ApiAnswer list_repositories(const Call& call) {
+    std::vector<Json> items;
+    for (const RepositoryPtr& repository : call.catalog.all()) {
+        if (repository->settings().is_public || belongs_to(call.request.caller, *repository)) {
+            items.push_back(repository_json(*repository));
+        }
+    }
+    return call.page(items, "name");
+}
+
+ApiAnswer delete_repository(const Call& call) {
+    or_fail(call.catalog.remove(call.caller(), call.parts[0]));
+    log_info("repository deleted", {{"subject", call.parts[0]}, {"by", call.caller().pusher.user}});
+    return answer({{"name", call.parts[0]}});
+}
+
+ApiAnswer show_status(const Call& call) {
+    const RepositoryPtr repository = call.repository(Role::viewer);
+    return answer(repository->ask([&](Writer& writer) {
+        const auto& live = writer.live().all();
+        const auto held =
+            std::ranges::count_if(live, [](const auto& entry) { return entry.second.outcome.status == Status::held; });
+        const auto moved = repository->store().trunk_moved();
+        return Json{{"trunk", to_json(writer.head().tip)},
+                    {"certified", nullptr},
+                    {"health", "unknown"},
+                    {"firstBad", nullptr},
+                    {"culprits", Json::array()},
+                    {"landings", writer.head().landings},
+                    {"queued", std::ssize(live) - held},
+                    {"held", held},
+                    {"halted", moved ? Json{{"reason", "something other than the server moved trunk on disk"},
+                                            {"tip", to_json(*moved)}}
+                                     : Json(nullptr)}};
+    }));
+}
+
+/// A refusal quotes the change, which is no more public than the change itself.
+RepositoryPtr open_for_proposals(const Call& call) {
+    RepositoryPtr repository = call.repository(Role::viewer);
+    if (!belongs_to(call.caller(), *repository)) {
+        throw CallFailed{{ErrorKind::forbidden, "proposals are shown only to those whose token covers the repository",
+                          "ask an admin for one"}};
+    }
+    return repository;
+}
+
+/// Asks the writer, which also knows those that are waiting in memory, and which answers only between cycles.
+Outcome find_outcome(const Call& call, Repository& repository) {
+    const ProposalId id{parse_number<std::uint64_t>(call.parts[1]).value_or(0)};
+    auto outcome = repository.ask([&](Writer& writer) {
+        const auto live = writer.live().all().find(id);
+        return live != writer.live().all().end() ? live->second.outcome : repository.ledger().outcome(id);
+    });
+    if (!outcome) {
+        throw CallFailed{
+            {ErrorKind::not_found, "there is no such proposal", "returned proposals are forgotten after a week"}};
+    }
+    return std::move(*outcome);
+}
+
+std::optional<Status> status_in_query(const Call& call) {
+    const auto* found = std::ranges::find(status_names, call.query("status"));
+    if (found == status_names.end() && !call.query("status").empty()) {
+        throw CallFailed{
+            {ErrorKind::invalid, "that is not a status", "the statuses are landed, returned, queued and held"}};
+    }
+    return found == status_names.end() ? std::nullopt
+                                       : std::optional(static_cast<Status>(found - status_names.begin()));
+}
+
+ApiAnswer list_proposals(const Call& call) {
+    const RepositoryPtr repository = open_for_proposals(call);
+    const auto status = status_in_query(call);
+    const auto cursor = parse_number<std::uint64_t>(call.query("cursor"));
+    if (!cursor && !call.query("cursor").empty()) {
+        throw CallFailed{{ErrorKind::invalid, "that is not a cursor", "give the \"next\" of the page before"}};
+    }
+    const auto before = cursor ? std::optional(ProposalId{*cursor}) : std::nullopt;
+    const std::size_t size = call.page_size();
+    Json page{{"items", Json::array()}, {"next", nullptr}};
+    std::size_t scanned = 0;
+    ProposalId last = ProposalId::none;
+    const auto visit = [&](const Outcome& outcome) {
+        const bool wanted = outcome.status == status.value_or(outcome.status);
+        if ((wanted && page["items"].size() == size) || ++scanned > scanned_outcomes_max) {
+            page["next"] = to_string(last);
+            return false;
+        }
+        if (wanted) {
+            page["items"].push_back(to_json(outcome));
+        }
+        last = outcome.proposal;
+        return true;
+    };
+    if (status == Status::queued || status == Status::held) {
+        repository->ask([&](Writer& writer) {
+            const auto& live = writer.live().all();
+            auto next = std::make_reverse_iterator(before ? live.lower_bound(*before) : live.end());
+            while (next != live.rend() && visit((next++)->second.outcome)) {
+            }
+        });
+    } else {
+        repository->ledger().scan_outcomes(before, visit);
+    }
+    return answer(page);
+}
+
+ApiAnswer withdraw(const Call& call) {
+    const RepositoryPtr repository = call.repository(Role::agent);
+    const Pusher& caller = call.caller().pusher;
+    const Outcome before = find_outcome(call, *repository);
+    // Agents that share a user stay apart; a person can take back what any of their tokens pushed.
+    if (before.pusher.id != caller.id &&
+        caller.role < (before.pusher.user == caller.user ? Role::member : Role::admin)) {
+        throw CallFailed{{ErrorKind::forbidden, "only its pusher or an admin may withdraw a proposal", "ask an admin"}};
+    }
+    const auto decided = std::make_shared<std::promise<Outcome>>();
+    auto result = decided->get_future();
+    repository->post([&, decided](Writer& writer) {
+        writer.withdraw(before.proposal, caller, [decided](const Outcome& outcome) { decided->set_value(outcome); });
+    });
+    const Outcome after = result.get();
+    if (after.landed()) {
+        throw CallFailed{{ErrorKind::conflict, "the proposal has already landed", "propose a change that undoes it"}};
+    }
+    if (after.refusal && after.refusal->code == Code::busy) {
+        throw CallFailed{{ErrorKind::busy, after.refusal->message, after.refusal->hint}};
+    }
+    return answer(to_json(after));
+}
+
+Result<void> accept_tip(Repository& repository, Writer& writer, const Oid& tip) {
+    GitStore& store = repository.store();
+    const auto moved = store.trunk_moved();
+    if (moved != tip) {
+        return fail(
+            ErrorKind::conflict,
+            moved ? fmt::format("trunk on disk is at {}", moved->hex()) : "trunk on disk is where the server left it",
+            "look at it, and accept exactly the tip that is there");
+    }
+    store.disk().reload();
+    if (store.type_of(tip) != ObjectType::commit ||
+        run(store.git({"rev-list", "--objects", "--quiet", tip.hex()})).exit_code != 0) {
+        return fail(ErrorKind::conflict, "that tip is not a commit whose history is whole",
+                    "move trunk back on disk with git update-ref");
+    }
+    return repository.set_trunk(writer, tip, {{{repository.context().trunk_ref(), writer.head().tip, tip}, {}, {}}},
+                                store);
+}
+
+ApiAnswer accept_trunk(const Call& call) {
+    const RepositoryPtr repository = call.repository(Role::admin);
+    const auto tip = Oid::from_hex(call.body({"tip"}).required_text("tip"));
+    if (!tip) {
+        throw CallFailed{
+            {ErrorKind::invalid, "\"tip\" must be a full commit id", "the repository's status has it, under halted"}};
+    }
+    or_fail(repository->ask([&](Writer& writer) { return accept_tip(*repository, writer, *tip); }));
+    log_warning("a trunk that was moved from outside was accepted",
+                {{"repository", call.parts[0]}, {"tip", tip->hex()}, {"by", call.caller().pusher.user}});
+    return show_status(call);
+}
+
+ApiAnswer maintain_now(const Call& call) {
+    const RepositoryPtr repository = call.repository(Role::admin);
+    maintain(*repository);
+    return answer({{"packs", repository->store().disk().packs().size()}});
+}
+
+}  // namespace
+
+std::vector<Route> repository_routes() {
+    return {
+        {"POST", "repos", create_repository},
+        {"GET", "repos", list_repositories},
+        {"GET", "repos/*", [](const Call& call) { return answer(repository_json(*call.repository(Role::viewer))); }},
+        {"DELETE", "repos/*", delete_repository},
+        {"GET", "repos/*/status", show_status},
+        {"GET", "repos/*/proposals", list_proposals},
+        {"GET", "repos/*/proposals/*",
+         [](const Call& call) { return answer(to_json(find_outcome(call, *open_for_proposals(call)))); }},
+        {"POST", "repos/*/proposals/*/withdraw", withdraw},
+        {"POST", "repos/*/trunk/accept", accept_trunk},
+        {"POST", "repos/*/maintain", maintain_now},
+    };
+}
+
+}  // namespace ft

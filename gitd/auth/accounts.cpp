@@ -1,0 +1,355 @@
+#include "gitd/auth/accounts.hpp"
+
+#include <fmt/core.h>
+
+#include "ft/codec.hpp"
+#include "gitd/auth/names.hpp"
+
+namespace ft {
+namespace {
+
+constexpr std::string_view user_rows = "U";
+constexpr std::string_view credential_rows = "C";
+// An expired token stays known for this long, so that its holder is told why it stopped and what it queued can land.
+constexpr std::chrono::days expired_known_for{30};
+// Revoking follows the chain.
+constexpr std::size_t narrowings_max = 16;
+
+Reach intersect(const Reach& one, const Reach& other) {
+    if (!one) {
+        return other;
+    }
+    Reach both = one;
+    std::erase_if(*both, [&](const std::string& name) { return !reaches(other, name); });
+    return both;
+}
+
+bool manages(const Caller& caller, Role role, const Reach& reach) {
+    const Role own = caller.pusher.role;
+    return (own == Role::owner || (own == Role::admin && role < Role::admin)) && is_within(reach, caller.reach);
+}
+
+std::unexpected<Error> may_not_manage() {
+    return fail(ErrorKind::forbidden,
+                "an admin manages lower roles and an owner manages all, each within its token's repositories",
+                "ask an admin or the owner");
+}
+
+std::unexpected<Error> unknown_credential() {
+    return fail(ErrorKind::unauthenticated, "the token or key is unknown, or has been revoked",
+                "ask an admin for a new one");
+}
+
+}  // namespace
+
+Accounts::Accounts(Database& database, const Clock& clock) : scope_(database, "a"), clock_(&clock) {
+    scope_.scan(user_rows, {}, [this](std::string_view key, std::string_view value) {
+        users_.emplace(key.substr(1), codec::decode<User>(value));
+        return true;
+    });
+    scope_.scan(credential_rows, {}, [this](std::string_view key, std::string_view value) {
+        credentials_.emplace(key.substr(1), codec::decode<Credential>(value));
+        return true;
+    });
+}
+
+Result<void> Accounts::commit(const Edit& edit) {
+    Record record;
+    for (const User& user : edit.users) {
+        record.rows.push_back({std::string(user_rows) + user.name, codec::encode(user), {}});
+    }
+    for (const Credential& credential : edit.credentials) {
+        record.rows.push_back(
+            {std::string(credential_rows) + credential.id, codec::encode(credential),
+             credential.expires ? std::optional(*credential.expires + expired_known_for) : std::nullopt});
+    }
+    for (const std::string& name : edit.removed_users) {
+        record.rows.push_back({std::string(user_rows) + name, {}, {}});
+    }
+    for (const std::string& id : edit.removed_credentials) {
+        record.rows.push_back({std::string(credential_rows) + id, {}, {}});
+    }
+    if (auto committed = scope_.commit(std::move(record)); !committed) {
+        return committed;
+    }
+    const std::unique_lock lock(mutex_);
+    std::ranges::for_each(edit.users, [this](const User& user) { users_[user.name] = user; });
+    std::ranges::for_each(edit.credentials, [this](const Credential& added) { credentials_[added.id] = added; });
+    std::ranges::for_each(edit.removed_users, [this](const std::string& name) { users_.erase(name); });
+    std::ranges::for_each(edit.removed_credentials, [this](const std::string& id) { credentials_.erase(id); });
+    return {};
+}
+
+Result<Caller> Accounts::caller_for(const Credential& credential) const {
+    if (credential.expires && *credential.expires <= clock_->now()) {
+        return fail(ErrorKind::unauthenticated, "the token has expired",
+                    "make a new one with the token that made it, or ask an admin");
+    }
+    const User& user = users_.at(credential.user);
+    return Caller{{credential.id, user.name, std::min(credential.role, user.role)},
+                  intersect(credential.reach, user.reach),
+                  credential.expires};
+}
+
+Result<Caller> Accounts::by_token(std::string_view token) const {
+    const std::shared_lock lock(mutex_);
+    const auto found = credentials_.find(token_id(token));
+    return found != credentials_.end() && token_matches(token, found->second) ? caller_for(found->second)
+                                                                              : unknown_credential();
+}
+
+Result<Caller> Accounts::by_ssh_key(std::string_view key) const {
+    const std::shared_lock lock(mutex_);
+    const auto found = credentials_.find(ssh_key_id(key));
+    return found != credentials_.end() && found->second.proof == key ? caller_for(found->second) : unknown_credential();
+}
+
+bool Accounts::may_still_land(const Pusher& pusher, const std::string& repository) const {
+    const std::shared_lock lock(mutex_);
+    const auto found = credentials_.find(pusher.id);
+    if (found == credentials_.end()) {
+        return false;
+    }
+    // It was screened for the role that it was pushed with.
+    const User& user = users_.at(found->second.user);
+    return user.role >= pusher.role && reaches(user.reach, repository);
+}
+
+void Accounts::provide_owner_token(const fs::path& file) {
+    const std::scoped_lock editing(edit_mutex_);
+    if (by_token(trim(read_file(file).value_or("")))) {
+        return;
+    }
+    const std::string name(first_owner);
+    const IssuedToken issued = issue_token({.user = name, .label = file.filename().string(), .created = clock_->now()});
+    Edit edit{.credentials = {issued.credential}};
+    if (!users_.contains(name)) {
+        edit.users.push_back({name, Role::owner, {}, clock_->now()});
+    }
+    if (auto committed = commit(edit); !committed) {
+        throw Fault("making the owner's token: " + committed.error().message);
+    }
+    replace_file(file, issued.token + '\n', 0600);
+}
+
+/// Whether the caller's token or key gives all that its user has, for good.
+bool Accounts::is_whole(const Caller& caller) const {
+    const auto own = credentials_.find(caller.pusher.id);
+    return own != credentials_.end() && own->second.parent.empty() && !own->second.expires && !own->second.reach &&
+           caller.pusher.role == users_.at(own->second.user).role;
+}
+
+Result<User> Accounts::managed_user(const Caller& caller, const std::string& name, bool or_self) const {
+    const auto found = users_.find(name);
+    if (found == users_.end()) {
+        return caller.pusher.role < Role::admin
+                   ? may_not_manage()
+                   : fail(ErrorKind::not_found, "there is no such user", "GET /api/v1/users lists them");
+    }
+    const User& user = found->second;
+    // Otherwise a narrow or short-lived token could make itself a wider one.
+    const bool allowed =
+        name == caller.pusher.user ? or_self && is_whole(caller) : manages(caller, user.role, user.reach);
+    return allowed ? Result<User>(user) : may_not_manage();
+}
+
+Result<Credential> Accounts::new_ssh_key(std::string_view line, const std::string& user) const {
+    auto key = parse_ssh_key(line);
+    if (key && credentials_.contains(key->id)) {
+        return fail(ErrorKind::conflict, "that SSH key is already registered",
+                    "a key names one user; make another with ssh-keygen");
+    }
+    if (key) {
+        key->user = user;
+        key->created = clock_->now();
+    }
+    return key;
+}
+
+Result<IssuedToken> Accounts::add_user(const Caller& caller, User user, const std::vector<std::string>& ssh_keys) {
+    const std::scoped_lock editing(edit_mutex_);
+    user.reach = user.reach ? user.reach : caller.reach;
+    user.created = clock_->now();
+    if (!manages(caller, user.role, user.reach)) {
+        return may_not_manage();
+    }
+    if (auto valid = check_name("user", user.name); !valid) {
+        return pass_on(valid);
+    }
+    if (std::ranges::any_of(users_, [&](const auto& known) { return equal_ignoring_case(known.first, user.name); })) {
+        return fail(ErrorKind::conflict, fmt::format("there is already a user named {}", user.name),
+                    "choose another name, or give that user another token");
+    }
+    IssuedToken issued = issue_token({.user = user.name, .created = user.created});
+    Edit edit{.users = {user}, .credentials = {issued.credential}};
+    for (const std::string& line : ssh_keys) {
+        auto key = new_ssh_key(line, user.name);
+        if (!key) {
+            return pass_on(key);
+        }
+        edit.credentials.push_back(std::move(*key));
+    }
+    auto committed = commit(edit);
+    return committed ? Result<IssuedToken>(std::move(issued)) : pass_on(committed);
+}
+
+Result<User> Accounts::user(const Caller& caller, const std::string& name) const {
+    const std::shared_lock lock(mutex_);
+    const auto found = users_.find(name);
+    const bool visible = found != users_.end() && (name == caller.pusher.user || caller.pusher.role >= Role::admin);
+    return visible ? found->second : managed_user(caller, name, false);
+}
+
+std::vector<User> Accounts::users(const Caller& caller) const {
+    const std::shared_lock lock(mutex_);
+    std::vector<User> visible;
+    for (const auto& [name, user] : users_) {
+        if (name == caller.pusher.user || caller.pusher.role >= Role::admin) {
+            visible.push_back(user);
+        }
+    }
+    return visible;
+}
+
+Result<User> Accounts::change_user(const Caller& caller, const std::string& name, std::optional<Role> role,
+                                   std::optional<Reach> reach) {
+    const std::scoped_lock editing(edit_mutex_);
+    if (name == first_owner) {
+        return fail(ErrorKind::forbidden, "the user owner cannot be changed", "make other users for everyday work");
+    }
+    auto user = managed_user(caller, name, false);
+    if (!user) {
+        return user;
+    }
+    user->role = role.value_or(user->role);
+    user->reach = reach.value_or(user->reach);
+    auto committed = manages(caller, user->role, user->reach) ? commit({.users = {*user}}) : may_not_manage();
+    return committed ? user : pass_on(committed);
+}
+
+Result<void> Accounts::remove_user(const Caller& caller, const std::string& name) {
+    const std::scoped_lock editing(edit_mutex_);
+    if (name == first_owner) {
+        return fail(ErrorKind::forbidden, "the user owner cannot be removed",
+                    "revoke its token to have a new one written to owner.token");
+    }
+    if (auto user = managed_user(caller, name, false); !user) {
+        return pass_on(user);
+    }
+    Edit edit{.removed_users = {name}};
+    for (const auto& [id, credential] : credentials_) {
+        if (credential.user == name) {
+            edit.removed_credentials.push_back(id);
+        }
+    }
+    return commit(edit);
+}
+
+Result<IssuedToken> Accounts::narrow_token(const Caller& caller, const TokenRequest& request) {
+    const std::scoped_lock editing(edit_mutex_);
+    const Time now = clock_->now();
+    Credential grant{.user = caller.pusher.user,
+                     .role = request.role.value_or(caller.pusher.role),
+                     .reach = request.reach ? request.reach : caller.reach,
+                     .expires = request.lifetime
+                                    ? std::min(now + *request.lifetime, caller.expires.value_or(Time::max()))
+                                    : caller.expires,
+                     .parent = caller.pusher.id,
+                     .label = request.label,
+                     .created = now};
+    if (grant.role > caller.pusher.role || !is_within(grant.reach, caller.reach)) {
+        return fail(ErrorKind::forbidden,
+                    "a token cannot make one with a higher role or more repositories than its own",
+                    "ask for less, or ask an admin");
+    }
+    std::size_t depth = 0;
+    for (auto above = credentials_.find(grant.parent); above != credentials_.end();
+         above = credentials_.find(above->second.parent)) {
+        ++depth;
+    }
+    if (depth == 0) {
+        return unknown_credential();
+    }
+    if (depth > narrowings_max) {
+        return fail(ErrorKind::too_large, fmt::format("tokens make each other at most {} deep", narrowings_max),
+                    "make it with an earlier token");
+    }
+    IssuedToken issued = issue_token(std::move(grant));
+    auto committed = commit({.credentials = {issued.credential}});
+    return committed ? Result<IssuedToken>(std::move(issued)) : pass_on(committed);
+}
+
+Result<IssuedToken> Accounts::add_token(const Caller& caller, const std::string& user, const TokenRequest& request) {
+    const std::scoped_lock editing(edit_mutex_);
+    auto holder = managed_user(caller, user, true);
+    if (!holder) {
+        return pass_on(holder);
+    }
+    if (request.role > holder->role || !is_within(request.reach ? request.reach : holder->reach, holder->reach)) {
+        return fail(ErrorKind::forbidden, "a token cannot have a higher role or more repositories than its user",
+                    "change the user first");
+    }
+    const Time now = clock_->now();
+    IssuedToken issued =
+        issue_token({.user = user,
+                     .role = request.role.value_or(Role::owner),
+                     .reach = request.reach,
+                     .expires = request.lifetime ? std::optional(now + *request.lifetime) : std::nullopt,
+                     .label = request.label,
+                     .created = now});
+    auto committed = commit({.credentials = {issued.credential}});
+    return committed ? Result<IssuedToken>(std::move(issued)) : pass_on(committed);
+}
+
+Result<Credential> Accounts::add_ssh_key(const Caller& caller, const std::string& user, std::string_view line) {
+    const std::scoped_lock editing(edit_mutex_);
+    auto holder = managed_user(caller, user, true);
+    auto key = holder ? new_ssh_key(line, user) : pass_on(holder);
+    auto committed = key ? commit({.credentials = {*key}}) : pass_on(key);
+    return committed ? key : pass_on(committed);
+}
+
+bool Accounts::descends_from(const Credential& credential, const std::string& ancestor) const {
+    const auto parent = credentials_.find(credential.parent);
+    return credential.id == ancestor || (parent != credentials_.end() && descends_from(parent->second, ancestor));
+}
+
+bool Accounts::may_revoke(const Caller& caller, const Credential& credential) const {
+    return descends_from(credential, caller.pusher.id) || managed_user(caller, credential.user, true).has_value();
+}
+
+std::vector<Credential> Accounts::credentials(const Caller& caller, Credential::Kind kind) const {
+    const std::shared_lock lock(mutex_);
+    std::vector<Credential> visible;
+    for (const auto& [id, credential] : credentials_) {
+        if (credential.kind == kind && may_revoke(caller, credential)) {
+            visible.push_back(credential);
+        }
+    }
+    std::ranges::sort(visible, {}, &Credential::id);
+    return visible;
+}
+
+Result<std::vector<std::string>> Accounts::revoke(const Caller& caller, const std::string& id, Credential::Kind kind) {
+    const std::scoped_lock editing(edit_mutex_);
+    const auto found = credentials_.find(id);
+    if (found == credentials_.end() || found->second.kind != kind) {
+        return fail(ErrorKind::not_found, "there is no token or key with that id",
+                    "give its id, not the token itself; GET /api/v1/tokens lists them");
+    }
+    if (!may_revoke(caller, found->second)) {
+        return fail(ErrorKind::forbidden,
+                    "a token can revoke itself, those that it made, and those of users that it manages",
+                    "ask an admin");
+    }
+    Edit edit;
+    for (const auto& [other, credential] : credentials_) {
+        if (descends_from(credential, id)) {
+            edit.removed_credentials.push_back(other);
+        }
+    }
+    auto committed = commit(edit);
+    return committed ? Result<std::vector<std::string>>(edit.removed_credentials) : pass_on(committed);
+}
+
+}  // namespace ft

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <shared_mutex>
+#include <unordered_map>
+
+#include "gitd/auth/credentials.hpp"
+#include "gitd/store/database.hpp"
+
+namespace ft {
+
+inline constexpr std::string_view first_owner = "owner";
+
+/// Users, their tokens and SSH keys, and who may change which. Safe to call from any thread.
+/// Each change is durable before it returns, and takes effect for the next request.
+class Accounts {
+public:
+    Accounts(Database& database, const Clock& clock);
+
+    [[nodiscard]] Result<Caller> by_token(std::string_view token) const;
+    /// `key` is in SSH's binary form, and its holder has proved to have it.
+    [[nodiscard]] Result<Caller> by_ssh_key(std::string_view key) const;
+    /// Whether what `pusher` queued in `repository` may still land. Expiry does not stop it; revocation does.
+    [[nodiscard]] bool may_still_land(const Pusher& pusher, const std::string& repository) const;
+
+    /// Makes sure that the user `owner` exists, and that `file` holds a token of theirs that works.
+    void provide_owner_token(const fs::path& file);
+
+    /// `user.reach` defaults to the caller's. Returns the new user's first token.
+    [[nodiscard]] Result<IssuedToken> add_user(const Caller& caller, User user,
+                                               const std::vector<std::string>& ssh_keys);
+    [[nodiscard]] Result<User> user(const Caller& caller, const std::string& name) const;
+    /// Those that `caller` may see: all for an admin, else itself.
+    [[nodiscard]] std::vector<User> users(const Caller& caller) const;
+    [[nodiscard]] Result<User> change_user(const Caller& caller, const std::string& name, std::optional<Role> role,
+                                           std::optional<Reach> reach);
+    [[nodiscard]] Result<void> remove_user(const Caller& caller, const std::string& name);
+
+    struct TokenRequest {
+        std::optional<Role> role;
+        Reach reach;
+        std::optional<std::chrono::seconds> lifetime;
+        std::string label;
+    };
+
+    /// A token for the caller's own user that is no wider and lives no longer than the caller's, and goes when it does.
+    [[nodiscard]] Result<IssuedToken> narrow_token(const Caller& caller, const TokenRequest& request);
+    /// A token that stands on its own, for a user that the caller manages.
+    [[nodiscard]] Result<IssuedToken> add_token(const Caller& caller, const std::string& user,
+                                                const TokenRequest& request);
+    [[nodiscard]] Result<Credential> add_ssh_key(const Caller& caller, const std::string& user, std::string_view line);
+    /// Those of `kind` that `caller` could revoke, by id.
+    [[nodiscard]] std::vector<Credential> credentials(const Caller& caller, Credential::Kind kind) const;
+    /// Revokes a token or key, and every token that was made with it. Returns their ids.
+    [[nodiscard]] Result<std::vector<std::string>> revoke(const Caller& caller, const std::string& id,
+                                                          Credential::Kind kind);
+
+private:
+    struct Edit {
+        std::vector<User> users;
+        std::vector<Credential> credentials;
+        std::vector<std::string> removed_users;
+        std::vector<std::string> removed_credentials;
+    };
+
+    [[nodiscard]] Result<void> commit(const Edit& edit);
+    [[nodiscard]] Result<Caller> caller_for(const Credential& credential) const;
+    [[nodiscard]] Result<User> managed_user(const Caller& caller, const std::string& name, bool or_self) const;
+    [[nodiscard]] Result<Credential> new_ssh_key(std::string_view line, const std::string& user) const;
+    [[nodiscard]] bool is_whole(const Caller& caller) const;
+    [[nodiscard]] bool descends_from(const Credential& credential, const std::string& ancestor) const;
+    [[nodiscard]] bool may_revoke(const Caller& caller, const Credential& credential) const;
+
+    Scope scope_;
+    const Clock* clock_;
+    /// Held from the check of a change to its end. Readers wait only while the maps below are being updated.
+    std::mutex edit_mutex_;
+    mutable std::shared_mutex mutex_;
+    std::map<std::string, User> users_;
+    std::unordered_map<std::string, Credential> credentials_;
+};
+
+}  // namespace ft

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "ft/limits.hpp"
+#include "gitd/http/socket.hpp"
+#include "gitd/os/log.hpp"
+
+namespace ft {
+
+/// How one server is run.
+struct ServerConfig {
+    fs::path data;
+    Address http{"127.0.0.1", 8417};
+    Address ssh{"127.0.0.1", 8422};
+    std::optional<TlsFiles> tls;
+    LogLevel log_level = LogLevel::info;
+    Limits limits;
+};
+
+/// Sets the limit called `name` to `value`: a whole number, with `K`, `M` or `G` for powers of 1024.
+[[nodiscard]] Result<void> set_limit(Limits& limits, std::string_view name, std::string_view value);
+
+}  // namespace ft

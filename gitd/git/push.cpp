@@ -1,0 +1,361 @@
+#include "gitd/git/push.hpp"
+
+#include <fmt/core.h>
+
+#include "gitd/api/forms.hpp"
+#include "gitd/git/report.hpp"
+#include "gitd/os/crash_point.hpp"
+#include "gitd/os/log.hpp"
+#include "gitd/wire/pkt_line.hpp"
+#include "hooks/receive/options.hpp"
+#include "notes/encoding.hpp"
+
+namespace ft {
+namespace {
+
+using Kind = RefPurpose::Kind;
+
+// A mirror can be refused thousands of refs; git's own report names each.
+constexpr std::size_t explained_refs_max = 5;
+
+}  // namespace
+
+Push::Push(RepositoryPtr repository, Pusher pusher, PushRequest request, std::shared_ptr<Output> output)
+    : repository_(std::move(repository)),
+      pusher_(std::move(pusher)),
+      request_(std::move(request)),
+      output_(std::move(output)) {
+    judge();
+    // It is honoured even if another option is malformed.
+    options_.json = options_.json || std::ranges::find(request_.options, "json") != request_.options.end();
+}
+
+void Push::judge() {
+    Facilities& facilities = repository_->facilities();
+    const bool trunk_is_empty = !repository_->head().tip;
+    for (RefUpdate& update : request_.updates) {
+        auto purpose = judge_ref(update, pusher_, repository_->settings().trunk, trunk_is_empty);
+        if (purpose && purpose->kind == Kind::proposal &&
+            (pending_proposal() != nullptr || (request_.atomic && request_.updates.size() > 1))) {
+            purpose = refuse(Code::forbidden,
+                             "a proposal is decided on its own, not with another or as part of an atomic push",
+                             "push it separately");
+        }
+        commands_.push_back({std::move(update), purpose.value_or(RefPurpose{}),
+                             purpose ? std::nullopt : std::optional(purpose.error())});
+    }
+    if (auto options = parse_options(request_.options, pusher_.role)) {
+        options_ = std::move(*options);
+    } else {
+        refuse_pending(options.error());
+    }
+    if (!facilities.rates.admit(pusher_.user, facilities.clock.now(), facilities.limits.user_pushes_per_second_max)) {
+        refuse_pending(Refusal::of(Code::busy,
+                                   fmt::format("{} is pushing more than {} times a second (user_pushes_per_second_max)",
+                                               pusher_.user, facilities.limits.user_pushes_per_second_max),
+                                   "push again in a second"));
+    }
+    if (facilities.stopping) {
+        refuse_pending(Refusal::of(Code::busy, "the server is stopping", "push again when it is back"));
+    }
+    refuse_obstructed();
+}
+
+std::vector<Push::Command*> Push::pending_refs() {
+    std::vector<Command*> pending;
+    for (Command& command : commands_) {
+        if (!command.refusal && command.purpose.kind != Kind::proposal && !refs_updated_) {
+            pending.push_back(&command);
+        }
+    }
+    return pending;
+}
+
+Push::Command* Push::pending_proposal() {
+    const auto found = std::ranges::find_if(
+        commands_, [](const Command& command) { return !command.refusal && command.purpose.kind == Kind::proposal; });
+    return found == commands_.end() ? nullptr : &*found;
+}
+
+bool Push::wants_objects() const {
+    return std::ranges::any_of(commands_, [](const Command& command) { return !command.refusal && command.update.to; });
+}
+
+void Push::refuse_pending(const Refusal& refusal) {
+    for (Command* command : pending_refs()) {
+        command->refusal = refusal;
+    }
+    if (Command* proposal = pending_proposal()) {
+        proposal->refusal = refusal;
+    }
+}
+
+void Push::refuse_obstructed() {
+    const std::vector<Command*> pending = pending_refs();
+    std::vector<RefUpdate> updates;
+    updates.reserve(pending.size());
+    for (const Command* command : pending) {
+        updates.push_back(command->update);
+    }
+    const auto obstacles = repository_->store().refs().obstacles(updates);
+    for (std::size_t at = 0; at < pending.size(); ++at) {
+        if (obstacles[at]) {
+            pending[at]->refusal =
+                Refusal::of(Code::conflict, fmt::format("{} cannot be updated: {}", updates[at].name, *obstacles[at]),
+                            "git fetch, look at what is there now, then push again");
+        }
+    }
+    apply_atomicity();
+}
+
+void Push::apply_atomicity() {
+    const auto refused =
+        std::ranges::find_if(commands_, [](const Command& command) { return command.refusal.has_value(); });
+    if (request_.atomic && refused != commands_.end()) {
+        refuse_pending(Refusal::of(refused->refusal->code,
+                                   fmt::format("the push is atomic, and {} was refused", refused->update.name), {}));
+    }
+}
+
+/// Only an admin brings in old history, and whatever is proposed is new.
+Strictness Push::strictness() const {
+    return pusher_.role >= Role::admin ? Strictness::history : Strictness::strict;
+}
+
+void Push::guarded(const std::function<void()>& step) {
+    try {
+        step();
+    } catch (const std::exception& failure) {
+        log_error("a push failed",
+                  {{"repository", repository_->settings().name}, {"user", pusher_.user}, {"cause", failure.what()}});
+        fail({ErrorKind::internal, "the server could not read or store the push; its log has the cause", {}});
+    }
+}
+
+void Push::in_child_pool(std::function<void()> step) {
+    repository_->facilities().pools.children.post(
+        [self = shared_from_this(), step = std::move(step)] { self->guarded(step); });
+}
+
+void Push::fail(const Error& error) {
+    const Refusal refusal = refusal_for(error);
+    refuse_pending(refusal);
+    // Git shows a pack's failure in place of each ref's own, so that form is for when there is no ref to blame.
+    pack_error_ = commands_.empty() ? summarize(refusal) : "";
+    report(std::nullopt);
+}
+
+void Push::start(std::shared_ptr<PackReader> pack) {
+    if (request_.side_band) {
+        output_->keep_alive(std::string(keep_alive_packet));
+    }
+    quarantine_.emplace(repository_, pusher_);
+    if (!pack) {
+        guarded([this] { check_refs(); });
+    } else if (pack->spooled_file().empty()) {
+        guarded([&] { unpack(*pack); });
+    } else {
+        in_child_pool([this, pack] { unpack(*pack); });
+    }
+}
+
+void Push::unpack(PackReader& pack) {
+    const auto progress = [this](std::string_view text) {
+        std::string packets;
+        put_band(packets, Band::progress, request_.side_band && !request_.quiet ? text : "");
+        output_->write(std::move(packets));
+    };
+    if (auto unpacked = quarantine_->unpack(pack, strictness(), progress); !unpacked) {
+        fail(unpacked.error());
+        return;
+    }
+    for (Command& command : commands_) {
+        const auto type =
+            command.update.to && !command.refusal ? quarantine_->type_of(command.update.to) : ObjectType::commit;
+        const bool any_type = command.purpose.kind != Kind::proposal && !command.update.name.starts_with("refs/heads/");
+        if (!type) {
+            command.refusal =
+                refusal_for({ErrorKind::not_found, fmt::format("object {} is missing", command.update.to.hex()), {}});
+        } else if (type != ObjectType::commit && !any_type) {
+            command.refusal =
+                Refusal::of(Code::invalid_object,
+                            fmt::format("{} is a {}, not a commit", command.update.to.abbreviated(), name_of(*type)),
+                            "push a commit; for a tag, that is TAG^{commit}");
+        }
+    }
+    apply_atomicity();
+    check_refs();
+}
+
+std::vector<Oid> Push::pending_tips() {
+    std::vector<Oid> tips;
+    for (const Command* command : pending_refs()) {
+        if (command->update.to) {
+            tips.push_back(command->update.to);
+        }
+    }
+    return tips;
+}
+
+void Push::check_refs() {
+    const std::vector<Oid> tips = pending_tips();
+    // Git has checked a spooled pack whole.
+    if (tips.empty() || quarantine_->is_spooled()) {
+        check_proposal();
+        return;
+    }
+    auto checked = quarantine_->check(tips, strictness(), true);
+    if (!checked) {
+        fail(checked.error());
+        return;
+    }
+    for_refs_ = std::move(*checked);
+    check_files_then(for_refs_.for_git, [this] { check_proposal(); });
+}
+
+void Push::check_proposal() {
+    if (Command* proposal = pending_proposal()) {
+        auto checked = quarantine_->check({&proposal->update.to, 1}, Strictness::strict, false);
+        if (checked) {
+            for_proposal_ = std::move(*checked);
+        } else {
+            proposal->refusal = refusal_for(checked.error());
+        }
+    }
+    check_files_then(for_proposal_.for_git, [this] { store_refs(); });
+}
+
+void Push::store_refs() {
+    const std::size_t pending = pending_refs().size();
+    if (pending == 0) {
+        propose();
+        return;
+    }
+    if (auto obstacle = repository_->facilities().database.write_obstacle()) {
+        fail(*obstacle);
+        return;
+    }
+    if (quarantine_->is_spooled()) {
+        quarantine_->install_spooled(pending_tips(), pending == commands_.size());
+        crash_point("import-installed");
+    }
+    repository_->post(
+        [self = shared_from_this()](Writer& writer) { self->guarded([&] { self->update_refs(writer); }); });
+}
+
+void Push::check_files_then(const ObjectSet& files, std::function<void()> next) {
+    if (files.all().empty()) {
+        next();
+        return;
+    }
+    in_child_pool([this, &files, next = std::move(next)] {
+        if (auto passed = quarantine_->check_with_git(files); passed) {
+            next();
+        } else {
+            fail(passed.error());
+        }
+    });
+}
+
+void Push::update_refs(Writer& writer) {
+    if (!repository_->context().screen->still_allowed(pusher_)) {
+        fail({ErrorKind::forbidden, "the token or key that pushed this has been revoked", {}});
+        return;
+    }
+    // Refs may have moved while the pack arrived.
+    refuse_obstructed();
+    std::vector<RefMove> moves;
+    Oid imported;
+    for (const Command* command : pending_refs()) {
+        moves.push_back({command->update, moves.empty() ? for_refs_.objects.all() : std::vector<NewObject>{}, {}});
+        imported = command->purpose.kind == Kind::import ? command->update.to : imported;
+    }
+    Result<void> committed;
+    if (imported) {
+        committed = repository_->set_trunk(writer, imported, std::move(moves),
+                                           LayeredObjects(for_refs_.objects, repository_->store()));
+    } else if (!moves.empty()) {
+        committed = repository_->store().commit({std::move(moves), {}});
+    }
+    if (!committed) {
+        fail(committed.error());
+        return;
+    }
+    refs_updated_ = true;
+    propose();
+}
+
+void Push::propose() {
+    const Command* proposal = pending_proposal();
+    quarantine_.reset();
+    if (proposal == nullptr) {
+        report(std::nullopt);
+        return;
+    }
+    Submission submission{pusher_,
+                          proposal->update.to,
+                          proposal->purpose.topic,
+                          options_,
+                          repository_->facilities().clock.now(),
+                          for_proposal_.kept_since,
+                          std::exchange(for_proposal_.objects, {}).all()};
+    repository_->propose(std::move(submission), [self = shared_from_this()](const Outcome& outcome) {
+        // With wait=no, one that is held is as durably queued as it was the first time.
+        if (outcome.status != Status::held || self->options_.wait) {
+            self->pending_proposal()->refusal = outcome.refusal;
+        }
+        self->report(outcome);
+    });
+}
+
+std::string Push::side_band_text(const std::optional<Outcome>& outcome) const {
+    const Time now = repository_->facilities().clock.now();
+    const std::string& trunk = repository_->settings().trunk;
+    std::string text = outcome ? describe(*outcome, trunk, now) : "";
+    std::optional<Outcome> shown = outcome;
+    std::set<std::string> explained;
+    for (const Command& command : commands_) {
+        const bool is_described = outcome && command.purpose.kind == Kind::proposal;
+        if (command.refusal && !is_described && explained.size() < explained_refs_max &&
+            explained.insert(command.refusal->message).second) {
+            const Outcome refused{.trunk = repository_->head().tip,
+                                  .head = command.update.to,
+                                  .pusher = pusher_,
+                                  .time = now,
+                                  .refusal = command.refusal};
+            text += describe(refused, trunk, now);
+            shown = shown ? shown : refused;
+        }
+    }
+    return shown && options_.json ? text + "ft: " + outcome_line(*shown) + '\n' : text;
+}
+
+void Push::report(const std::optional<Outcome>& outcome) {
+    quarantine_.reset();
+    std::string status;
+    put_packet(status, "unpack " + (pack_error_.empty() ? "ok" : pack_error_) + '\n');
+    for (const Command& command : commands_) {
+        const std::string& name = command.update.name;
+        const std::string verdict = command.refusal ? summarize(*command.refusal) : "";
+        put_packet(status, command.refusal ? fmt::format("ng {} {}\n", name, verdict) : fmt::format("ok {}\n", name));
+        if (command.refusal) {
+            ++repository_->facilities().counters.refusals_by_code.at(static_cast<std::size_t>(command.refusal->code));
+        }
+        log(LogLevel::debug, "push",
+            {{"repository", repository_->settings().name},
+             {"user", pusher_.user},
+             {"ref", name},
+             {"result", command.refusal ? name_of(command.refusal->code) : "ok"}});
+    }
+    status = request_.wants_report ? status.append(flush_packet) : "";
+    if (!request_.side_band) {
+        output_->finish(status.empty() && !pack_error_.empty() ? error_packet(pack_error_) : std::move(status));
+        return;
+    }
+    std::string packets;
+    put_band(packets, Band::progress, side_band_text(outcome));
+    put_band(packets, Band::data, status);
+    output_->finish(std::move(packets.append(flush_packet)));
+}
+
+}  // namespace ft

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <memory>
+
+#include "gitd/git/quarantine.hpp"
+#include "gitd/wire/push_request.hpp"
+#include "gitd/wire/stream.hpp"
+#include "hooks/receive/ref_rules.hpp"
+
+namespace ft {
+
+/// One push, from its commands to its report. Its steps run one after another, each on the thread that suits it, and
+/// between them it holds none.
+class Push : public std::enable_shared_from_this<Push> {
+public:
+    /// Judges the options and the refs.
+    Push(RepositoryPtr repository, Pusher pusher, PushRequest request, std::shared_ptr<Output> output);
+
+    /// False if everything has been refused already, so that the pack would only be thrown away.
+    [[nodiscard]] bool wants_objects() const;
+
+    /// Carries the push out, and reports. `pack` is complete, or null if there is none.
+    void start(std::shared_ptr<PackReader> pack);
+
+    /// Refuses all that is still undecided, and reports.
+    void fail(const Error& error);
+
+private:
+    struct Command {
+        RefUpdate update;
+        RefPurpose purpose;
+        std::optional<Refusal> refusal;
+    };
+
+    void judge();
+    void refuse_pending(const Refusal& refusal);
+    void refuse_obstructed();
+    void apply_atomicity();
+    [[nodiscard]] std::vector<Command*> pending_refs();
+    [[nodiscard]] std::vector<Oid> pending_tips();
+    [[nodiscard]] Command* pending_proposal();
+    [[nodiscard]] Strictness strictness() const;
+
+    /// Runs `step`, and turns what it throws into a refusal.
+    void guarded(const std::function<void()>& step);
+    void in_child_pool(std::function<void()> step);
+
+    void unpack(PackReader& pack);
+    void check_refs();
+    void check_proposal();
+    void check_files_then(const ObjectSet& files, std::function<void()> next);
+    void store_refs();
+    void update_refs(Writer& writer);
+    void propose();
+    void report(const std::optional<Outcome>& outcome);
+    [[nodiscard]] std::string side_band_text(const std::optional<Outcome>& outcome) const;
+
+    RepositoryPtr repository_;
+    Pusher pusher_;
+    PushRequest request_;
+    std::shared_ptr<Output> output_;
+    Options options_;
+    std::vector<Command> commands_;
+    std::optional<Quarantine> quarantine_;
+    Quarantine::Checked for_refs_;
+    Quarantine::Checked for_proposal_;
+    bool refs_updated_ = false;
+    std::string pack_error_;
+};
+
+}  // namespace ft

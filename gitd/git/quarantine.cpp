@@ -1,0 +1,182 @@
+#include "gitd/git/quarantine.hpp"
+
+#include <fmt/core.h>
+
+#include "lanes/ledger/gather.hpp"
+#include "notes/encoding.hpp"
+
+namespace ft {
+namespace {
+
+constexpr std::string_view oddities_allowed =
+    "=badDate=ignore,badDateOverflow=ignore,badEmail=ignore,badName=ignore,badTimezone=ignore,missingAuthor=ignore,"
+    "missingCommitter=ignore,missingEmail=ignore,missingNameBeforeEmail=ignore,missingSpaceBeforeDate=ignore,"
+    "missingSpaceBeforeEmail=ignore,multipleAuthors=ignore,nulInCommit=ignore,nullSha1=ignore,treeNotSorted=ignore,"
+    "zeroPaddedDate=ignore,zeroPaddedFilemode=ignore,badFilemode=ignore";
+
+/// What a proposal may stand on: the repository, and kept originals. One that was pushed again counts as new, which
+/// starts its time afresh.
+class Footing final : public Objects {
+public:
+    Footing(const Objects& repository, const Objects& kept, const Objects& pushed)
+        : repository_(&repository), kept_(&kept), pushed_(&pushed) {}
+
+    [[nodiscard]] ObjectPtr find(const Oid& id) const override {
+        const ObjectPtr object = repository_->find(id);
+        return object || pushed_->type_of(id) ? object : kept_->find(id);
+    }
+
+    [[nodiscard]] std::optional<ObjectType> type_of(const Oid& id) const override {
+        const auto type = repository_->type_of(id);
+        return type || pushed_->type_of(id) ? type : kept_->type_of(id);
+    }
+
+private:
+    const Objects* repository_;
+    const Objects* kept_;
+    const Objects* pushed_;
+};
+
+/// What a git that refused a pack said, less its progress.
+Error complaint_in(std::string errors) {
+    std::ranges::replace(errors, '\r', '\n');
+    std::string message;
+    for (const std::string_view line : split(errors, '\n')) {
+        if (line.starts_with("error: ") || line.starts_with("fatal: ")) {
+            message.append(message.empty() ? "" : "; ").append(cut(line, ' ').second);
+        }
+    }
+    if (message.empty() || message.contains("No space left") || message.contains("write error") ||
+        message.contains("fsync")) {
+        return {ErrorKind::internal, "the server could not store the pack", {}};
+    }
+    const bool missing = message.contains("did not receive expected object") || message.contains("unresolved delta");
+    return {missing ? ErrorKind::not_found : ErrorKind::invalid, clip(message, 600), {}};
+}
+
+}  // namespace
+
+Quarantine::Quarantine(RepositoryPtr repository, Pusher pusher)
+    : repository_(std::move(repository)), pusher_(std::move(pusher)), ledger_(repository_->ledger()) {}
+
+const Objects& Quarantine::pushed() const {
+    return spooled_ ? static_cast<const Objects&>(*spooled_) : small_;
+}
+
+Command Quarantine::git(std::vector<std::string> arguments, const fs::path& objects) const {
+    Command command = repository_->store().git(std::move(arguments));
+    command.environment.push_back("GIT_OBJECT_DIRECTORY=" + objects.string());
+    command.environment.push_back(alternates_variable(repository_->store().directory() / "objects"));
+    return command;
+}
+
+Result<void> Quarantine::unpack(PackReader& pack, Strictness strictness, const Progress& progress) {
+    if (!pack.spooled_file().empty()) {
+        return index(pack.spooled_file(), strictness, progress);
+    }
+    const KeptObjects kept(ledger_, repository_->store());
+    auto objects =
+        resolve_pack(pack.take_entries(), LayeredObjects(repository_->store(), kept), repository_->facilities().limits);
+    if (!objects) {
+        return pass_on(objects);
+    }
+    small_.add_all(objects->all());
+    return {};
+}
+
+/// The pack may build on the originals that were advertised to this pusher, and git cannot see those where they are.
+void Quarantine::export_kept() {
+    const Facilities& facilities = repository_->facilities();
+    const KeptObjects kept(ledger_, repository_->store());
+    PackBuilder pack;
+    for (const Oid& head : kept_heads(ledger_, pusher_, facilities.clock.now())) {
+        if (const auto objects = gather(kept, repository_->store(), {&head, 1}, facilities.limits)) {
+            pack.add_all(objects->all());
+        }
+    }
+    exported_kept_ = !pack.empty();
+    if (exported_kept_) {
+        pack.write(directory_->path() / "pack");
+    }
+}
+
+Result<void> Quarantine::index(const fs::path& pack, Strictness strictness, const Progress& progress) {
+    const Facilities& facilities = repository_->facilities();
+    const fs::path objects = directory_.emplace(facilities.directory.scratch()).path();
+    fs::create_directory(objects / "pack");
+    repository_->store().flush();
+    export_kept();
+    const std::string strict = fmt::format("--strict{}", strictness == Strictness::strict ? "" : oddities_allowed);
+    Command command = git({"index-pack", "--stdin", "--fix-thin", "--show-resolving-progress", strict}, objects);
+    command.input_file = pack;
+    std::string errors;
+    const int code = Child(command).communicate(
+        {}, [&](std::string_view /*name*/) { return !facilities.stopping; },
+        [&](std::string_view piece) {
+            if (piece.starts_with("Resolving") && !piece.contains("error") && !piece.contains("fatal")) {
+                progress(piece);
+            } else if (errors.size() < mebibyte) {
+                errors += piece;
+            }
+            return !facilities.stopping;
+        });
+    fs::remove(pack);
+    if (code != 0) {
+        return std::unexpected(complaint_in(std::move(errors)));
+    }
+    spooled_.emplace(objects);
+    return {};
+}
+
+Result<Quarantine::Checked> Quarantine::check(std::span<const Oid> tips, Strictness strictness, bool with_kept) {
+    const Objects& stored = repository_->store();
+    const KeptObjects kept(ledger_, stored);
+    const Footing footing(stored, kept, pushed());
+    const Facilities& facilities = repository_->facilities();
+    auto objects = with_kept ? gather(LayeredObjects(pushed(), kept), stored, tips, facilities.limits)
+                             : gather(pushed(), footing, tips, facilities.limits);
+    if (!objects) {
+        return pass_on(objects);
+    }
+    auto for_git = check_objects(objects->all(), strictness, LayeredObjects(*objects, footing));
+    if (!for_git) {
+        return pass_on(for_git);
+    }
+    return Checked{std::move(*objects), kept.oldest_chain(facilities.clock.now()), std::move(*for_git)};
+}
+
+Result<void> Quarantine::check_with_git(const ObjectSet& files) const {
+    const ScratchDirectory objects(repository_->facilities().directory.scratch());
+    PackBuilder pack;
+    pack.add_all(files.all());
+    Finished finished = run(git({"index-pack", "--stdin", "--strict"}, objects.path()), pack.bytes());
+    return finished.exit_code == 0 ? Result<void>{} : std::unexpected(complaint_in(std::move(finished.errors)));
+}
+
+std::optional<ObjectType> Quarantine::type_of(const Oid& id) const {
+    const KeptObjects kept(ledger_, repository_->store());
+    const auto type = LayeredObjects(pushed(), repository_->store()).type_of(id);
+    return type || is_spooled() ? type : kept.type_of(id);
+}
+
+void Quarantine::install_spooled(std::span<const Oid> tips, bool all_wanted) {
+    if (all_wanted && !exported_kept_) {
+        repository_->store().install_pack(spooled_->packs().front()->pack());
+        return;
+    }
+    std::string wanted;
+    for (const Oid& tip : tips) {
+        wanted.append(tip.hex()) += '\n';
+    }
+    const ScratchDirectory chosen(repository_->facilities().directory.scratch());
+    // `--local` leaves out what the repository has, which git sees as another's.
+    run_or_throw(git({"pack-objects", "--revs", "--local", "--non-empty", "--delta-base-offset", "-q",
+                      (chosen.path() / "pack").string()},
+                     directory_->path()),
+                 wanted);
+    for (const fs::path& pack : list_packs(chosen.path())) {
+        repository_->store().install_pack(pack);
+    }
+}
+
+}  // namespace ft

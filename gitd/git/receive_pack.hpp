@@ -1,0 +1,15 @@
+#pragma once
+
+#include <memory>
+
+#include "gitd/host/catalog.hpp"
+#include "gitd/wire/stream.hpp"
+
+namespace ft {
+
+/// Git's receive-pack, after the advertisement: takes one push from the returned input and reports on `output`.
+/// It knows where the push ends, and so needs no end of input.
+[[nodiscard]] std::unique_ptr<Input> receive_pack(RepositoryPtr repository, Pusher pusher,
+                                                  std::shared_ptr<Output> output);
+
+}  // namespace ft

@@ -1,0 +1,133 @@
+#include "gitd/git/upload_pack.hpp"
+
+#include <fmt/core.h>
+
+#include "gitd/git/quick_fetch.hpp"
+#include "gitd/os/log.hpp"
+#include "gitd/wire/pkt_line.hpp"
+#include "notes/git/hash.hpp"
+
+namespace ft {
+namespace {
+
+/// Sharing needs room on disk for the whole answer.
+bool has_room_to_share(Repository& repository) {
+    const Facilities& facilities = repository.facilities();
+    std::uint64_t bytes = 4 * facilities.limits.disk_free_bytes_min;
+    for (const auto& pack : repository.store().disk().packs()) {
+        bytes += 2 * pack->pack_bytes();
+    }
+    return fs::space(facilities.directory.scratch()).available > bytes;
+}
+
+/// Returns whether git's answer, which may be its own report of an error, was sent whole.
+bool stream(const Fetch& fetch, const Command& command) {
+    const Facilities& facilities = fetch.repository->facilities();
+    std::string errors;
+    bool sent = false;
+    const int code = Child(command).communicate(
+        fetch.request,
+        [&](std::string_view piece) {
+            sent = sent || !piece.empty();
+            fetch.output->write(std::string(piece));
+            return !facilities.stopping && fetch.output->wait_for_room();
+        },
+        [&](std::string_view piece) {
+            return !errors.append(piece.substr(0, errors.size() < 4096 ? 4096 : 0)).empty();
+        });
+    if (code != 0 && !errors.empty()) {
+        log_warning("git upload-pack failed",
+                    {{"repository", fetch.repository->settings().name}, {"cause", trim(errors)}});
+    }
+    if (code != 0 && !sent) {
+        fetch.output->write(
+            error_packet("git upload-pack could not serve that request; the server's log has the cause"));
+    }
+    return code <= 128;
+}
+
+}  // namespace
+
+void UploadPack::serve(Fetch fetch) {
+    Facilities& facilities = fetch.repository->facilities();
+    // In version 0 the request has the client's name in it, so only like clients share.
+    std::string clone_key = fetch.protocol == Protocol::v0 && !fetch.request.contains("have ") ? fetch.request : "";
+    if (fetch.protocol == Protocol::v2) {
+        const auto request = parse_fetch_request(fetch.request);
+        if (!request || request->command != FetchRequest::Command::fetch) {
+            const bool lists = request && request->command == FetchRequest::Command::list_refs;
+            fetch.output->finish(!request ? error_packet(request.error().message)
+                                 : lists  ? list_refs(*fetch.repository, fetch.caller, *request)
+                                          : "");
+            return;
+        }
+        if (auto answer = quick_fetch(fetch.repository->store(), *request)) {
+            ++facilities.counters.fetches_in_process;
+            fetch.output->finish(std::move(*answer));
+            return;
+        }
+        clone_key = request->haves.empty() ? request->arguments : "";
+    }
+    facilities.pools.children.post(
+        [this, fetch = std::move(fetch), clone_key = std::move(clone_key)] { serve_by_git(fetch, clone_key); });
+}
+
+Command UploadPack::command_for(Repository& repository, const std::optional<Caller>& caller, Protocol protocol,
+                                const std::vector<std::string>& flags) {
+    std::vector<std::string> arguments{"upload-pack", "--strict"};
+    arguments.insert(arguments.end(), flags.begin(), flags.end());
+    arguments.push_back(repository.store().directory().string());
+    try {
+        repository.store().flush();
+    } catch (const std::exception& failure) {
+        // What is on disk can still be served, and git says so if a client wants something newer.
+        log_error("a flush failed", {{"repository", repository.settings().name}, {"cause", failure.what()}});
+    }
+    Command command = repository.store().git(std::move(arguments));
+    command.environment.emplace_back(protocol == Protocol::v2 ? "GIT_PROTOCOL=version=2" : "GIT_PROTOCOL=version=0");
+    if (const fs::path held = repository.held().objects(); !held.empty() && belongs_to(caller, repository)) {
+        command.environment.push_back(alternates_variable(held));
+    }
+    return command;
+}
+
+void UploadPack::serve_by_git(const Fetch& fetch, const std::string& clone_key) {
+    Facilities& facilities = fetch.repository->facilities();
+    if (facilities.stopping || !fetch.output->wait_for_room()) {
+        return;
+    }
+    const Command command = command_for(*fetch.repository, fetch.caller, fetch.protocol, {"--stateless-rpc"});
+    std::shared_ptr<SharedRun> run =
+        clone_key.empty() || !has_room_to_share(*fetch.repository) ? nullptr : share(fetch, clone_key, command);
+    std::uint64_t sent = 0;
+    bool whole = run && run->send_to(*fetch.output, sent, [&] { return facilities.stopping.load(); });
+    if (!whole && sent == 0) {
+        ++facilities.counters.fetches_by_git;
+        whole = stream(fetch, command);
+    }
+    // Git has said on the side band what went wrong, and notices itself if a pack is cut short.
+    if (whole || sent > 0) {
+        fetch.output->finish({});
+    }
+}
+
+std::shared_ptr<SharedRun> UploadPack::share(const Fetch& fetch, const std::string& clone_key, Command command) {
+    Facilities& facilities = fetch.repository->facilities();
+    // The environment says which repository it is, which protocol, and whether held proposals can be seen.
+    Hasher hasher(Hasher::Algorithm::sha256);
+    for (const std::string& variable : command.environment) {
+        hasher.add(variable).add("\n");
+    }
+    const std::string key = hasher.add(fetch.repository->settings().scope()).add(clone_key).finish();
+    const std::scoped_lock lock(mutex_);
+    std::erase_if(clones_, [](const auto& clone) { return clone.second.expired(); });
+    std::shared_ptr<SharedRun> run = clones_[key].lock();
+    ++(run ? facilities.counters.fetches_shared : facilities.counters.fetches_by_git);
+    if (!run) {
+        clones_[key] = run =
+            std::make_shared<SharedRun>(std::move(command), fetch.request, facilities.directory.scratch());
+    }
+    return run;
+}
+
+}  // namespace ft

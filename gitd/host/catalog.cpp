@@ -1,0 +1,202 @@
+#include "gitd/host/catalog.hpp"
+
+#include <fmt/core.h>
+
+#include "gitd/auth/names.hpp"
+#include "gitd/os/log.hpp"
+#include "hooks/receive/ref_rules.hpp"
+
+namespace ft {
+namespace {
+
+constexpr std::string_view repository_rows = "R";
+// A repository whose files and rows are still to be deleted.
+constexpr std::string_view removal_rows = "D";
+constexpr std::string_view last_id_row = "I";
+
+Result<void> check_settings(const RepositorySettings& settings) {
+    if (auto valid = check_name("repository", settings.name); !valid) {
+        return valid;
+    }
+    for (const std::string_view route : {"api", "mcp", "healthz", "metrics"}) {
+        if (equal_ignoring_case(settings.name, route)) {
+            return fail(ErrorKind::invalid, fmt::format("/{} is one of the server's own addresses", route),
+                        "choose another name");
+        }
+    }
+    if (!is_valid_trunk_name(settings.trunk)) {
+        return fail(ErrorKind::invalid, "that is not a name that trunk can have",
+                    "give a branch's short name, such as main or master");
+    }
+    return {};
+}
+
+/// Whether `directory` is absent, or no more than a creation that was cut short would leave.
+bool holds_no_objects(const fs::path& directory) {
+    return !fs::exists(directory / "objects") ||
+           std::ranges::none_of(fs::recursive_directory_iterator(directory / "objects"),
+                                [](const auto& entry) { return !entry.is_directory(); });
+}
+
+}  // namespace
+
+Catalog::Catalog(Facilities& facilities) : facilities_(&facilities), scope_(facilities.database, "c") {
+    scope_.scan(removal_rows, {}, [this](std::string_view /*key*/, std::string_view value) {
+        finish_removal(codec::decode<RepositorySettings>(value));
+        return true;
+    });
+    scope_.scan(repository_rows, {}, [this](std::string_view key, std::string_view value) {
+        Listed& listed = listed_[std::string(key.substr(1))];
+        listed.settings = codec::decode<RepositorySettings>(value);
+        try {
+            listed.repository = std::make_shared<Repository>(listed.settings, *facilities_);
+            // Proposals that were queued when the server stopped go on.
+            listed.repository->post([](Writer& /*writer*/) {});
+        } catch (const std::exception& failure) {
+            log_error("a repository cannot be opened",
+                      {{"repository", listed.settings.name}, {"cause", failure.what()}});
+        }
+        return true;
+    });
+}
+
+fs::path Catalog::directory_of(const std::string& name) const {
+    return facilities_->directory.repositories() / (name + ".git");
+}
+
+Result<RepositoryPtr> Catalog::open(const std::string& name, const std::optional<Caller>& caller, Role role) const {
+    const std::shared_lock lock(mutex_);
+    const auto found = listed_.find(name);
+    const bool is_public = found != listed_.end() && found->second.settings.is_public;
+    const bool in_reach = found != listed_.end() && caller && reaches(caller->reach, name);
+    if (!is_public || role > Role::viewer) {
+        if (!caller) {
+            return fail(ErrorKind::unauthenticated, "this needs a token",
+                        "give it as the password, with any user name, or as a Bearer token");
+        }
+        if (!in_reach) {
+            return is_public
+                       ? fail(ErrorKind::forbidden, "your token may only read this repository",
+                              "ask an admin for one that covers it")
+                       : fail(ErrorKind::not_found, "there is no such repository, or your token does not cover it",
+                              "check the name; an admin creates one with: gitd repo create NAME");
+        }
+        if (caller->pusher.role < role) {
+            return fail(
+                ErrorKind::forbidden,
+                fmt::format("this needs the role {}, and yours is {}", name_of(role), name_of(caller->pusher.role)),
+                "ask an admin for a token with that role");
+        }
+    }
+    if (!found->second.repository) {
+        return fail(ErrorKind::internal, "the server could not open this repository",
+                    "the operator will find the cause in the server's log");
+    }
+    return found->second.repository;
+}
+
+std::vector<RepositoryPtr> Catalog::all() const {
+    const std::shared_lock lock(mutex_);
+    std::vector<RepositoryPtr> repositories;
+    for (const auto& [name, listed] : listed_) {
+        if (listed.repository) {
+            repositories.push_back(listed.repository);
+        }
+    }
+    return repositories;
+}
+
+std::vector<std::string> Catalog::broken() const {
+    const std::shared_lock lock(mutex_);
+    std::vector<std::string> names;
+    for (const auto& [name, listed] : listed_) {
+        if (!listed.repository) {
+            names.push_back(name);
+        }
+    }
+    return names;
+}
+
+Result<RepositoryPtr> Catalog::create(const Caller& caller, RepositorySettings settings) {
+    if (caller.pusher.role < Role::admin || !reaches(caller.reach, settings.name)) {
+        return fail(ErrorKind::forbidden, "only an admin whose token covers the name may create a repository",
+                    "ask an admin or the owner");
+    }
+    if (auto valid = check_settings(settings); !valid) {
+        return pass_on(valid);
+    }
+    const std::scoped_lock editing(edit_mutex_);
+    const fs::path directory = directory_of(settings.name);
+    if (std::ranges::any_of(listed_,
+                            [&](const auto& known) { return equal_ignoring_case(known.first, settings.name); })) {
+        return fail(ErrorKind::conflict, fmt::format("there is already a repository named {}", settings.name),
+                    "choose another name");
+    }
+    if (!holds_no_objects(directory)) {
+        return fail(ErrorKind::conflict,
+                    fmt::format("repos/{}.git is already in the data directory, and the server did not put it there",
+                                settings.name),
+                    "move it elsewhere, create the repository, and push it with git push --mirror");
+    }
+    if (auto obstacle = facilities_->database.write_obstacle()) {
+        return std::unexpected(std::move(*obstacle));
+    }
+    settings.id = codec::decode<std::uint64_t>(scope_.get(last_id_row).value_or(codec::encode(0))) + 1;
+    settings.created = facilities_->clock.now();
+    fs::remove_all(directory);
+    RefFiles::create_repository(directory, "refs/heads/" + settings.trunk);
+    auto repository = std::make_shared<Repository>(settings, *facilities_);
+    // The removal of a namesake that could not be marked as done must not be taken up again.
+    auto committed = scope_.commit({{},
+                                    {{std::string(repository_rows) + settings.name, codec::encode(settings), {}},
+                                     {std::string(removal_rows) + settings.name, {}, {}},
+                                     {std::string(last_id_row), codec::encode(settings.id), {}}}});
+    if (!committed) {
+        return pass_on(committed);
+    }
+    const std::unique_lock lock(mutex_);
+    listed_[settings.name] = {settings, repository};
+    return repository;
+}
+
+Result<void> Catalog::remove(const Caller& caller, const std::string& name) {
+    const std::scoped_lock editing(edit_mutex_);
+    // A broken repository can be deleted too.
+    if (auto opened = open(name, caller, Role::owner); !opened && opened.error().kind != ErrorKind::internal) {
+        return pass_on(opened);
+    }
+    const Listed listed = listed_.at(name);
+    auto committed = scope_.commit({{},
+                                    {{std::string(repository_rows) + name, {}, {}},
+                                     {std::string(removal_rows) + name, codec::encode(listed.settings), {}}}});
+    if (!committed) {
+        return committed;
+    }
+    {
+        const std::unique_lock lock(mutex_);
+        listed_.erase(name);
+    }
+    if (listed.repository) {
+        listed.repository->close();
+    }
+    finish_removal(listed.settings);
+    return {};
+}
+
+void Catalog::finish_removal(const RepositorySettings& settings) {
+    fs::remove_all(directory_of(settings.name));
+    sync_path(facilities_->directory.repositories());
+    facilities_->database.drop(settings.scope());
+    // If this fails, the next start does it all again.
+    std::ignore = scope_.commit({{}, {{std::string(removal_rows) + settings.name, {}, {}}}});
+}
+
+void Catalog::drop_revoked() const {
+    for (const RepositoryPtr& repository : all()) {
+        repository->ask([](Writer& writer) { writer.drop_revoked(); });
+        // This one is taken up after the cycle that the first has caused.
+        repository->ask([](Writer& /*writer*/) {});
+    }
+}
+
+}  // namespace ft

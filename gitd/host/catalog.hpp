@@ -1,0 +1,56 @@
+#pragma once
+
+#include <map>
+#include <shared_mutex>
+
+#include "gitd/host/repository.hpp"
+
+namespace ft {
+
+using RepositoryPtr = std::shared_ptr<Repository>;
+
+/// A server's repositories, and who may open which. Safe to call from any thread.
+class Catalog {
+public:
+    /// Opens and recovers each. One that cannot be opened is reported to whoever asks for it, and spares the rest.
+    explicit Catalog(Facilities& facilities);
+
+    [[nodiscard]] Facilities& facilities() const { return *facilities_; }
+
+    /// The repository, if `caller` (none for anyone at all) has at least `role` in it. One that is out of the caller's
+    /// reach gets the same answer as one that does not exist.
+    [[nodiscard]] Result<RepositoryPtr> open(const std::string& name, const std::optional<Caller>& caller,
+                                             Role role) const;
+    /// By name.
+    [[nodiscard]] std::vector<RepositoryPtr> all() const;
+    /// The names of those that could not be opened.
+    [[nodiscard]] std::vector<std::string> broken() const;
+
+    [[nodiscard]] Result<RepositoryPtr> create(const Caller& caller, RepositorySettings settings);
+    [[nodiscard]] Result<void> remove(const Caller& caller, const std::string& name);
+
+    /// Has every writer return what was queued by pushers that have since lost their access, and waits for that.
+    void drop_revoked() const;
+
+private:
+    struct Listed {
+        RepositorySettings settings;
+        RepositoryPtr repository;  ///< Null if it is broken.
+    };
+
+    [[nodiscard]] fs::path directory_of(const std::string& name) const;
+    void finish_removal(const RepositorySettings& settings);
+
+    Facilities* facilities_;
+    Scope scope_;
+    std::mutex edit_mutex_;
+    mutable std::shared_mutex mutex_;
+    std::map<std::string, Listed> listed_;
+};
+
+/// Whether `caller` has signed in and has the repository in its reach, rather than merely reading a public one.
+[[nodiscard]] inline bool belongs_to(const std::optional<Caller>& caller, const Repository& repository) {
+    return caller && reaches(caller->reach, repository.settings().name);
+}
+
+}  // namespace ft

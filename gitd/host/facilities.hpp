@@ -1,0 +1,67 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <thread>
+
+#include "gitd/auth/accounts.hpp"
+#include "gitd/auth/push_rates.hpp"
+#include "gitd/auth/signing_keys.hpp"
+#include "gitd/os/pool.hpp"
+#include "gitd/os/system_clock.hpp"
+#include "gitd/store/data_directory.hpp"
+#include "gitd/store/object_cache.hpp"
+
+namespace ft {
+
+/// Work is kept apart by how long it may park a thread, so that a slow clone or disk never delays a landing.
+struct Pools {
+    explicit Pools(const Limits& limits) : children("git", limits.clones_running_max) {}
+
+    /// Lets all that is under way finish.
+    void stop() {
+        for (Pool* pool : {&requests, &calls, &children, &writers}) {
+            pool->stop();
+        }
+    }
+
+    /// Reads requests and validates proposals. Never parked.
+    Pool requests{"request", std::max(2U, std::thread::hardware_concurrency())};
+    /// Runs each repository's writer, which waits for the journal's sync.
+    Pool writers{"writer", 16};
+    /// API calls, which may wait for a writer.
+    Pool calls{"call", 16};
+    /// Waits for a git process, and for the client that it serves.
+    Pool children;
+};
+
+/// Totals since the server started.
+struct Counters {
+    std::atomic<std::uint64_t> landings{0};
+    std::atomic<std::uint64_t> cycles{0};
+    std::atomic<std::uint64_t> cycle_microseconds{0};
+    std::array<std::atomic<std::uint64_t>, 32> refusals_by_code{};
+    std::atomic<std::uint64_t> fetches_in_process{0};
+    std::atomic<std::uint64_t> fetches_by_git{0};
+    std::atomic<std::uint64_t> fetches_shared{0};
+};
+
+/// What all of one server's repositories have in common. Each part is safe to use from any thread.
+struct Facilities {
+    Facilities(DataDirectory data, const Limits& bounds) : directory(std::move(data)), limits(bounds) {}
+
+    const DataDirectory directory;
+    const Limits limits;
+    const SystemClock clock;
+    Database database{directory.state(), clock, limits};
+    ObjectCache cache{48 * mebibyte};
+    Accounts accounts{database, clock};
+    SigningKeys keys{directory.keys(), clock};
+    PushRates rates;
+    Counters counters;
+    /// Set once, when the server begins to stop. Long work looks at it and gives up.
+    std::atomic<bool> stopping{false};
+    Pools pools{limits};
+};
+
+}  // namespace ft

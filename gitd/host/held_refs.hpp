@@ -1,0 +1,39 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "gitd/os/files.hpp"
+#include "gitd/store/ref_table.hpp"
+#include "lanes/writer.hpp"
+
+namespace ft {
+
+/// Makes held proposals fetchable at `refs/held/ID`. Git serves any object that it can find to anyone who names it, so
+/// these stay out of the repository, in a directory that git is shown only for callers who have signed in.
+class HeldRefs {
+public:
+    explicit HeldRefs(fs::path scratch) : scratch_(std::move(scratch)) {}
+
+    /// Follows what `writer` holds. For the writer's thread; the rest is safe from any.
+    void update(const Writer& writer);
+
+    [[nodiscard]] std::vector<Ref> list() const;
+    /// An object directory with all that they reach outside the repository; empty if none is held.
+    [[nodiscard]] fs::path objects() const;
+
+private:
+    struct Held {
+        Oid head;
+        fs::path pack;
+    };
+
+    [[nodiscard]] fs::path write_pack(ProposalId id, const Writer& writer);
+
+    fs::path scratch_;
+    std::optional<ScratchDirectory> directory_;
+    mutable std::mutex mutex_;
+    std::map<ProposalId, Held> held_;
+};
+
+}  // namespace ft

@@ -1,0 +1,130 @@
+#include "gitd/host/repository.hpp"
+
+#include "gitd/os/crash_point.hpp"
+#include "gitd/os/log.hpp"
+
+namespace ft {
+
+Repository::Repository(RepositorySettings settings, Facilities& facilities)
+    : settings_(std::move(settings)),
+      facilities_(&facilities),
+      state_(facilities.database, settings_.scope()),
+      store_({facilities.directory.repositories() / (settings_.name + ".git"), "refs/heads/" + settings_.trunk,
+              settings_.id, settings_.scope()},
+             facilities.database, facilities.cache),
+      screen_([this](const Pusher& pusher) { return facilities_->accounts.may_still_land(pusher, settings_.name); }),
+      context_{settings_.name, settings_.trunk,  &store_,           &state_,           &store_,
+               &screen_,       &facilities.keys, &facilities.clock, &facilities.limits},
+      writer_(context_),
+      held_(facilities.directory.scratch()),
+      repacker_(store_, facilities.directory.scratch()),
+      last_moved_(facilities.clock.now()) {
+    store_.serve_as(writer_.head().tip, writer_.head().notes);
+    publish();
+}
+
+Head Repository::head() const {
+    const std::scoped_lock lock(mutex_);
+    return head_;
+}
+
+std::chrono::milliseconds Repository::quiet_for() const {
+    const std::scoped_lock lock(mutex_);
+    return facilities_->clock.now() - last_moved_;
+}
+
+void Repository::post(std::move_only_function<void(Writer&)> task) {
+    {
+        const std::scoped_lock lock(mutex_);
+        tasks_.push_back(std::move(task));
+        if (std::exchange(draining_, true)) {
+            return;
+        }
+    }
+    facilities_->pools.writers.post([self = shared_from_this()] { self->drain(); });
+}
+
+/// No timer ticks: a change that finds the writer idle lands at once, and batches form while the last cycle syncs.
+void Repository::drain() {
+    // After this many, it goes to the back of the pool's queue, so that busy repositories cannot keep every thread.
+    constexpr int rounds_max = 16;
+    for (int round = 0; round < rounds_max; ++round) {
+        std::unique_lock lock(mutex_);
+        if (tasks_.empty() && !writer_.has_work()) {
+            draining_ = false;
+            return;
+        }
+        auto tasks = std::exchange(tasks_, {});
+        lock.unlock();
+        const auto attempt = [this](const auto& work) {
+            try {
+                work();
+            } catch (const std::exception& failure) {
+                log_error("the writer failed a task", {{"repository", settings_.name}, {"cause", failure.what()}});
+            }
+        };
+        for (auto& task : tasks) {
+            attempt([&] { task(writer_); });
+        }
+        attempt([this] { writer_.has_work() ? run_cycle() : publish(); });
+    }
+    facilities_->pools.writers.post([self = shared_from_this()] { self->drain(); });
+}
+
+void Repository::run_cycle() {
+    const auto start = std::chrono::steady_clock::now();
+    const std::uint64_t landings_before = writer_.head().landings;
+    const std::vector<Answer> answers = writer_.run_cycle();
+    publish();
+    Counters& counters = facilities_->counters;
+    ++counters.cycles;
+    counters.landings += writer_.head().landings - landings_before;
+    counters.cycle_microseconds += (std::chrono::steady_clock::now() - start) / std::chrono::microseconds(1);
+    for (const Answer& answer : answers) {
+        answer.reply(answer.outcome);
+    }
+    if (writer_.head().landings != landings_before) {
+        crash_point("cycle-answered");
+    }
+}
+
+void Repository::publish() {
+    try {
+        held_.update(writer_);
+    } catch (const std::exception& failure) {
+        log_error("held proposals cannot be made fetchable",
+                  {{"repository", settings_.name}, {"cause", failure.what()}});
+    }
+    const std::scoped_lock lock(mutex_);
+    last_moved_ = head_.tip == writer_.head().tip ? last_moved_ : facilities_->clock.now();
+    head_ = writer_.head();
+    stalled_ = writer_.stalled();
+}
+
+Result<void> Repository::set_trunk(Writer& writer, const Oid& tip, std::vector<RefMove> moves, const Objects& objects) {
+    auto set = writer.set_trunk(tip, std::move(moves), objects);
+    publish();
+    return set;
+}
+
+void Repository::propose(Submission submission, Reply reply) {
+    Outcome refused{
+        .trunk = head().tip, .head = submission.head, .pusher = submission.pusher, .time = submission.arrived};
+    auto ticket = prepare(std::move(submission), context_, head());
+    if (!ticket) {
+        refused.refusal = std::move(ticket.error());
+        reply(refused);
+        return;
+    }
+    post([ticket = std::move(*ticket), reply = std::move(reply)](Writer& writer) mutable {
+        writer.submit(std::move(ticket), std::move(reply));
+    });
+}
+
+void Repository::close() {
+    closed_ = true;
+    ask([this](Writer& /*writer*/) { store_.close(); });
+    const auto repacks_ended = repacker_.pause();
+}
+
+}  // namespace ft

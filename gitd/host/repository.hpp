@@ -1,0 +1,95 @@
+#pragma once
+
+#include <future>
+#include <memory>
+
+#include "gitd/host/facilities.hpp"
+#include "gitd/host/held_refs.hpp"
+#include "gitd/host/shown_tips.hpp"
+#include "gitd/store/repack.hpp"
+#include "hooks/screen/trunk_screen.hpp"
+
+namespace ft {
+
+struct RepositorySettings {
+    std::string name;
+    std::uint64_t id = 0;  ///< Never used twice, so a new repository inherits nothing from a deleted namesake.
+    std::string trunk = "main";
+    bool is_public = false;
+    Time created;
+
+    [[nodiscard]] std::string scope() const { return "r" + codec::encode(id); }
+    static auto fields(auto& self) { return std::tie(self.name, self.id, self.trunk, self.is_public, self.created); }
+};
+
+/// A repository that is being served: its store, and its one writer on a queue of its own. Safe to call from any
+/// thread.
+class Repository : public std::enable_shared_from_this<Repository> {
+public:
+    Repository(RepositorySettings settings, Facilities& facilities);
+
+    [[nodiscard]] const RepositorySettings& settings() const { return settings_; }
+    [[nodiscard]] Facilities& facilities() const { return *facilities_; }
+    [[nodiscard]] const Context& context() const { return context_; }
+    [[nodiscard]] GitStore& store() { return store_; }
+    [[nodiscard]] Repacker& repacker() { return repacker_; }
+    [[nodiscard]] ShownTips& shown_tips() { return shown_tips_; }
+    [[nodiscard]] const HeldRefs& held() const { return held_; }
+
+    /// As of the last cycle. Every reply that has been given is from no later one.
+    [[nodiscard]] Head head() const;
+    [[nodiscard]] Ledger ledger() const { return {state_, head()}; }
+    /// How long ago trunk last moved.
+    [[nodiscard]] std::chrono::milliseconds quiet_for() const;
+
+    /// Gives `task` the writer, after all that was posted before. Cycles then run for as long as it has work.
+    void post(std::move_only_function<void(Writer&)> task);
+
+    /// Parks the thread until `task` has had the writer, and returns what it does.
+    template <typename Work>
+    auto ask(Work work) {
+        std::packaged_task<std::invoke_result_t<Work, Writer&>(Writer&)> task(std::move(work));
+        auto result = task.get_future();
+        post(std::move(task));
+        return result.get();
+    }
+
+    /// `Writer::set_trunk`, for a task that has the writer, with the new head published before anyone is told.
+    [[nodiscard]] Result<void> set_trunk(Writer& writer, const Oid& tip, std::vector<RefMove> moves,
+                                         const Objects& objects);
+
+    /// Validates `submission` on this thread, and hands it to the writer.
+    void propose(Submission submission, Reply reply);
+
+    /// Stores nothing more, because the repository is being deleted.
+    void close();
+    [[nodiscard]] bool closed() const { return closed_; }
+    /// Its last cycle failed, and what it has stored waits for a retry.
+    [[nodiscard]] bool stalled() const { return stalled_; }
+
+private:
+    void drain();
+    void run_cycle();
+    void publish();
+
+    RepositorySettings settings_;
+    Facilities* facilities_;
+    Scope state_;
+    GitStore store_;
+    TrunkScreen screen_;
+    Context context_;
+    Writer writer_;
+    HeldRefs held_;
+    Repacker repacker_;
+    ShownTips shown_tips_;
+    std::atomic<bool> stalled_{false};
+    std::atomic<bool> closed_{false};
+
+    mutable std::mutex mutex_;  ///< Guards the rest.
+    Head head_;
+    Time last_moved_;
+    std::vector<std::move_only_function<void(Writer&)>> tasks_;
+    bool draining_ = false;
+};
+
+}  // namespace ft

@@ -1,0 +1,106 @@
+#include "gitd/host/upkeep.hpp"
+
+#include "gitd/os/log.hpp"
+#include "gitd/store/repack.hpp"
+
+namespace ft {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A bare repository is at most a second behind. Flushing no more often lets one pack gather many cycles.
+constexpr auto round_pause = 100ms;
+constexpr unsigned rounds_per_flush = 5;
+constexpr unsigned rounds_per_retry = 20;
+constexpr auto quiet_after = 60s;
+constexpr auto fetch_log_kept_for = 1h;
+
+template <typename Work>
+bool attempt(Repository& repository, std::string_view event, const Work& work) {
+    try {
+        work();
+        return true;
+    } catch (const std::exception& failure) {
+        log_error(event, {{"repository", repository.settings().name}, {"cause", failure.what()}});
+        return false;
+    }
+}
+
+bool flush(Repository& repository) {
+    return attempt(repository, "a flush failed; the journal keeps what it held", [&] { repository.store().flush(); });
+}
+
+/// A repack needs room for a second copy, and must not be what fills the disk.
+bool has_room(Repository& repository) {
+    std::uint64_t bytes = repository.facilities().limits.disk_free_bytes_min;
+    for (const auto& pack : repository.store().disk().packs()) {
+        bytes += pack->pack_bytes();
+    }
+    return fs::space(repository.store().directory()).available > bytes;
+}
+
+Abandon abandon_for(Repository& repository) {
+    return [&repository] { return repository.closed() || repository.facilities().stopping; };
+}
+
+void join_round(const Catalog& catalog) {
+    for (const RepositoryPtr& repository : catalog.all()) {
+        attempt(*repository, "joining packs failed", [&] {
+            if (repository->repacker().worth_joining() && has_room(*repository)) {
+                repository->repacker().join(abandon_for(*repository));
+            }
+        });
+    }
+}
+
+void settle_round(const Catalog& catalog) {
+    for (const RepositoryPtr& repository : catalog.all()) {
+        for (const auto& pack : repository->store().disk().packs()) {
+            pack->release_pages();
+        }
+        if (repository->quiet_for() > fetch_log_kept_for) {
+            repository->store().forget_moves();
+        }
+        attempt(*repository, "repacking failed", [&] {
+            if (repository->repacker().worth_settling(repository->quiet_for() > quiet_after) && has_room(*repository)) {
+                repository->repacker().settle(abandon_for(*repository));
+            }
+        });
+    }
+}
+
+}  // namespace
+
+Upkeep::Upkeep(Catalog& catalog)
+    : catalog_(&catalog),
+      flusher_("flush", round_pause, [this] { flush_round(); }),
+      joiner_("join", 500ms, [&catalog] { join_round(catalog); }),
+      settler_("repack", 5s, [&catalog] { settle_round(catalog); }) {}
+
+void Upkeep::flush_round() {
+    ++rounds_;
+    for (const RepositoryPtr& repository : catalog_->all()) {
+        if (rounds_ % rounds_per_flush == 0 || repository->store().holds_much()) {
+            flush(*repository);
+        }
+        if (rounds_ % rounds_per_retry == 0 && repository->stalled()) {
+            repository->post([](Writer& writer) { writer.retry(); });
+        }
+    }
+}
+
+bool flush_all(const Catalog& catalog) {
+    bool flushed = true;
+    for (const RepositoryPtr& repository : catalog.all()) {
+        flushed = flush(*repository) && flushed;
+    }
+    return flushed;
+}
+
+void maintain(Repository& repository) {
+    repository.store().flush();
+    repository.repacker().settle(abandon_for(repository));
+    repository.facilities().database.compact();
+}
+
+}  // namespace ft

@@ -1,0 +1,60 @@
+#include "gitd/http/http_server.hpp"
+
+#include <future>
+
+namespace ft {
+
+HttpServer::HttpServer(Listener& listener, Pool& pool, const Limits& limits, HttpHandler handler)
+    : service_{&listener, &pool, &limits, std::move(handler), [this](Connection& connection) {
+                   connections_.erase(&connection);
+                   count_ = connections_.size();
+               }} {
+    const auto accepted = [this](std::unique_ptr<Socket> socket) {
+        // Telling a client that the server is full takes a connection too, so even that is bounded.
+        constexpr std::size_t surplus_max = 256;
+        const std::uint64_t most = service_.limits->connections_max;
+        if (connections_.size() < most + surplus_max) {
+            const auto connection =
+                std::make_shared<Connection>(std::move(socket), service_, connections_.size() >= most);
+            connections_.emplace(connection.get(), connection);
+            count_ = connections_.size();
+            connection->start();
+        }
+    };
+    listener.start(accepted, [this] { std::ranges::for_each(all(), &Connection::tick); });
+}
+
+HttpServer::~HttpServer() {
+    service_.listener->stop();
+}
+
+std::vector<std::shared_ptr<Connection>> HttpServer::all() const {
+    std::vector<std::shared_ptr<Connection>> connections;
+    connections.reserve(connections_.size());
+    for (const auto& [address, connection] : connections_) {
+        connections.push_back(connection);
+    }
+    return connections;
+}
+
+bool HttpServer::ask(std::function<bool()> work) const {
+    std::packaged_task<bool()> task(std::move(work));
+    auto result = task.get_future();
+    service_.listener->post(std::move(task));
+    return result.get();
+}
+
+void HttpServer::stop(std::chrono::milliseconds grace) {
+    service_.listener->stop_accepting();
+    const auto deadline = std::chrono::steady_clock::now() + grace;
+    while (ask([this] { return std::ranges::any_of(all(), &Connection::replying); }) &&
+           std::chrono::steady_clock::now() < deadline) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    }
+    ask([this] {
+        std::ranges::for_each(all(), &Connection::close);
+        return true;
+    });
+}
+
+}  // namespace ft

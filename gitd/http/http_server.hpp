@@ -1,0 +1,33 @@
+#pragma once
+
+#include <atomic>
+#include <unordered_map>
+
+#include "gitd/http/connection.hpp"
+
+namespace ft {
+
+/// Serves HTTP/1.1 from when it is made.
+class HttpServer {
+public:
+    HttpServer(Listener& listener, Pool& pool, const Limits& limits, HttpHandler handler);
+    HttpServer(const HttpServer&) = delete;
+    HttpServer& operator=(const HttpServer&) = delete;
+    ~HttpServer();
+
+    [[nodiscard]] std::size_t connections() const { return count_; }
+
+    /// Takes no more connections, gives the replies that are under way up to `grace` to be sent, and closes all.
+    void stop(std::chrono::milliseconds grace);
+
+private:
+    [[nodiscard]] std::vector<std::shared_ptr<Connection>> all() const;
+    /// Runs `work` on the listener's thread and waits for what it returns.
+    bool ask(std::function<bool()> work) const;
+
+    HttpService service_;
+    std::unordered_map<Connection*, std::shared_ptr<Connection>> connections_;
+    std::atomic<std::size_t> count_{0};
+};
+
+}  // namespace ft

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "gitd/wire/stream.hpp"
+
+namespace ft {
+
+struct HttpRequest {
+    std::string method;
+    std::string path;  ///< Still percent-encoded.
+    std::string query;
+    std::vector<std::pair<std::string, std::string>> headers;  ///< Names in lower case.
+
+    /// Empty if there is none.
+    [[nodiscard]] std::string_view header(std::string_view name) const {
+        for (const auto& [known, value] : headers) {
+            if (known == name) {
+                return value;
+            }
+        }
+        return {};
+    }
+};
+
+struct HttpHead {
+    unsigned status = 200;
+    std::string content_type;
+    std::string other_headers;  ///< Whole lines.
+};
+
+class HttpReply : public Output {
+public:
+    /// Comes before any bytes, and is sent with the first of them. Until then it can be called again.
+    virtual void start(HttpHead head) = 0;
+
+    void send(HttpHead head, std::string body) {
+        start(std::move(head));
+        finish(std::move(body));
+    }
+};
+
+/// Takes a request whose header has come. It returns where the body should go, or null to have it thrown away.
+using HttpHandler = std::function<std::unique_ptr<Input>(const HttpRequest&, const std::shared_ptr<HttpReply>&)>;
+
+}  // namespace ft

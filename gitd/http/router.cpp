@@ -1,0 +1,206 @@
+#include "gitd/http/router.hpp"
+
+#include <fmt/core.h>
+
+#include "gitd/api/forms.hpp"
+#include "gitd/git/receive_pack.hpp"
+#include "gitd/http/bodies.hpp"
+#include "gitd/wire/pkt_line.hpp"
+#include "notes/encoding.hpp"
+
+namespace ft {
+namespace {
+
+constexpr std::string_view api_prefix = "/api/";
+constexpr std::string_view text_type = "text/plain; charset=utf-8";
+constexpr std::string_view json_type = "application/json";
+// No call needs more, and JSON takes many times its size once parsed.
+constexpr std::uint64_t api_body_bytes_max = mebibyte;
+
+HttpHead head_for(const Error& error, std::string_view content_type) {
+    const unsigned status = status_of(error.kind);
+    // Git asks for credentials only when a 401 says how to give them.
+    return {status, std::string(content_type),
+            status == 401   ? "WWW-Authenticate: Basic realm=\"FastTrunk\"\r\n"
+            : status == 503 ? "Retry-After: 1\r\n"
+                            : ""};
+}
+
+/// Git shows a plain text body after `remote:`.
+void send_text_error(HttpReply& reply, const Error& error) {
+    reply.send(head_for(error, text_type),
+               printable(error.message) + (error.hint.empty() ? "" : "\nhint: " + error.hint) + '\n');
+}
+
+void send_json_error(HttpReply& reply, const Error& error) {
+    reply.send(head_for(error, json_type), error_body(error));
+}
+
+std::string percent_decoded(std::string_view text) {
+    std::string decoded;
+    while (!text.empty()) {
+        const auto byte = text.starts_with('%') && text.size() >= 3 ? parse_number<unsigned char>(text.substr(1, 2), 16)
+                                                                    : std::nullopt;
+        decoded += byte ? static_cast<char>(*byte) : text.front();
+        text.remove_prefix(byte ? 3 : 1);
+    }
+    return decoded;
+}
+
+std::map<std::string, std::string> parse_query(std::string_view query) {
+    std::map<std::string, std::string> values;
+    for (const std::string_view pair : split(query, '&')) {
+        values[percent_decoded(cut(pair, '=').first)] = percent_decoded(cut(pair, '=').second);
+    }
+    return values;
+}
+
+/// `/NAME.git/REST` or `/NAME/REST`.
+struct GitPath {
+    std::string name;
+    std::string_view rest;
+
+    explicit GitPath(std::string_view path) {
+        const auto [first, after] = cut(path.substr(path.empty() ? 0 : 1), '/');
+        name = percent_decoded(first.substr(0, first.size() - (first.ends_with(".git") ? 4 : 0)));
+        rest = after;
+    }
+};
+
+void send_advertisement(HttpReply& reply, std::string_view service, Protocol protocol, std::string_view refs) {
+    std::string body;
+    if (protocol == Protocol::v0) {
+        put_packet(body, fmt::format("# service={}\n", service));
+        body += flush_packet;
+    }
+    reply.send({200, fmt::format("application/x-{}-advertisement", service), {}}, std::move(body.append(refs)));
+}
+
+}  // namespace
+
+std::unique_ptr<Input> Router::operator()(const HttpRequest& request, const std::shared_ptr<HttpReply>& reply) const {
+    const bool is_api = request.path.starts_with(api_prefix);
+    const BodyFailed failed = [reply, is_api](const Error& error) {
+        is_api ? send_json_error(*reply, error) : send_text_error(*reply, error);
+    };
+    const std::string encoding = ascii_lower(request.header("content-encoding"));
+    const bool is_gzip = encoding == "gzip" || encoding == "x-gzip";
+    if (!is_gzip && !encoding.empty() && encoding != "identity") {
+        failed({ErrorKind::unsupported, "the only content encoding is gzip", "send the body as it is"});
+        return nullptr;
+    }
+    const std::string_view rest = GitPath(request.path).rest;
+    const bool is_git = rest == "info/refs" || rest == "git-upload-pack" || rest == "git-receive-pack";
+    Handled handled = is_api   ? route_api(request, reply)
+                      : is_git ? route_git(request, reply)
+                               : route_other(request, reply);
+    if (!handled) {
+        failed(handled.error());
+        return nullptr;
+    }
+    return *handled && is_gzip ? gunzipped(std::move(*handled), failed) : std::move(*handled);
+}
+
+Result<std::optional<Caller>> Router::authenticate(const HttpRequest& request) const {
+    const auto [scheme, value] = cut(request.header("authorization"), ' ');
+    if (scheme.empty()) {
+        return std::nullopt;
+    }
+    std::string token(trim(value));
+    if (equal_ignoring_case(scheme, "basic")) {
+        const std::string pair = from_base64(token).value_or("");
+        const auto [user, password] = cut(pair, ':');
+        // People also write the token alone before the @ of a URL.
+        token = password.empty() ? user : password;
+    } else if (!equal_ignoring_case(scheme, "bearer")) {
+        token.clear();
+    }
+    auto caller = catalog_->facilities().accounts.by_token(token);
+    return caller ? Result<std::optional<Caller>>(std::move(*caller)) : pass_on(caller);
+}
+
+Router::Handled Router::route_api(const HttpRequest& request, const std::shared_ptr<HttpReply>& reply) const {
+    auto caller = authenticate(request);
+    if (!caller) {
+        return pass_on(caller);
+    }
+    // A browser that has been given a token for Basic sends it along with any other site's form.
+    if (request.method != "GET" && request.header("sec-fetch-site") == "cross-site") {
+        return fail(ErrorKind::forbidden, "another site may not call the API",
+                    "call it from a program, with a Bearer token");
+    }
+    ApiRequest call{
+        request.method == "HEAD" ? "GET" : request.method, {}, parse_query(request.query), std::move(*caller), {}};
+    for (const std::string_view part : split(std::string_view(request.path).substr(api_prefix.size()), '/')) {
+        call.path.push_back(percent_decoded(part));
+    }
+    const auto done = [api = api_, pool = &catalog_->facilities().pools.calls, call, reply](std::string body) mutable {
+        call.body = std::move(body);
+        pool->post([api, call = std::move(call), reply] {
+            auto answer = api->call(call);
+            answer ? reply->send({answer->status, std::string(json_type), {}}, std::move(answer->body))
+                   : send_json_error(*reply, answer.error());
+        });
+    };
+    return whole_body(std::min(api_body_bytes_max, catalog_->facilities().limits.request_bytes_max), done,
+                      [reply](const Error& error) { send_json_error(*reply, error); });
+}
+
+Router::Handled Router::route_git(const HttpRequest& request, const std::shared_ptr<HttpReply>& reply) const {
+    const GitPath path(request.path);
+    const bool advertises = path.rest == "info/refs";
+    const std::string service = advertises ? parse_query(request.query)["service"] : std::string(path.rest);
+    const bool pushes = service == "git-receive-pack";
+    if ((!pushes && service != "git-upload-pack") || advertises == (request.method == "POST")) {
+        return fail(ErrorKind::invalid, "this address speaks only git's smart HTTP protocol",
+                    "use git clone, git fetch or git push");
+    }
+    // No form in a browser can send this type, so no other site can push with a visitor's token.
+    if (!advertises &&
+        trim(cut(request.header("content-type"), ';').first) != fmt::format("application/x-{}-request", service)) {
+        return fail(ErrorKind::unsupported, fmt::format("the content type must be application/x-{}-request", service));
+    }
+    auto caller = authenticate(request);
+    auto repository =
+        caller ? catalog_->open(path.name, *caller, pushes ? Role::agent : Role::viewer) : pass_on(caller);
+    if (!repository) {
+        return pass_on(repository);
+    }
+    const Protocol protocol = pushes ? Protocol::v0 : protocol_in(request.header("git-protocol"));
+    if (advertises) {
+        send_advertisement(*reply, service, protocol,
+                           pushes ? advertise_receive_pack(**repository, **caller)
+                                  : advertise_upload_pack(**repository, *caller, protocol));
+        return nullptr;
+    }
+    reply->start({200, fmt::format("application/x-{}-result", service), {}});
+    if (pushes) {
+        return receive_pack(std::move(*repository), (*caller)->pusher, reply);
+    }
+    const auto done = [upload_pack = upload_pack_,
+                       fetch = Fetch{*repository, *caller, protocol, {}, reply}](std::string body) mutable {
+        fetch.request = std::move(body);
+        upload_pack->serve(std::move(fetch));
+    };
+    return whole_body(catalog_->facilities().limits.request_bytes_max, done,
+                      [reply](const Error& error) { send_text_error(*reply, error); });
+}
+
+Router::Handled Router::route_other(const HttpRequest& request, const std::shared_ptr<HttpReply>& reply) const {
+    const SigningKeys& keys = catalog_->facilities().keys;
+    if (request.path == keys_url_path) {
+        reply->send({200, std::string(json_type), {}}, encode_keys(keys.published()));
+    } else if (request.path == allowed_signers_url_path) {
+        reply->send({200, std::string(text_type), {}}, encode_allowed_signers(keys.published()));
+    } else if (GitPath(request.path).rest.starts_with("info/lfs")) {
+        reply->send(
+            {501, "application/vnd.git-lfs+json", {}},
+            R"({"message": "Git LFS is unsupported by FastTrunk; commit the files themselves, or point lfs.url at another server"})");
+    } else {
+        return fail(ErrorKind::not_found, "there is nothing at this address",
+                    "repositories are at /NAME.git, and the API is under /api/v1");
+    }
+    return nullptr;
+}
+
+}  // namespace ft

@@ -1,0 +1,198 @@
+#include "gitd/http/socket.hpp"
+
+#include <thread>
+
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/ssl/context.hpp>
+#include <boost/asio/ssl/stream.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <boost/asio/write.hpp>
+#include <fmt/core.h>
+
+#include "gitd/os/log.hpp"
+
+namespace ft {
+namespace {
+
+namespace asio = boost::asio;
+using boost::system::error_code;
+using Tcp = asio::ip::tcp;
+// Naming the executor spares each operation a type-erased copy of it.
+using TcpSocket = asio::basic_stream_socket<Tcp, asio::io_context::executor_type>;
+
+auto completing(Socket::Done done) {
+    return [done = std::move(done)](const error_code& error, std::size_t count) { done(error ? 0 : count); };
+}
+
+class PlainSocket final : public Socket {
+public:
+    explicit PlainSocket(TcpSocket socket) : socket_(std::move(socket)) {}
+
+    void read_some(std::span<char> buffer, Done done) override {
+        socket_.async_read_some(asio::buffer(buffer.data(), buffer.size()), completing(std::move(done)));
+    }
+    void write_all(std::string_view bytes, Done done) override {
+        asio::async_write(socket_, asio::buffer(bytes), completing(std::move(done)));
+    }
+    void finish_writing() override { std::ignore = socket_.shutdown(Tcp::socket::shutdown_send, ignored_); }
+    void close() override { std::ignore = socket_.close(ignored_); }
+
+private:
+    TcpSocket socket_;
+    error_code ignored_;
+};
+
+class TlsSocket final : public Socket {
+public:
+    TlsSocket(TcpSocket socket, asio::ssl::context& context) : stream_(std::move(socket), context) {}
+
+    /// The client speaks first, so the first read is also the handshake.
+    void read_some(std::span<char> buffer, Done done) override {
+        if (std::exchange(greeted_, true)) {
+            stream_.async_read_some(asio::buffer(buffer.data(), buffer.size()), completing(std::move(done)));
+            return;
+        }
+        stream_.async_handshake(asio::ssl::stream_base::server,
+                                [this, buffer, done = std::move(done)](const error_code& error) {
+                                    error ? done(0) : read_some(buffer, done);
+                                });
+    }
+    void write_all(std::string_view bytes, Done done) override {
+        asio::async_write(stream_, asio::buffer(bytes), completing(std::move(done)));
+    }
+    void finish_writing() override {
+        std::ignore = stream_.next_layer().shutdown(Tcp::socket::shutdown_send, ignored_);
+    }
+    void close() override { std::ignore = stream_.next_layer().close(ignored_); }
+
+private:
+    asio::ssl::stream<TcpSocket> stream_;
+    bool greeted_ = false;
+    error_code ignored_;
+};
+
+asio::ssl::context load_tls(const TlsFiles& files) {
+    asio::ssl::context context(asio::ssl::context::tls_server);
+    SSL_CTX_set_min_proto_version(context.native_handle(), TLS1_2_VERSION);
+    // Otherwise OpenSSL would ask for a passphrase on the terminal.
+    context.set_password_callback([](std::size_t /*size*/, auto /*purpose*/) { return std::string{}; });
+    error_code error;
+    if (context.use_certificate_chain_file(files.certificate.string(), error)) {
+        throw Fault(fmt::format("--tls-cert {} is not a readable PEM certificate: {}", files.certificate.string(),
+                                error.message()));
+    }
+    if (context.use_private_key_file(files.key.string(), asio::ssl::context::pem, error) ||
+        SSL_CTX_check_private_key(context.native_handle()) != 1) {
+        throw Fault(fmt::format("--tls-key {} is not the certificate's key in PEM, readable and without a passphrase",
+                                files.key.string()));
+    }
+    return context;
+}
+
+}  // namespace
+
+struct Listener::Parts {
+    void accept() {
+        accepting = true;
+        acceptor.async_accept(io, [this](const error_code& error, TcpSocket socket) {
+            // Out of descriptors it would spin, so the next tick tries again.
+            accepting = false;
+            if (!error) {
+                error_code ignored;
+                std::ignore = socket.set_option(Tcp::no_delay(true), ignored);
+                accepted(tls ? std::unique_ptr<Socket>(std::make_unique<TlsSocket>(std::move(socket), *tls))
+                             : std::make_unique<PlainSocket>(std::move(socket)));
+            }
+            if (acceptor.is_open() && (!error || error == asio::error::connection_aborted)) {
+                accept();
+            }
+        });
+    }
+
+    void wait_for_tick() {
+        timer.expires_after(std::chrono::seconds(1));
+        timer.async_wait([this](const error_code& /*error*/) {
+            wait_for_tick();
+            if (!accepting && acceptor.is_open()) {
+                accept();
+            }
+            tick();
+        });
+    }
+
+    void run() {
+        pthread_setname_np(pthread_self(), "http");
+        while (!io.stopped()) {
+            try {
+                io.run();
+            } catch (const std::exception& failure) {
+                log_error("a connection failed", {{"cause", failure.what()}});
+            }
+        }
+    }
+
+    std::optional<asio::ssl::context> tls;
+    asio::io_context io{1};
+    Tcp::acceptor acceptor{io};
+    Tcp::endpoint bound;
+    asio::steady_timer timer{io};
+    std::function<void(std::unique_ptr<Socket>)> accepted;
+    std::function<void()> tick;
+    bool accepting = false;
+    std::thread thread;
+};
+
+Listener::Listener(const Address& address, const std::optional<TlsFiles>& tls) : parts_(std::make_unique<Parts>()) {
+    if (tls) {
+        parts_->tls = load_tls(*tls);
+    }
+    try {
+        const Tcp::endpoint endpoint = Tcp::resolver(parts_->io)
+                                           .resolve(address.host, std::to_string(address.port), Tcp::resolver::passive)
+                                           ->endpoint();
+        parts_->acceptor = Tcp::acceptor(parts_->io, endpoint);
+        parts_->bound = parts_->acceptor.local_endpoint();
+    } catch (const boost::system::system_error& failure) {
+        throw Fault(fmt::format("cannot listen on {}: {}; choose another address with --http HOST:PORT", address.str(),
+                                failure.code().message()));
+    }
+}
+
+Listener::~Listener() {
+    stop();
+}
+
+Address Listener::address() const {
+    return {parts_->bound.address().to_string(), parts_->bound.port()};
+}
+
+bool Listener::on_loopback() const {
+    return parts_->bound.address().is_loopback();
+}
+
+void Listener::start(std::function<void(std::unique_ptr<Socket>)> accepted, std::function<void()> tick) {
+    parts_->accepted = std::move(accepted);
+    parts_->tick = std::move(tick);
+    parts_->accept();
+    parts_->wait_for_tick();
+    parts_->thread = std::thread([parts = parts_.get()] { parts->run(); });
+}
+
+void Listener::post(Task task) {
+    asio::post(parts_->io, std::move(task));
+}
+
+void Listener::stop_accepting() {
+    post([parts = parts_.get()] { parts->acceptor.close(); });
+}
+
+void Listener::stop() {
+    parts_->io.stop();
+    if (parts_->thread.joinable()) {
+        parts_->thread.join();
+    }
+}
+
+}  // namespace ft

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <initializer_list>
+#include <string_view>
+#include <utility>
+
+/// One line of `key=value` pairs for each event, on standard error. No caller passes a token or a URL that may hold
+/// one.
+namespace ft {
+
+using LogFields = std::initializer_list<std::pair<std::string_view, std::string_view>>;
+
+enum class LogLevel { debug, info, warning, error };
+
+void set_log_level(LogLevel level);
+[[nodiscard]] bool logs(LogLevel level);
+void log(LogLevel level, std::string_view event, LogFields fields = {});
+
+inline void log_info(std::string_view event, LogFields fields = {}) {
+    log(LogLevel::info, event, fields);
+}
+
+inline void log_warning(std::string_view event, LogFields fields = {}) {
+    log(LogLevel::warning, event, fields);
+}
+
+inline void log_error(std::string_view event, LogFields fields = {}) {
+    log(LogLevel::error, event, fields);
+}
+
+}  // namespace ft

@@ -1,0 +1,78 @@
+#include "gitd/os/pool.hpp"
+
+#include <pthread.h>
+
+#include "gitd/os/log.hpp"
+
+namespace ft {
+namespace {
+
+template <typename Work>
+void run_logged(const std::string& name, Work&& work) {
+    try {
+        std::forward<Work>(work)();
+    } catch (const std::exception& failure) {
+        log_error("a task failed", {{"thread", name}, {"cause", failure.what()}});
+    }
+}
+
+}  // namespace
+
+void Pool::post(Task task) {
+    {
+        const std::scoped_lock lock(mutex_);
+        if (stopped_) {
+            return;
+        }
+        tasks_.push_back(std::move(task));
+        if (tasks_.size() > idle_ && threads_.size() < threads_max_) {
+            threads_.emplace_back([this] { work(); });
+        }
+    }
+    wake_.notify_one();
+}
+
+void Pool::stop() {
+    std::unique_lock lock(mutex_);
+    drained_.wait(lock, [this] { return stopped_ || (tasks_.empty() && idle_ == threads_.size()); });
+    stopped_ = true;
+    std::vector<std::thread> threads = std::exchange(threads_, {});
+    lock.unlock();
+    wake_.notify_all();
+    for (std::thread& thread : threads) {
+        thread.join();
+    }
+}
+
+void Pool::work() {
+    pthread_setname_np(pthread_self(), name_.c_str());
+    std::unique_lock lock(mutex_);
+    while (!stopped_) {
+        if (tasks_.empty()) {
+            ++idle_;
+            drained_.notify_all();
+            wake_.wait(lock);
+            --idle_;
+            continue;
+        }
+        Task task = std::move(tasks_.front());
+        tasks_.pop_front();
+        lock.unlock();
+        run_logged(name_, task);
+        task = nullptr;
+        lock.lock();
+    }
+}
+
+Ticker::Ticker(std::string name, std::chrono::milliseconds pause, std::function<void()> task)
+    : thread_([name = std::move(name), pause, task = std::move(task)](const std::stop_token& stop) {
+          pthread_setname_np(pthread_self(), name.c_str());
+          std::mutex mutex;
+          std::condition_variable_any never;
+          std::unique_lock lock(mutex);
+          while (!never.wait_for(lock, stop, pause, [&] { return stop.stop_requested(); })) {
+              run_logged(name, task);
+          }
+      }) {}
+
+}  // namespace ft

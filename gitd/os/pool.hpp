@@ -1,0 +1,51 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <mutex>
+#include <string>
+#include <thread>
+#include <utility>
+#include <vector>
+
+namespace ft {
+
+using Task = std::move_only_function<void()>;
+
+/// Runs tasks in order of arrival on threads that it starts as they are needed. A task that throws is logged.
+class Pool {
+public:
+    Pool(std::string name, std::size_t threads_max) : name_(std::move(name)), threads_max_(threads_max) {}
+    ~Pool() { stop(); }
+
+    /// After `stop`, the task is dropped.
+    void post(Task task);
+
+    /// Runs all that has been posted, and all that this posts in turn, then ends the threads.
+    void stop();
+
+private:
+    void work();
+
+    std::string name_;
+    std::size_t threads_max_;
+    std::mutex mutex_;
+    std::condition_variable wake_;
+    std::condition_variable drained_;
+    std::deque<Task> tasks_;
+    std::vector<std::thread> threads_;
+    std::size_t idle_ = 0;
+    bool stopped_ = false;
+};
+
+/// Calls `task` on a thread of its own, with `pause` between calls, until it is destroyed.
+class Ticker {
+public:
+    Ticker(std::string name, std::chrono::milliseconds pause, std::function<void()> task);
+
+private:
+    std::jthread thread_;
+};
+
+}  // namespace ft

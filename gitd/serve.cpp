@@ -1,0 +1,105 @@
+#include "gitd/serve.hpp"
+
+#include <csignal>
+
+#include <fmt/core.h>
+#include <sys/resource.h>
+
+#include "gitd/host/upkeep.hpp"
+#include "gitd/http/http_server.hpp"
+#include "gitd/http/router.hpp"
+
+namespace ft {
+namespace {
+
+// Long enough for waiting pushes to be answered; a clone that needs more is cut off.
+constexpr std::chrono::seconds stop_grace{5};
+
+/// Blocks the signals that stop the server, in this thread and in all that it starts, and returns them.
+sigset_t take_over_signals() {
+    sigset_t stopping;
+    sigemptyset(&stopping);
+    sigaddset(&stopping, SIGTERM);
+    sigaddset(&stopping, SIGINT);
+    pthread_sigmask(SIG_BLOCK, &stopping, nullptr);
+    // A closed socket or a file past its size limit is an error to handle.
+    std::signal(SIGPIPE, SIG_IGN);
+    std::signal(SIGXFSZ, SIG_IGN);
+    return stopping;
+}
+
+/// Each connection takes a descriptor, and the usual soft limit is 1,024.
+void raise_descriptor_limit() {
+    rlimit limit{};
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+/// Stops the pools when it goes, so that no task outlives what it refers to.
+class PoolsRunning {
+public:
+    explicit PoolsRunning(Facilities& facilities) : facilities_(&facilities) {}
+    PoolsRunning(const PoolsRunning&) = delete;
+    PoolsRunning& operator=(const PoolsRunning&) = delete;
+    ~PoolsRunning() {
+        facilities_->stopping = true;
+        facilities_->pools.stop();
+    }
+
+private:
+    Facilities* facilities_;
+};
+
+void serve_until_signal(const ServerConfig& config, Catalog& catalog, const sigset_t& stopping) {
+    Facilities& facilities = catalog.facilities();
+    const Upkeep upkeep(catalog);
+    UploadPack upload_pack;
+    const Api api(catalog);
+    Listener listener(config.http, config.tls);
+    HttpServer http(listener, facilities.pools.requests, facilities.limits, Router(catalog, upload_pack, api));
+    const PoolsRunning running(facilities);
+
+    const std::string url = fmt::format("{}://{}", config.tls ? "https" : "http", listener.address().str());
+    if (!config.tls && !listener.on_loopback()) {
+        log_warning(
+            "plain HTTP is listening beyond loopback, so tokens cross the network in the clear; use --tls-cert and "
+            "--tls-key",
+            {{"http", url}});
+    }
+    replace_file(facilities.directory.endpoints(), fmt::format("{{\"http\": \"{}\"}}\n", url));
+    log_info("serving", {{"version", FT_VERSION}, {"http", url}, {"data", facilities.directory.root().string()}});
+
+    int signal = 0;
+    sigwait(&stopping, &signal);
+    log_info("stopping");
+    facilities.stopping = true;
+    fs::remove(facilities.directory.endpoints());
+    http.stop(stop_grace);
+}
+
+}  // namespace
+
+Result<void> serve(const ServerConfig& config) {
+    const sigset_t stopping = take_over_signals();
+    raise_descriptor_limit();
+    set_log_level(config.log_level);
+    auto directory = DataDirectory::open(config.data);
+    if (!directory) {
+        return pass_on(directory);
+    }
+    Facilities facilities(std::move(*directory), config.limits);
+    facilities.accounts.provide_owner_token(facilities.directory.owner_token());
+    Catalog catalog(facilities);
+    const PoolsRunning recovering(facilities);
+    flush_all(catalog);
+    serve_until_signal(config, catalog, stopping);
+    if (!flush_all(catalog)) {
+        return fail(ErrorKind::internal, "a bare repository could not be brought up to date",
+                    "nothing is lost: mend the disk, and the next start writes it from the journal");
+    }
+    return {};
+}
+
+}  // namespace ft

@@ -1,0 +1,87 @@
+#include "gitd/store/data_directory.hpp"
+
+#include <cstdlib>
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/file.h>
+
+#include "ft/text.hpp"
+
+namespace ft {
+namespace {
+
+/// An operator may put the configuration there first, and a fresh file system or a start that was cut short leaves a
+/// name.
+bool is_unused(const fs::path& root) {
+    return std::ranges::all_of(fs::directory_iterator(root), [](const fs::directory_entry& entry) {
+        const fs::path name = entry.path().filename();
+        return name == "config.toml" || name == "lost+found" || name == "format.new";
+    });
+}
+
+Result<void> check_format(const fs::path& root) {
+    const auto text = read_file(root / "format");
+    if (!text) {
+        if (!is_unused(root)) {
+            return fail(ErrorKind::invalid,
+                        fmt::format("{} holds other files, and is not a FastTrunk data directory", root.string()),
+                        "give --data a new or empty directory");
+        }
+        fs::permissions(root, fs::perms::owner_all);
+        replace_file(root / "format", fmt::format("{}\n", data_format_version));
+        return {};
+    }
+    const auto version = parse_number<unsigned>(trim(*text));
+    if (!version || *version == 0) {
+        return fail(ErrorKind::invalid, fmt::format("{} does not hold a format version", (root / "format").string()),
+                    "restore the directory from a backup");
+    }
+    if (*version > data_format_version) {
+        return fail(ErrorKind::unsupported,
+                    fmt::format("{} is in format {}, which is newer than this gitd's format {}", root.string(),
+                                *version, data_format_version),
+                    "run the newer gitd that wrote it; nothing has been changed");
+    }
+    return {};
+}
+
+}  // namespace
+
+fs::path default_data_directory() {
+    if (const char* data = std::getenv("XDG_DATA_HOME"); data != nullptr && *data == '/') {
+        return fs::path(data) / "fasttrunk";
+    }
+    const char* home = std::getenv("HOME");
+    return fs::path(home != nullptr ? home : ".") / ".local/share/fasttrunk";
+}
+
+Result<DataDirectory> DataDirectory::open(const fs::path& root) {
+    const fs::path path = fs::weakly_canonical(fs::absolute(root));
+    if (fs::exists(path) && !fs::is_directory(path)) {
+        return fail(ErrorKind::invalid, path.string() + " is not a directory", "give --data a new or empty directory");
+    }
+    make_directories(path);
+    Descriptor lock(::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    if (!lock) {
+        throw_system_fault("opening " + path.string());
+    }
+    if (::flock(lock.get(), LOCK_EX | LOCK_NB) != 0) {
+        return fail(ErrorKind::conflict, fmt::format("another gitd is already using {}", path.string()),
+                    "stop it first, or give --data another directory");
+    }
+    if (auto format = check_format(path); !format) {
+        return pass_on(format);
+    }
+    DataDirectory directory(path, std::move(lock));
+    fs::remove(directory.endpoints());
+    // A git that outlived a killed server may still be writing there; what it leaves goes at the next start.
+    std::error_code still_in_use;
+    fs::remove_all(directory.scratch(), still_in_use);
+    for (const fs::path& part : {directory.keys(), directory.repositories(), directory.scratch()}) {
+        make_directories(part);
+    }
+    return directory;
+}
+
+}  // namespace ft

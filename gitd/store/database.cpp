@@ -1,0 +1,247 @@
+#include "gitd/store/database.hpp"
+
+#include <atomic>
+#include <mutex>
+
+#include <fmt/core.h>
+#include <rocksdb/compaction_filter.h>
+#include <rocksdb/db.h>
+#include <rocksdb/filter_policy.h>
+#include <rocksdb/table.h>
+
+#include "ft/codec.hpp"
+#include "gitd/os/log.hpp"
+
+namespace ft {
+namespace {
+
+constexpr std::size_t memtable_bytes = 16 * mebibyte;
+constexpr std::size_t block_cache_bytes = 32 * mebibyte;
+
+/// A stored value is its row's expiry in Unix seconds, or 0 for none, as a varint, and then the row's own bytes.
+std::string expiry_prefix(const Row& row) {
+    return codec::encode(row.expires ? unix_seconds(*row.expires) : 0);
+}
+
+std::optional<std::string_view> unless_expired(std::string_view stored, const Clock& clock) {
+    const auto last = std::ranges::find_if(stored, [](char byte) { return static_cast<unsigned char>(byte) < 0x80; });
+    const auto expiry = codec::decode<std::int64_t>(stored);
+    if (expiry != 0 && expiry < unix_seconds(clock.now())) {
+        return std::nullopt;
+    }
+    return std::string_view(last + 1, stored.end());
+}
+
+class ExpiryFilter final : public rocksdb::CompactionFilter {
+public:
+    explicit ExpiryFilter(const Clock& clock) : clock_(&clock) {}
+
+    bool Filter(int /*level*/, const rocksdb::Slice& /*key*/, const rocksdb::Slice& value, std::string* /*new_value*/,
+                bool* /*changed*/) const override {
+        return !unless_expired(value.ToStringView(), *clock_);
+    }
+    [[nodiscard]] const char* Name() const override { return "fasttrunk.expiry"; }
+
+private:
+    const Clock* clock_;
+};
+
+void check(const rocksdb::Status& status, std::string_view activity) {
+    if (!status.ok()) {
+        throw Fault(fmt::format("{}: {}", activity, status.ToString()));
+    }
+}
+
+std::string join(std::string_view scope, std::string_view key) {
+    std::string whole;
+    whole.reserve(scope.size() + key.size());
+    return std::move(whole.append(scope).append(key));
+}
+
+/// The first key after all that start with `prefix`.
+std::string past_prefix(std::string prefix) {
+    while (prefix.back() == '\xff') {
+        prefix.pop_back();
+    }
+    prefix.back() = static_cast<char>(static_cast<unsigned char>(prefix.back()) + 1);
+    return prefix;
+}
+
+rocksdb::ColumnFamilyOptions journal_options() {
+    rocksdb::ColumnFamilyOptions options;
+    options.write_buffer_size = memtable_bytes;
+    options.compression = rocksdb::kNoCompression;
+    return options;
+}
+
+rocksdb::ColumnFamilyOptions state_options(const ExpiryFilter& filter) {
+    rocksdb::ColumnFamilyOptions options = journal_options();
+    options.compaction_filter = &filter;
+    options.periodic_compaction_seconds = 7 * 24 * 3600;
+    options.level_compaction_dynamic_level_bytes = true;
+    options.bottommost_compression = rocksdb::kLZ4Compression;
+    // Most lookups ask whether a new commit is known, and it is not: filters answer that without a search.
+    options.memtable_prefix_bloom_size_ratio = 0.02;
+    options.memtable_whole_key_filtering = true;
+    rocksdb::BlockBasedTableOptions table;
+    table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));
+    table.block_cache = rocksdb::NewLRUCache(block_cache_bytes);
+    options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
+    return options;
+}
+
+}  // namespace
+
+struct Database::Parts {
+    Parts(fs::path path, const Clock& time, const Limits& bounds)
+        : directory(std::move(path)), clock(&time), limits(&bounds), filter(time) {}
+
+    void visit_range(rocksdb::ColumnFamilyHandle* family, const std::string& prefix, std::string_view start,
+                     const State::Visitor& visit) const {
+        const std::string end = past_prefix(prefix);
+        const rocksdb::Slice bound(end);
+        rocksdb::ReadOptions options;
+        options.iterate_upper_bound = &bound;
+        const std::unique_ptr<rocksdb::Iterator> rows(db->NewIterator(options, family));
+        for (rows->Seek(join(prefix, start));
+             rows->Valid() && visit(rows->key().ToStringView(), rows->value().ToStringView());) {
+            rows->Next();
+        }
+        check(rows->status(), "reading the state");
+    }
+
+    fs::path directory;
+    const Clock* clock;
+    const Limits* limits;
+    ExpiryFilter filter;
+    std::unique_ptr<rocksdb::DB> db;
+    std::unique_ptr<rocksdb::ColumnFamilyHandle> state;
+    std::unique_ptr<rocksdb::ColumnFamilyHandle> journal;
+    std::atomic<bool> failed{false};
+};
+
+Database::Database(const fs::path& directory, const Clock& clock, const Limits& limits)
+    : parts_(std::make_unique<Parts>(directory, clock, limits)) {
+    make_directories(directory);
+    rocksdb::DBOptions options;
+    options.create_if_missing = true;
+    options.create_missing_column_families = true;
+    options.max_total_wal_size = 4 * memtable_bytes;
+    options.max_open_files = 1024;
+    options.max_file_opening_threads = 2;
+    options.allow_fallocate = false;
+    options.info_log_level = rocksdb::InfoLogLevel::WARN_LEVEL;
+    options.keep_log_file_num = 2;
+    options.stats_dump_period_sec = 0;
+    options.max_bgerror_resume_count = 0;
+    const std::vector<rocksdb::ColumnFamilyDescriptor> families{
+        {rocksdb::kDefaultColumnFamilyName, state_options(parts_->filter)}, {"journal", journal_options()}};
+    std::vector<rocksdb::ColumnFamilyHandle*> handles;
+    rocksdb::DB* db = nullptr;
+    check(rocksdb::DB::Open(options, directory.string(), families, &handles, &db), "opening " + directory.string());
+    parts_->db.reset(db);
+    parts_->state.reset(handles[0]);
+    parts_->journal.reset(handles[1]);
+}
+
+Database::~Database() = default;
+
+std::optional<std::string> Database::get(std::string_view scope, std::string_view key) const {
+    std::string stored;
+    const rocksdb::Status status = parts_->db->Get({}, parts_->state.get(), join(scope, key), &stored);
+    if (status.IsNotFound()) {
+        return std::nullopt;
+    }
+    check(status, "reading the state");
+    const auto value = unless_expired(stored, *parts_->clock);
+    return value ? std::optional(std::move(stored.erase(0, stored.size() - value->size()))) : std::nullopt;
+}
+
+void Database::scan(std::string_view scope, std::string_view prefix, std::string_view start,
+                    const State::Visitor& visit) const {
+    parts_->visit_range(parts_->state.get(), join(scope, prefix), start,
+                        [&](std::string_view key, std::string_view stored) {
+                            const auto value = unless_expired(stored, *parts_->clock);
+                            return !value || visit(key.substr(scope.size()), *value);
+                        });
+}
+
+std::optional<Error> Database::write_obstacle() const {
+    if (parts_->failed) {
+        return Error{ErrorKind::busy, "the server has stopped writing, because its disk failed a write",
+                     "push again once the operator has mended the disk and restarted the server"};
+    }
+    std::error_code unknown;
+    if (fs::space(parts_->directory, unknown).available < parts_->limits->disk_free_bytes_min) {
+        return Error{ErrorKind::busy, "the server's disk is full (disk_free_bytes_min)",
+                     "push again once the operator has made room"};
+    }
+    return std::nullopt;
+}
+
+Result<void> Database::commit(std::string_view scope, std::span<const Row> rows, const JournalEntry* entry) {
+    if (auto obstacle = write_obstacle()) {
+        return std::unexpected(std::move(*obstacle));
+    }
+    rocksdb::WriteBatch batch;
+    for (const Row& row : rows) {
+        const std::string key = join(scope, row.key);
+        check(row.value ? batch.Put(parts_->state.get(), key, expiry_prefix(row) + *row.value)
+                        : batch.Delete(parts_->state.get(), key),
+              "building a record");
+    }
+    if (entry != nullptr) {
+        check(batch.Put(parts_->journal.get(), join(scope, codec::sortable(entry->sequence)), entry->bytes),
+              "building a record");
+    }
+    rocksdb::WriteOptions options;
+    options.sync = true;
+    if (const rocksdb::Status status = parts_->db->Write(options, &batch); !status.ok()) {
+        parts_->failed = true;
+        log_error("the journal failed a write; no more are taken until a restart", {{"cause", status.ToString()}});
+        return fail(ErrorKind::uncertain, "the server's disk failed a write, so this may or may not have taken effect",
+                    "push the same commit again once the operator has restarted the server; it lands at most once");
+    }
+    return {};
+}
+
+void Database::replay(std::string_view scope, const std::function<void(const JournalEntry&)>& visit) const {
+    parts_->visit_range(parts_->journal.get(), std::string(scope), {},
+                        [&](std::string_view key, std::string_view bytes) {
+                            std::uint64_t sequence = 0;
+                            for (const char byte : key.substr(scope.size())) {
+                                sequence = (sequence << 8) | static_cast<unsigned char>(byte);
+                            }
+                            visit({sequence, std::string(bytes)});
+                            return true;
+                        });
+}
+
+void Database::trim(std::string_view scope, std::span<const std::uint64_t> sequences) {
+    rocksdb::WriteBatch batch;
+    for (const std::uint64_t sequence : sequences) {
+        check(batch.Delete(parts_->journal.get(), join(scope, codec::sortable(sequence))), "trimming the journal");
+    }
+    if (!parts_->failed && !parts_->db->Write({}, &batch).ok()) {
+        parts_->failed = true;
+        log_error("the journal could not be trimmed; no more writes are taken until a restart");
+    }
+}
+
+void Database::drop(std::string_view scope) {
+    for (auto* family : {parts_->state.get(), parts_->journal.get()}) {
+        check(parts_->db->DeleteRange({}, family, scope, past_prefix(std::string(scope))),
+              "deleting a repository's state");
+    }
+}
+
+void Database::compact() {
+    rocksdb::CompactRangeOptions options;
+    options.exclusive_manual_compaction = false;
+    for (auto* family : {parts_->state.get(), parts_->journal.get()}) {
+        check(parts_->db->Flush({}, family), "flushing the state");
+        check(parts_->db->CompactRange(options, family, nullptr, nullptr), "compacting the state");
+    }
+}
+
+}  // namespace ft

@@ -1,0 +1,340 @@
+#include "gitd/store/git_store.hpp"
+
+#include <iomanip>
+#include <sstream>
+
+#include "ft/codec.hpp"
+#include "gitd/os/crash_point.hpp"
+#include "gitd/os/log.hpp"
+#include "notes/git/commit.hpp"
+#include "notes/note.hpp"
+
+namespace ft {
+namespace {
+
+// Objects wait in memory for a flush. Past the first bound one is started early; past the second the writer does it.
+constexpr std::size_t staged_bytes_high = 24 * mebibyte;
+constexpr std::size_t staged_bytes_max = 64 * mebibyte;
+
+struct JournaledMoves {
+    std::vector<MovePtr> moves;
+
+    static auto fields(auto& self) { return std::tie(self.moves); }
+};
+
+/// Removes what a flush or a repack left half done when the server stopped.
+const fs::path& tidied(const fs::path& directory) {
+    for (const fs::directory_entry& entry : fs::directory_iterator(directory / "objects/pack")) {
+        const std::string name = entry.path().filename().string();
+        if (name.starts_with("tmp_") ||
+            (name.starts_with("pack-") && !fs::exists(fs::path(entry.path()).replace_extension(".idx")))) {
+            fs::remove(entry.path());
+        }
+    }
+    // The index of a pack that never arrived would make git complain.
+    for (const fs::path& pack : list_packs(directory / "objects/pack")) {
+        if (!fs::exists(file_of(pack, ".pack"))) {
+            delete_pack(pack);
+        }
+    }
+    return directory;
+}
+
+}  // namespace
+
+GitStore::GitStore(Place place, Database& database, ObjectCache& cache)
+    : place_(std::move(place)),
+      database_(&database),
+      cache_(&cache),
+      disk_(tidied(place_.directory) / "objects"),
+      files_(place_.directory, place_.trunk_ref),
+      guard_(files_, place_.trunk_ref) {
+    std::vector<Ref> refs;
+    for (const auto& [name, id] : files_.read_all()) {
+        refs.push_back(describe(name, id));
+    }
+    refs_.set(refs);
+    database_->replay(place_.scope, [this](const JournalEntry& entry) { recover(entry); });
+}
+
+void GitStore::recover(const JournalEntry& entry) {
+    Unflushed record{entry.sequence, codec::decode<JournaledMoves>(entry.bytes).moves};
+    for (const MovePtr& move : record.moves) {
+        for (const PackEntry& encoded : move->entries) {
+            remember(encoded.id, decode_entry(encoded, *this));
+        }
+        if (move->update.name == place_.trunk_ref) {
+            guard_.claim_recovered();
+        }
+    }
+    sequence_ = entry.sequence;
+    apply(std::move(record));
+}
+
+ObjectPtr GitStore::find_in_memory(const Oid& id) const {
+    {
+        const std::shared_lock lock(mutex_);
+        if (const auto found = staged_.find(id); found != staged_.end()) {
+            return found->second.object;
+        }
+    }
+    return cache_->find(place_.id, id);
+}
+
+ObjectPtr GitStore::find(const Oid& id) const {
+    ObjectPtr object = find_in_memory(id);
+    if (!object) {
+        object = disk_.find(id);
+        if (object) {
+            cache_->add(place_.id, id, object);
+        }
+    }
+    return object;
+}
+
+std::optional<ObjectType> GitStore::type_of(const Oid& id) const {
+    const ObjectPtr object = find_in_memory(id);
+    return object ? object->type : disk_.type_of(id);
+}
+
+Result<void> GitStore::commit(Record record) {
+    if (closed_) {
+        return fail(ErrorKind::not_found, "the repository has been deleted");
+    }
+    if (record.moves.empty()) {
+        return database_->commit(place_.scope, record.rows);
+    }
+    if (auto room = make_room(); !room) {
+        return room;
+    }
+    // Objects can be read before the rows that name them; no ref leads to them until the record is synced.
+    Unflushed committed{sequence_ + 1, stage(record.moves)};
+    const auto trunk =
+        std::ranges::find_if(record.moves, [&](const RefMove& move) { return move.update.name == place_.trunk_ref; });
+    Result<void> result = trunk == record.moves.end() ? Result<void>{} : guard_.claim(trunk->update);
+    if (result) {
+        crash_point("cycle-sealed");
+        const JournalEntry entry{committed.sequence, codec::encode(JournaledMoves{committed.moves})};
+        result = database_->commit(place_.scope, record.rows, &entry);
+        guard_.release(!result && trunk != record.moves.end() ? 1 : 0);
+    }
+    if (!result) {
+        unstage(committed.moves, false);
+        return result;
+    }
+    crash_point("cycle-journaled");
+    sequence_ = committed.sequence;
+    apply(std::move(committed));
+    crash_point("cycle-applied");
+    return {};
+}
+
+Result<void> GitStore::make_room() {
+    try {
+        if (staged_bytes_ > staged_bytes_max) {
+            flush();
+        }
+        return {};
+    } catch (const std::exception& failure) {
+        log_error("a flush failed", {{"directory", place_.directory.string()}, {"cause", failure.what()}});
+        return fail(ErrorKind::busy, "the server cannot write to its disk",
+                    "push again once the operator has mended it");
+    }
+}
+
+/// A delta's base is in the repository or comes before it in the record, so that recovery can decode in order.
+std::vector<MovePtr> GitStore::stage(const std::vector<RefMove>& moves) {
+    std::vector<MovePtr> encoded;
+    ObjectSet earlier;
+    const LayeredObjects bases(earlier, *this);
+    for (const RefMove& move : moves) {
+        EncodedMove one{move.update, {}, move.borrowed};
+        one.entries.reserve(move.objects.size());
+        for (const NewObject& object : move.objects) {
+            one.entries.push_back(encode_entry(object, bases));
+            earlier.add(object);
+        }
+        encoded.push_back(std::make_shared<const EncodedMove>(std::move(one)));
+    }
+    for (const RefMove& move : moves) {
+        for (const NewObject& object : move.objects) {
+            remember(object.id, object.object);
+        }
+    }
+    return encoded;
+}
+
+void GitStore::remember(const Oid& id, ObjectPtr object) {
+    const std::unique_lock lock(mutex_);
+    Staged& staged = staged_[id];
+    if (staged.moves++ == 0) {
+        staged_bytes_ += object->data.size() + sizeof(PackEntry);
+        staged.object = std::move(object);
+    }
+}
+
+void GitStore::unstage(std::span<const MovePtr> moves, bool flushed) {
+    for (const MovePtr& move : moves) {
+        for (const PackEntry& entry : move->entries) {
+            if (flushed) {
+                cache_->add(place_.id, entry.id, find_in_memory(entry.id));
+            }
+            const std::unique_lock lock(mutex_);
+            const auto staged = staged_.find(entry.id);
+            if (--staged->second.moves == 0) {
+                staged_bytes_ -= staged->second.object->data.size() + sizeof(PackEntry);
+                staged_.erase(staged);
+            }
+        }
+    }
+}
+
+void GitStore::apply(Unflushed record) {
+    std::vector<Ref> refs;
+    const auto moves_notes = [](const MovePtr& move) { return move->update.name == notes_ref; };
+    const bool is_cycle = std::ranges::any_of(record.moves, moves_notes);
+    for (const MovePtr& move : record.moves) {
+        refs.push_back(describe(move->update.name, move->update.to));
+        if (is_cycle) {
+            (moves_notes(move) ? notes_log_ : trunk_log_).add(move);
+        } else if (move->update.name == place_.trunk_ref) {
+            trunk_log_.clear();
+        }
+    }
+    {
+        const std::unique_lock lock(mutex_);
+        unflushed_.push_back(std::move(record));
+    }
+    // Last, so that a flush that follows the sight of a ref includes that ref.
+    refs_.set(refs);
+}
+
+Ref GitStore::describe(const std::string& name, const Oid& id) const {
+    Ref ref{name, id, {}};
+    for (Oid inner = id; inner && !name.starts_with("refs/heads/") && type_of(inner) == ObjectType::tag;) {
+        inner = ref.peeled = parse_tag_target(read(inner, ObjectType::tag)->data).value_or(TagTarget{}).id;
+    }
+    return ref;
+}
+
+void GitStore::serve_as(const Oid& trunk, const Oid& notes) {
+    refs_.set(std::vector<Ref>{{place_.trunk_ref, trunk, {}}, {std::string(notes_ref), notes, {}}});
+}
+
+std::optional<Oid> GitStore::trunk_moved() {
+    return guard_.moved_from(refs_.find(place_.trunk_ref));
+}
+
+bool GitStore::holds_much() const {
+    return staged_bytes_ > staged_bytes_high;
+}
+
+void GitStore::flush() {
+    const std::scoped_lock flushing(flush_mutex_);
+    std::vector<std::uint64_t> sequences;
+    std::vector<MovePtr> moves;
+    {
+        const std::shared_lock lock(mutex_);
+        for (const Unflushed& record : unflushed_) {
+            sequences.push_back(record.sequence);
+            moves.insert(moves.end(), record.moves.begin(), record.moves.end());
+        }
+    }
+    if (sequences.empty() || closed_) {
+        return;
+    }
+    write_pack(moves);
+    crash_point("flush-packed");
+    const std::size_t trunk_moves = write_refs(moves);
+    crash_point("flush-trunk-written");
+    database_->trim(place_.scope, sequences);
+    crash_point("flush-trimmed");
+    guard_.release(trunk_moves);
+    unstage(moves, true);
+    const std::unique_lock lock(mutex_);
+    unflushed_.erase(unflushed_.begin(), unflushed_.begin() + std::ssize(sequences));
+}
+
+void GitStore::write_pack(std::span<const MovePtr> moves) {
+    PackBuilder pack;
+    for (const MovePtr& move : moves) {
+        for (const PackEntry& entry : move->entries) {
+            if (!pack.contains(entry.id) && !disk_.is_packed(entry.id)) {
+                pack.add(entry, *find_in_memory(entry.id));
+            }
+        }
+    }
+    if (pack.empty()) {
+        // The pack may be from a flush that stopped between its rename and its sync.
+        sync_path(disk_.pack_directory());
+        return;
+    }
+    pack.write(disk_.pack_directory());
+    disk_.reload();
+}
+
+/// Returns how many of `moves` are trunk's.
+std::size_t GitStore::write_refs(std::span<const MovePtr> moves) {
+    std::map<std::string, Oid> latest;
+    std::vector<RefUpdate> trunk;
+    for (const MovePtr& move : moves) {
+        if (move->update.name == place_.trunk_ref) {
+            trunk.push_back(move->update);
+        } else {
+            latest[move->update.name] = move->update.to;
+        }
+    }
+    // Deletions go first, since a new ref may need the place of an old one.
+    for (const bool deletions : {true, false}) {
+        for (const auto& [name, id] : latest) {
+            if (deletions == !id) {
+                files_.write(name, id);
+            }
+        }
+    }
+    crash_point("flush-notes-written");
+    if (!trunk.empty()) {
+        guard_.write(trunk);
+    }
+    return trunk.size();
+}
+
+void GitStore::install_pack(const fs::path& pack) {
+    for (const std::string_view extension : {".pack", ".rev", ".idx"}) {
+        sync_path(file_of(pack, extension));
+        fs::rename(file_of(pack, extension), file_of(disk_.pack_directory() / pack.filename(), extension));
+    }
+    sync_path(disk_.pack_directory());
+    disk_.reload();
+}
+
+void GitStore::forget_moves() {
+    trunk_log_.clear();
+    notes_log_.clear();
+}
+
+void GitStore::close() {
+    const std::scoped_lock flushing(flush_mutex_);
+    closed_ = true;
+}
+
+Command GitStore::git(std::vector<std::string> arguments) const {
+    arguments.insert(arguments.begin(), "git");
+    // The settings bound git's memory.
+    return {.arguments = std::move(arguments),
+            .environment = {"GIT_DIR=" + place_.directory.string(), "GIT_NO_REPLACE_OBJECTS=1",
+                            "GIT_CONFIG_PARAMETERS='core.bigFileThreshold=16m' 'core.deltaBaseCacheLimit=32m' "
+                            "'core.packedGitWindowSize=16m' 'core.packedGitLimit=128m' 'pack.windowMemory=64m' "
+                            "'pack.deltaCacheSize=32m' 'pack.threads=2' 'pack.writeReverseIndex=true' "
+                            "'uploadpack.allowFilter=true' 'uploadpack.allowAnySHA1InWant=true'"},
+            .isolate_git = true};
+}
+
+std::string alternates_variable(const fs::path& objects) {
+    // Without the quotes, a colon in the path would end it.
+    std::ostringstream variable;
+    variable << "GIT_ALTERNATE_OBJECT_DIRECTORIES=" << std::quoted(objects.string());
+    return variable.str();
+}
+
+}  // namespace ft

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <mutex>
+#include <shared_mutex>
+
+#include "gitd/os/process.hpp"
+#include "gitd/store/database.hpp"
+#include "gitd/store/disk_objects.hpp"
+#include "gitd/store/move_log.hpp"
+#include "gitd/store/object_cache.hpp"
+#include "gitd/store/ref_table.hpp"
+#include "gitd/store/trunk_guard.hpp"
+
+namespace ft {
+
+/// One repository's objects and refs: the bare repository on disk, with the journal's records on top of it until a
+/// flush writes them there. Records are committed by one thread at a time; all else is safe from any thread.
+class GitStore final : public Objects, public Journal {
+public:
+    struct Place {
+        fs::path directory;
+        std::string trunk_ref;
+        std::uint64_t id = 0;
+        std::string scope;  ///< In the database.
+    };
+
+    /// Recovers: applies what the journal still holds.
+    GitStore(Place place, Database& database, ObjectCache& cache);
+
+    [[nodiscard]] ObjectPtr find(const Oid& id) const override;
+    [[nodiscard]] std::optional<ObjectType> type_of(const Oid& id) const override;
+    [[nodiscard]] Result<void> commit(Record record) override;
+
+    [[nodiscard]] const fs::path& directory() const { return place_.directory; }
+    [[nodiscard]] const RefTable& refs() const { return refs_; }
+    [[nodiscard]] const DiskObjects& disk() const { return disk_; }
+    [[nodiscard]] const MoveLog& trunk_log() const { return trunk_log_; }
+    [[nodiscard]] const MoveLog& notes_log() const { return notes_log_; }
+
+    /// Serves the refs that the writer owns as it has them, whatever the disk says.
+    void serve_as(const Oid& trunk, const Oid& notes);
+    /// Where the disk has trunk, if something else has moved it. For the thread that commits.
+    [[nodiscard]] std::optional<Oid> trunk_moved();
+
+    /// Writes objects, then other refs, then notes, then trunk to disk, and trims the journal. Afterwards a git that
+    /// reads the directory sees all that was committed before the call. Throws `Fault` if the disk fails; nothing is
+    /// lost then, and a later call tries again.
+    void flush();
+    /// A flush is due before its usual time.
+    [[nodiscard]] bool holds_much() const;
+
+    /// Moves a checked pack into the repository, durably.
+    void install_pack(const fs::path& pack);
+    /// Frees the memory that serves fetches, for a repository that has gone quiet.
+    void forget_moves();
+
+    /// Refuses every later record and flushes no more, for a repository that is being deleted.
+    void close();
+
+    /// A git command in this repository, with none of the operator's own configuration.
+    [[nodiscard]] Command git(std::vector<std::string> arguments) const;
+
+private:
+    struct Unflushed {
+        std::uint64_t sequence = 0;
+        std::vector<MovePtr> moves;
+    };
+
+    void recover(const JournalEntry& entry);
+    [[nodiscard]] Result<void> make_room();
+    [[nodiscard]] std::vector<MovePtr> stage(const std::vector<RefMove>& moves);
+    void remember(const Oid& id, ObjectPtr object);
+    void unstage(std::span<const MovePtr> moves, bool flushed);
+    void apply(Unflushed record);
+    void write_pack(std::span<const MovePtr> moves);
+    std::size_t write_refs(std::span<const MovePtr> moves);
+    [[nodiscard]] Ref describe(const std::string& name, const Oid& id) const;
+    [[nodiscard]] ObjectPtr find_in_memory(const Oid& id) const;
+
+    Place place_;
+    Database* database_;
+    ObjectCache* cache_;
+    DiskObjects disk_;
+    RefFiles files_;
+    TrunkGuard guard_;
+    RefTable refs_;
+    MoveLog trunk_log_;
+    MoveLog notes_log_;
+    std::uint64_t sequence_ = 0;
+
+    struct Staged {
+        ObjectPtr object;
+        std::size_t moves = 0;  ///< How many unflushed moves bring it.
+    };
+    mutable std::shared_mutex mutex_;  ///< Guards the next two.
+    std::unordered_map<Oid, Staged> staged_;
+    std::deque<Unflushed> unflushed_;
+    std::atomic<std::size_t> staged_bytes_{0};
+    std::atomic<bool> closed_{false};
+    std::mutex flush_mutex_;
+};
+
+/// The environment variable that lets a git command read from the object directory `objects` too.
+[[nodiscard]] std::string alternates_variable(const fs::path& objects);
+
+}  // namespace ft
