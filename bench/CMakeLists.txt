@@ -1,0 +1,30 @@
+add_executable(ft-bench
+    audit/lineage.cpp
+    audit/replies.cpp
+    audit/repository.cpp
+    commands/baseline.cpp
+    commands/contention.cpp
+    commands/crash.cpp
+    commands/fetch.cpp
+    commands/hot_files.cpp
+    commands/own_files.cpp
+    commands/replay.cpp
+    commands/replay_audit.cpp
+    commands/replay_clone.cpp
+    commands/scale.cpp
+    commands/stock_clients.cpp
+    commands/throughput.cpp
+    drive/answers.cpp
+    drive/http.cpp
+    drive/interrupt.cpp
+    drive/pack.cpp
+    drive/push.cpp
+    drive/server.cpp
+    drive/stock_git.cpp
+    drive/swarm.cpp
+    drive/usage.cpp
+    main.cpp
+    project.cpp
+    report.cpp
+)
+target_link_libraries(ft-bench PRIVATE ft_notes ft_os CLI11::CLI11 nlohmann_json::nlohmann_json PkgConfig::libdeflate)

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include "bench/report.hpp"
+#include "gitd/os/files.hpp"
+
+/// One function a benchmark. Each does one run, and throws `Wrong` if its audit fails.
+namespace ft::bench {
+
+/// What every run is given.
+struct Rig {
+    fs::path gitd;
+    fs::path scratch;  ///< Empty, and the run's own.
+};
+
+struct ThroughputSettings {
+    std::size_t agents = 64;
+    double seconds = 10;
+    double rate = 0;  ///< Pushes a second from all agents; 0 for no limit.
+    bool advertise = false;
+    bool maintain = false;
+    std::size_t baseline_pushes = 200;
+};
+
+struct ReplaySettings {
+    fs::path git_directory;
+    std::string revision = "HEAD";
+    std::size_t count = 400;
+    std::size_t concurrent = 1;
+};
+
+struct CrashSettings {
+    std::size_t kills = 200;
+    std::size_t agents = 16;
+    std::uint64_t seed = 0;  ///< 0 for a random one.
+};
+
+struct ContentionSettings {
+    std::size_t agents = 1000;
+    std::size_t tasks = 3000;
+    double seconds_max = 600;
+};
+
+struct StockClientsSettings {
+    std::size_t agents = 32;
+    double seconds = 20;
+};
+
+struct FetchSettings {
+    std::size_t behind = 10;
+    std::size_t fetches = 100;
+    std::size_t history = 1000;
+};
+
+struct ScaleSettings {
+    std::size_t files = 100'000;
+    std::size_t history = 100'000;
+    std::size_t flat_files = 10'000;
+    std::size_t agents = 64;
+    double seconds = 10;
+    fs::path git_ft;
+};
+
+[[nodiscard]] Report throughput(const Rig& rig, const ThroughputSettings& settings);
+[[nodiscard]] Report replay(const Rig& rig, const ReplaySettings& settings);
+[[nodiscard]] Report crash(const Rig& rig, const CrashSettings& settings);
+[[nodiscard]] Report contention(const Rig& rig, const ContentionSettings& settings);
+[[nodiscard]] Report stock_clients(const Rig& rig, const StockClientsSettings& settings);
+[[nodiscard]] Report fetch(const Rig& rig, const FetchSettings& settings);
+[[nodiscard]] Report scale(const Rig& rig, const ScaleSettings& settings);
+
+}  // namespace ft::bench

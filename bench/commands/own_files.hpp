@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "bench/audit/replies.hpp"
+#include "bench/drive/swarm.hpp"
+#include "bench/project.hpp"
+
+namespace ft::bench {
+
+/// Each agent changes a line of its own file, commits on its own last commit, and never pulls. Nothing collides, so
+/// any refusal but `busy` is wrong. A push that got no answer is made again.
+class OwnFiles final : public Workload {
+public:
+    /// Imports a project of that layout into `server`, and adds the agents. It needs a file for each.
+    OwnFiles(Server& server, const Layout& layout, std::size_t agents);
+
+    [[nodiscard]] const Project& project() const { return project_; }
+    [[nodiscard]] const std::vector<Agent>& agents() const { return agents_; }
+
+    /// While on, each commit goes to the next file in the agent's share of the project, until those run out.
+    void set_wandering(bool on) { wandering_ = on; }
+    /// From now on, only pushes that still need an answer are made.
+    void start_no_more() { starting_ = false; }
+
+    [[nodiscard]] std::optional<std::string> next_push(std::size_t agent) override;
+    void answered(std::size_t agent, const Verdict& verdict) override;
+
+    [[nodiscard]] std::size_t acknowledged() const { return acknowledged_; }
+    [[nodiscard]] std::size_t unanswered() const { return pushes_.size() - acknowledged_; }
+    [[nodiscard]] std::size_t refused_as_busy() const { return refused_as_busy_; }
+
+    /// Checks the repository in `directory` against all that was pushed, and returns how many landings it has.
+    std::size_t audit(const fs::path& directory) const;
+
+private:
+    struct Author {
+        std::size_t file = 0;
+        std::size_t last_file = 0;
+        Draft head;
+        std::string push;  ///< Of `head`, until it has landed.
+        std::size_t push_number = 0;
+    };
+
+    void commit(std::size_t agent);
+
+    std::vector<PublishedKey> keys_;
+    Layout layout_;
+    Project project_;
+    std::vector<Agent> agents_;
+    std::vector<Author> authors_;
+    std::vector<Pushed> pushes_;
+    std::size_t acknowledged_ = 0;
+    std::size_t refused_as_busy_ = 0;
+    bool wandering_ = false;
+    bool starting_ = true;
+};
+
+}  // namespace ft::bench

@@ -1,0 +1,154 @@
+#include <fmt/core.h>
+
+#include "bench/audit/wrong.hpp"
+#include "bench/commands/commands.hpp"
+#include "bench/commands/own_files.hpp"
+#include "bench/drive/stock_git.hpp"
+#include "bench/drive/usage.hpp"
+#include "notes/git/hash.hpp"
+#include "notes/git/tree.hpp"
+
+namespace ft::bench {
+namespace {
+
+constexpr std::size_t small_files = 1000;
+constexpr int hash_repeats = 50;
+
+/// One repository under the own-files load, reported under its name.
+class Case {
+public:
+    Case(const Rig& rig, const ScaleSettings& settings, std::string name, const Layout& layout, Report& report)
+        : settings_(&settings),
+          name_(std::move(name)),
+          report_(&report),
+          home_(rig.scratch / name_),
+          server_(rig.gitd, home_),
+          work_(server_, layout, settings.agents) {}
+
+    /// Spreads the earlier landings over the project, and times `git ft verify --all` on a clone of them.
+    void make_and_verify_history() {
+        work_.set_wandering(true);
+        Swarm(server_, work_.agents()).drive(work_, {.pushes = settings_->history});
+        work_.set_wandering(false);
+        const Git clone = Git::bare_client(home_ / "clone.git");
+        const Stopwatch cloning;
+        clone.fetch_trunk_and_notes(server_.url(server_.owner_token()));
+        add("EarlierLandings", "earlier landings", work_.acknowledged());
+        add("CloneSeconds", "cloning them with their notes (s)", cloning.seconds());
+        server_.stop();
+        add("VerifySeconds", "git ft verify --all on them (s)", time_verify(clone.directory()));
+        add("RestartSeconds", "restart after SIGTERM, to the first landing (s)", time_restart());
+    }
+
+    /// Returns the server's CPU a landing.
+    double measure() {
+        Swarm swarm(server_, work_.agents());
+        const double cpu_before = family_cpu_seconds(server_.process());
+        const Driven driven = swarm.drive(work_, {.seconds = settings_->seconds});
+        const double cpu_us = per((family_cpu_seconds(server_.process()) - cpu_before) * 1e6, driven.landings);
+        add("PerSecond", "landings a second", per(driven.landings, driven.seconds));
+        add("CpuUs", "server CPU a landing, with children (us)", cpu_us);
+        add("ResidentPeakMb", "server memory, resident peak (MB)", memory_of(server_.process()).peak_megabytes);
+        return cpu_us;
+    }
+
+    void kill_and_restart() {
+        server_.kill();
+        add("RecoverySeconds", "restart after SIGKILL, to the first landing (s)", time_restart());
+    }
+
+    /// A landing's id covers its whole directory, so no server can hash less than that.
+    void time_hashing(const Path& directory) {
+        const Project& project = work_.project();
+        const ObjectPtr tree = project.objects.find(Trees(project.objects).find(project.tree, directory).id);
+        const auto time_us = [&](const auto& hash) {
+            const Stopwatch hashing;
+            for (int repeat = 0; repeat < hash_repeats; ++repeat) {
+                ensure(static_cast<bool>(hash(ObjectType::tree, tree->data)), "a tree can be hashed");
+            }
+            return hashing.seconds() * 1e6 / hash_repeats;
+        };
+        add("TreeBytes", "size of the directory's tree (bytes)", tree->data.size());
+        add("CheckedHashUs", "hashing the pushed tree, collision-checked (us)", time_us(hash_foreign_object));
+        add("HashUs", "hashing the landed tree (us)", time_us(hash_object));
+    }
+
+    void repack_and_audit() {
+        server_.maintain();
+        server_.stop();
+        const std::size_t landings = work_.audit(server_.bare_repository());
+        add("DiskBytes", "disk a landing, repacked (bytes)", per(bytes_under(server_.data()), landings));
+        add("Audited", "landings audited", landings);
+        fs::remove_all(home_);
+    }
+
+private:
+    template <typename Number>
+    void add(const std::string& key, std::string_view label, Number value) {
+        report_->add(name_ + key, fmt::format("{}: {}", name_, label), value);
+    }
+
+    /// Goes on to a landing, so that nothing left for the first request is missed.
+    double time_restart() {
+        const Stopwatch restart;
+        server_.start();
+        Swarm swarm(server_, std::span(work_.agents()).first(1));
+        while (swarm.drive(work_, {.pushes = 1}).landings == 0) {
+        }
+        return restart.seconds();
+    }
+
+    [[nodiscard]] double time_verify(const fs::path& clone) const {
+        const fs::path keys = home_ / "keys.json";
+        NewFile(keys).write(encode_keys(server_.keys()));
+        const Stopwatch verifying;
+        const Finished verified = run({{settings_->git_ft, "verify", "--all", "--keys", keys}, clone, {}, true});
+        const std::string said = verified.output + verified.errors;
+        if (verified.exit_code == 1) {
+            throw Wrong("git ft verify --all fails:\n" + said);
+        }
+        if (verified.exit_code != 0) {
+            throw Fault("git ft verify --all could not check:\n" + said);
+        }
+        return verifying.seconds();
+    }
+
+    const ScaleSettings* settings_;
+    std::string name_;
+    Report* report_;
+    fs::path home_;
+    Server server_;
+    OwnFiles work_;
+};
+
+}  // namespace
+
+Report scale(const Rig& rig, const ScaleSettings& settings) {
+    Report report;
+    Case small(rig, settings, "small", {std::min(small_files, settings.files)}, report);
+    const double small_cpu_us = small.measure();
+    small.repack_and_audit();
+
+    Case large(rig, settings, "large", {settings.files}, report);
+    large.make_and_verify_history();
+    report.add("largeCpuRatio", "large: times the small case's CPU", large.measure() / small_cpu_us);
+    large.kill_and_restart();
+    large.repack_and_audit();
+
+    Case flat(rig, settings, "flat", {settings.flat_files, true}, report);
+    report.add("flatCpuRatio", "flat: times the small case's CPU", flat.measure() / small_cpu_us);
+    flat.time_hashing(Layout{.flat = true}.path_of(0).parent());
+    flat.repack_and_audit();
+
+    report.remarks = {
+        fmt::format("Load: {} light clients on their own files, for {} s a case. Small has {} files and large {}, "
+                    "both under two levels of directories; flat has {} in one directory.",
+                    settings.agents, settings.seconds, std::min(small_files, settings.files), settings.files,
+                    settings.flat_files),
+        "Disk is the whole data directory over its landings, with the first commit and the pushed originals that "
+        "have yet to expire, and so an upper bound.",
+        std::string(audit_remark)};
+    return report;
+}
+
+}  // namespace ft::bench

@@ -1,0 +1,102 @@
+#include <fmt/core.h>
+
+#include "bench/commands/baseline.hpp"
+#include "bench/commands/commands.hpp"
+#include "bench/commands/own_files.hpp"
+#include "bench/drive/usage.hpp"
+
+namespace ft::bench {
+namespace {
+
+void report_speed(Report& report, const Driven& driven, const Baseline& baseline) {
+    const double rate = per(driven.landings, driven.seconds);
+    const double median_ms = percentile(driven.latencies_ms, 0.5);
+    report.add("landings", "landings", driven.landings);
+    report.add("seconds", "seconds", driven.seconds);
+    report.add("landingsPerSecond", "landings a second", rate);
+    report.add("baselinePerSecond", "baseline, landings a second", baseline.landings_per_second);
+    report.add("rateRatio", "times the baseline's rate", rate / baseline.landings_per_second);
+    report.add("latencyP50Ms", "request to landed, median (ms)", median_ms);
+    report.add("latencyP90Ms", "request to landed, 90th percentile (ms)", percentile(driven.latencies_ms, 0.9));
+    report.add("latencyP99Ms", "request to landed, 99th percentile (ms)", percentile(driven.latencies_ms, 0.99));
+    report.add("latencyMaxMs", "request to landed, longest (ms)", percentile(driven.latencies_ms, 1));
+    report.add("baselineP50Ms", "baseline, median time of a push (ms)", baseline.median_ms);
+    report.add("latencyRatio", "median as a share of the baseline's", median_ms / baseline.median_ms);
+}
+
+void record_memory(Report& report, const Memory& memory) {
+    report.series["residentMb"].push_back(memory.resident_megabytes);
+    report.series["anonymousMb"].push_back(memory.anonymous_megabytes);
+    report.series["childrenResidentMb"].push_back(memory.children_megabytes);
+}
+
+/// The last quarter's median over the second's. The first quarter is left to caches that are filling.
+double drift(const std::vector<double>& series) {
+    const auto quarter = [&](std::size_t number) {
+        const std::size_t from = series.size() * (number - 1) / 4;
+        const auto part = std::span(series).subspan(from, std::max<std::size_t>(1, series.size() * number / 4 - from));
+        return percentile({part.begin(), part.end()}, 0.5);
+    };
+    return per(quarter(4), quarter(2));
+}
+
+void report_memory(Report& report, const Memory& last) {
+    record_memory(report, last);
+    const auto most = [&](const std::string& name) { return std::ranges::max(report.series[name]); };
+    report.add("residentPeakMb", "server memory, resident peak (MB)", last.peak_megabytes);
+    report.add("anonymousPeakMb", "server memory, anonymous peak (MB)", most("anonymousMb"));
+    report.add("childrenPeakMb", "its git children, resident peak (MB)", most("childrenResidentMb"));
+    report.add("residentDrift", "resident, last quarter over second", drift(report.series["residentMb"]));
+    report.add("anonymousDrift", "anonymous, last quarter over second", drift(report.series["anonymousMb"]));
+}
+
+std::string describe_load(const ThroughputSettings& settings, const Layout& layout) {
+    return fmt::format(
+        "Load: {} agents{}, each with its own token and its own file among {}, one push in flight, never pulling. The "
+        "client speaks receive-pack itself on keep-alive connections, and {}.",
+        settings.agents, settings.rate > 0 ? fmt::format(" held to {} pushes a second", settings.rate) : "",
+        layout.files,
+        settings.advertise ? "asks for the ref advertisement before each push"
+                           : "skips the ref advertisement (--advertise includes it)");
+}
+
+}  // namespace
+
+Report throughput(const Rig& rig, const ThroughputSettings& settings) {
+    const Layout layout{std::max(Layout{}.files, settings.agents)};
+    const Baseline baseline = measure_baseline(rig.scratch / "baseline", layout, settings.baseline_pushes);
+    Server server(rig.gitd, rig.scratch / "server");
+    OwnFiles work(server, layout, settings.agents);
+    Swarm swarm(server, work.agents());
+
+    Report report;
+    Pace pace{.seconds = settings.seconds, .pushes_per_second = settings.rate, .advertise = settings.advertise};
+    pace.every_second = [&, earlier = std::size_t{0}](std::size_t landings) mutable {
+        report.series["landings"].push_back(static_cast<double>(landings - std::exchange(earlier, landings)));
+        record_memory(report, memory_of(server.process()));
+    };
+    const double bytes_before = bytes_under(server.data());
+    const double server_cpu_before = family_cpu_seconds(server.process());
+    const double client_cpu_before = own_cpu_seconds();
+    const Driven driven = swarm.drive(work, pace);
+    const double client_cpu = own_cpu_seconds() - client_cpu_before;
+    const double server_cpu = family_cpu_seconds(server.process()) - server_cpu_before;
+
+    report_speed(report, driven, baseline);
+    report.add("busy", "pushes refused as busy, and repeated", work.refused_as_busy());
+    report.add("serverCpuUs", "server CPU a landing, with children (us)", per(server_cpu * 1e6, driven.landings));
+    report.add("clientCpuUs", "client CPU a landing (us)", per(client_cpu * 1e6, driven.landings));
+    report_memory(report, memory_of(server.process()));
+    if (settings.maintain) {
+        server.maintain();
+    }
+    server.stop();
+    report.add("diskBytes", settings.maintain ? "disk a landing, repacked (bytes)" : "disk a landing, as left (bytes)",
+               per(bytes_under(server.data()) - bytes_before, driven.landings));
+
+    report.add("audited", "landings audited", work.audit(server.bare_repository()));
+    report.remarks = {describe_load(settings, layout), std::string(baseline_remark), std::string(audit_remark)};
+    return report;
+}
+
+}  // namespace ft::bench

@@ -1,0 +1,60 @@
+#include "bench/drive/answers.hpp"
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "bench/audit/wrong.hpp"
+
+namespace ft::bench {
+namespace {
+
+using Json = nlohmann::json;
+
+Json parse_object(std::string_view text) {
+    Json parsed = Json::parse(text, nullptr, false);
+    if (!parsed.is_object()) {
+        throw Fault(fmt::format("the server sent something other than a JSON object: {}", text));
+    }
+    return parsed;
+}
+
+std::string text_at(const Json& object, const std::string& key) {
+    const auto found = object.find(key);
+    return found != object.end() && found->is_string() ? found->get<std::string>() : "";
+}
+
+Oid id_at(const Json& object, const std::string& key) {
+    return Oid::from_hex(text_at(object, key)).value_or(Oid{});
+}
+
+}  // namespace
+
+Verdict read_verdict(bool accepted, std::string_view messages) {
+    const auto start = messages.rfind("ft: {\"");
+    if (start == std::string_view::npos) {
+        throw Fault(fmt::format("a push ended without an outcome: {}", trim(messages)));
+    }
+    const std::string_view line = cut(messages.substr(start + 4), '\n').first;
+    Json outcome = parse_object(line);
+    Verdict verdict{accepted, {}, id_at(outcome, "trunk"), text_at(outcome, "code"), text_at(outcome, "message"), {}};
+    for (const Json& commit : outcome["commits"]) {
+        verdict.landed = id_at(commit, "to");
+    }
+    for (const Json& problem : outcome["paths"]) {
+        verdict.paths.push_back(text_at(problem, "path"));
+    }
+    if (accepted != (text_at(outcome, "status") == "landed") || (accepted && !verdict.landed)) {
+        throw Wrong(fmt::format("a push {}, but its outcome is {}", accepted ? "succeeded" : "failed", line));
+    }
+    return verdict;
+}
+
+std::string read_field(std::string_view json, const std::string& key) {
+    std::string value = text_at(parse_object(json), key);
+    if (value.empty()) {
+        throw Fault(fmt::format("the server's answer has no \"{}\"", key));
+    }
+    return value;
+}
+
+}  // namespace ft::bench

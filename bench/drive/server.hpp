@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "bench/drive/http.hpp"
+#include "bench/project.hpp"
+#include "notes/keys.hpp"
+
+namespace ft::bench {
+
+struct Agent {
+    std::string name;
+    std::string token;
+};
+
+/// A real `gitd` on loopback, with its usual settings and one empty repository. It is killed if it outlives this.
+class Server {
+public:
+    /// Keeps the data and the log in `home`, which it creates.
+    Server(fs::path program, fs::path home);
+    Server(const Server&) = delete;
+    Server& operator=(const Server&) = delete;
+
+    /// Starts it again, on a new port, and returns once it is ready.
+    void start();
+    /// SIGTERM, after which the bare repository is current. Throws `Fault` unless it exits with 0.
+    void stop();
+    /// SIGKILL, also for the git processes that it started. Throws `Fault` if it had ended by itself.
+    void kill();
+
+    void import(const Project& project);
+    /// Makes `agent-1` and so on, each with its own token.
+    [[nodiscard]] std::vector<Agent> add_agents(std::size_t count);
+    /// Has the repository repacked in full, and waits for it.
+    void maintain();
+
+    [[nodiscard]] pid_t process() const { return group_.leader; }
+    [[nodiscard]] std::uint16_t port() const { return port_; }
+    [[nodiscard]] const std::string& owner_token() const { return owner_token_; }
+    [[nodiscard]] const std::vector<PublishedKey>& keys() const { return keys_; }
+    /// The repository's URL, with `token` in it.
+    [[nodiscard]] std::string url(std::string_view token) const;
+    [[nodiscard]] fs::path data() const { return home_ / "data"; }
+    [[nodiscard]] fs::path bare_repository() const;
+
+private:
+    /// Owns the server's process group.
+    struct Group {
+        pid_t leader = -1;
+
+        /// Sends `signal` to the leader, waits for it, kills the rest, and returns its exit code: 128 plus the signal
+        /// if one ended it.
+        int end(int signal);
+        ~Group();
+    };
+
+    std::string call(std::string_view method, std::string_view target, std::string_view json = {});
+    [[noreturn]] void fail_with_log(std::string_view what) const;
+
+    fs::path program_;
+    fs::path home_;
+    Group group_;
+    std::uint16_t port_ = 0;
+    std::string owner_token_;
+    std::vector<PublishedKey> keys_;
+};
+
+}  // namespace ft::bench

@@ -1,0 +1,115 @@
+#include "bench/drive/swarm.hpp"
+
+#include <array>
+#include <cmath>
+
+#include <fmt/core.h>
+#include <sys/epoll.h>
+
+#include "bench/drive/interrupt.hpp"
+#include "bench/drive/push.hpp"
+
+namespace ft::bench {
+namespace {
+
+constexpr double silence_seconds_max = 120;
+constexpr double poll_seconds_max = 0.05;
+
+}  // namespace
+
+Swarm::Swarm(const Server& server, std::span<const Agent> agents) : poller_(::epoll_create1(EPOLL_CLOEXEC)) {
+    for (const Agent& agent : agents) {
+        epoll_event event{EPOLLIN, {.u64 = clients_.size()}};
+        clients_.push_back({Connection(server.port()), agent.token});
+        if (::epoll_ctl(poller_.get(), EPOLL_CTL_ADD, clients_.back().connection.descriptor(), &event) != 0) {
+            throw_system_fault("watching a connection");
+        }
+    }
+}
+
+Driven Swarm::drive(Workload& workload, const Pace& pace) {
+    Run run{&workload, &pace};
+    for (std::size_t agent = 0; agent < clients_.size(); ++agent) {
+        run.idle.push_back(agent);
+    }
+    std::array<epoll_event, 256> events{};
+    double next_second = 1;
+    for (start_due_pushes(run); run.in_flight > 0 || may_start(run); start_due_pushes(run)) {
+        const double wait = may_start(run) ? std::min(seconds_until_due(run), poll_seconds_max) : poll_seconds_max;
+        const int count =
+            ::epoll_wait(poller_.get(), events.data(), events.size(), static_cast<int>(std::ceil(wait * 1000)));
+        for (int at = 0; at < count; ++at) {
+            receive(run, events.at(at).data.u64);
+        }
+        stop_if_interrupted();
+        if (run.in_flight > 0 && run.clock.seconds() - run.driven.seconds > silence_seconds_max) {
+            throw Fault(fmt::format("the server answered no push for {} s", silence_seconds_max));
+        }
+        if (pace.every_second && run.clock.seconds() >= next_second) {
+            pace.every_second(run.driven.landings);
+            next_second += 1;
+        }
+    }
+    return std::move(run.driven);
+}
+
+bool Swarm::may_start(const Run& run) {
+    return !run.idle.empty() && run.started < run.pace->pushes && run.clock.seconds() < run.pace->seconds;
+}
+
+double Swarm::seconds_until_due(const Run& run) {
+    const double rate = run.pace->pushes_per_second;
+    return rate > 0 ? std::max(0.0, static_cast<double>(run.started) / rate - run.clock.seconds()) : 0;
+}
+
+void Swarm::start_due_pushes(Run& run) {
+    while (may_start(run) && seconds_until_due(run) == 0) {
+        const std::size_t agent = run.idle.front();
+        run.idle.pop_front();
+        Client& client = clients_[agent];
+        auto push = client.connection.lost() ? std::nullopt : run.workload->next_push(agent);
+        if (!push) {
+            continue;
+        }
+        client.push = std::move(*push);
+        client.advertising = run.pace->advertise;
+        client.in_flight = true;
+        client.waited = {};
+        client.connection.send(client.advertising ? advertisement_request(client.token)
+                                                  : push_request(client.token, client.push));
+        ++run.started;
+        ++run.in_flight;
+    }
+}
+
+void Swarm::receive(Run& run, std::size_t agent) {
+    Client& client = clients_[agent];
+    const auto response = client.connection.receive();
+    if (client.connection.lost()) {
+        if (!run.pace->until_killed) {
+            throw Fault("the server closed an agent's connection; run again with --keep and read its gitd.log");
+        }
+        ::epoll_ctl(poller_.get(), EPOLL_CTL_DEL, client.connection.descriptor(), nullptr);
+        run.in_flight -= std::exchange(client.in_flight, false) ? 1 : 0;
+    }
+    if (!response) {
+        return;
+    }
+    if (std::exchange(client.advertising, false) && response->status == 200) {
+        client.connection.send(push_request(client.token, client.push));
+        return;
+    }
+    const double waited_ms = client.waited.seconds() * 1000;
+    const PushReply reply = parse_push_reply(*response);
+    if (reply.accepted) {
+        ++run.driven.landings;
+        run.driven.latencies_ms.push_back(waited_ms);
+    }
+    run.driven.seconds = run.clock.seconds();
+    client.in_flight = false;
+    --run.in_flight;
+    run.idle.push_back(agent);
+    run.workload->answered(agent, read_verdict(reply.accepted, reply.messages));
+}
+
+}  // namespace ft::bench

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstddef>
+#include <deque>
+#include <functional>
+#include <limits>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "bench/drive/answers.hpp"
+#include "bench/drive/server.hpp"
+#include "bench/stopwatch.hpp"
+
+namespace ft::bench {
+
+/// What agents push. They are numbered from 0, and each has at most one push in flight.
+class Workload {
+public:
+    virtual ~Workload() = default;
+
+    /// The body of the agent's next push, or none if it has no more to do.
+    [[nodiscard]] virtual std::optional<std::string> next_push(std::size_t agent) = 0;
+    virtual void answered(std::size_t agent, const Verdict& verdict) = 0;
+};
+
+/// How agents push, and when they stop starting new pushes.
+struct Pace {
+    double seconds = std::numeric_limits<double>::infinity();
+    std::size_t pushes = std::numeric_limits<std::size_t>::max();
+    double pushes_per_second = 0;  ///< Of all agents together; 0 for as fast as answers come.
+    bool advertise = false;        ///< Asks for the ref advertisement before each push, as git does.
+    bool until_killed = false;     ///< A lost connection ends its agent's run, and is no failure.
+    std::function<void(std::size_t landings)> every_second;
+};
+
+struct Driven {
+    double seconds = 0;  ///< Until the last answer.
+    std::size_t landings = 0;
+    std::vector<double> latencies_ms;  ///< From sending each push that landed to reading its answer.
+};
+
+/// Light clients: one thread and one keep-alive connection an agent, speaking receive-pack themselves.
+class Swarm {
+public:
+    Swarm(const Server& server, std::span<const Agent> agents);
+
+    /// Returns once no push is in flight.
+    Driven drive(Workload& workload, const Pace& pace);
+
+private:
+    struct Client {
+        Connection connection;
+        std::string token;
+        std::string push;
+        bool advertising = false;
+        bool in_flight = false;
+        Stopwatch waited;
+    };
+
+    /// The state of one `drive`.
+    struct Run {
+        Workload* workload;
+        const Pace* pace;
+        std::deque<std::size_t> idle;
+        std::size_t started = 0;
+        std::size_t in_flight = 0;
+        Stopwatch clock;
+        Driven driven;
+    };
+
+    [[nodiscard]] static bool may_start(const Run& run);
+    [[nodiscard]] static double seconds_until_due(const Run& run);
+    void start_due_pushes(Run& run);
+    void receive(Run& run, std::size_t agent);
+
+    Descriptor poller_;
+    std::vector<Client> clients_;
+};
+
+}  // namespace ft::bench
