@@ -1,0 +1,227 @@
+"""Tiny runs of each benchmark. They assert what was landed and audited, and never how fast."""
+import json
+import shlex
+
+import pytest
+
+from harness import BIN, NOTES_REF, run
+
+THROUGHPUT = ("throughput", "--agents", 4, "--seconds", 0.2, "--baseline-pushes", 2)
+CONTENTION = ("contention", "--agents", 30, "--tasks", 60)
+STOCK_CLIENTS = ("stock-clients", "--agents", 2, "--seconds", 0.5)
+FETCH = ("fetch", "--fetches", 2, "--history", 20)
+SCALE = ("scale", "--files", 200, "--history", 50, "--flat-files", 100, "--agents", 4, "--seconds", 0.1)
+COMMANDS = ["throughput", "replay", "crash", "contention", "stock-clients", "fetch", "scale"]
+
+
+@pytest.fixture
+def bench(tmp_path):
+    """Runs ft-bench, which must leave nothing behind however it ends."""
+    scratch = tmp_path / "scratch"
+    scratch.mkdir()
+
+    def start(*arguments, check=True):
+        done = run(BIN / "ft-bench", *arguments, "--scratch", scratch, check=check)
+        assert not list(scratch.iterdir())
+        return done
+
+    return start
+
+
+@pytest.fixture
+def figures(bench):
+    return lambda *arguments: json.loads(bench(*arguments, "--json").stdout)["medians"]
+
+
+@pytest.fixture
+def faulty_gitd(tmp_path):
+    """The real server, with shell commands run in its data directory before it starts or once it has stopped."""
+    def write(before="", after=""):
+        script = tmp_path / "faulty-gitd"
+        script.write_text(f"""#!/bin/sh
+            export GIT_AUTHOR_NAME=owner GIT_AUTHOR_EMAIL=owner@example.com
+            export GIT_COMMITTER_NAME=owner GIT_COMMITTER_EMAIL=owner@example.com
+            data=$3
+            {before}
+            trap 'kill $server; wait $server' TERM
+            {shlex.quote(str(BIN / "gitd"))} "$@" &
+            server=$!
+            wait $server
+            set -e
+            cd "$data/repos/bench.git"
+            {after}
+            """)
+        script.chmod(0o755)
+        return script
+
+    return write
+
+
+@pytest.fixture
+def make_history(tmp_path):
+    """A repository with one commit for each dictionary of files, in which None deletes."""
+    def make(*commits):
+        project = tmp_path / "project"
+        run("git", "init", "--quiet", project)
+        for number, files in enumerate(commits):
+            for name, text in files.items():
+                if text is None:
+                    (project / name).unlink()
+                else:
+                    (project / name).write_text(text)
+            run("git", "add", "--all", cwd=project)
+            run("git", "-c", "user.name=owner", "-c", "user.email=owner@example.com", "commit", "--quiet",
+                "--allow-empty", "--message", f"Step {number}", cwd=project)
+        return project
+
+    return make
+
+
+def lines(**replaced):
+    return "".join(replaced.get(letter, letter) + "\n" for letter in "abcdefghijklmnop")
+
+
+@pytest.mark.parametrize("options", [(), ("--advertise",), ("--maintain",), ("--rate", 50)])
+def test_throughput_audits_every_landing_that_it_counts(figures, options):
+    measured = figures(*THROUGHPUT, *options)
+    assert measured["audited"] == measured["landings"] > 0
+    assert measured["rateRatio"] == pytest.approx(measured["landingsPerSecond"] / measured["baselinePerSecond"])
+    if "--rate" in options:
+        assert measured["landings"] <= 11
+
+
+def test_several_runs_are_reported_as_medians(bench):
+    report = json.loads(bench(*THROUGHPUT, "--runs", 3, "--json").stdout)
+    for key, median in report["medians"].items():
+        assert median == sorted(each["figures"][key] for each in report["runs"])[1]
+    assert all(each["series"]["residentMb"][-1] >= each["series"]["anonymousMb"][-1] > 0 for each in report["runs"])
+
+
+def test_the_table_says_what_was_and_was_not_timed(bench):
+    table = bench(*THROUGHPUT).stdout
+    assert "landings a second" in table
+    assert "skips the ref advertisement" in table
+    assert "core.fsync=all" in table
+
+
+def test_replay_lands_each_change_that_changes_something(figures, make_history):
+    project = make_history({"a": "1\n"}, {"a": "2\n", "b": "new\n"}, {}, {"a": "1\n"}, {"b": None})
+    measured = figures("replay", project)
+    assert (measured["changes"], measured["empty"], measured["landings"]) == (4, 1, 3)
+    assert measured["filesDifferent"] == 0
+    assert figures("replay", project / ".git", "--count", 1, "--until", "HEAD~1")["landings"] == 1
+
+
+def test_concurrent_replay_merges_what_applies_and_redoes_the_rest(figures, make_history):
+    project = make_history({"file": lines()}, {"file": lines(a="A")}, {"file": lines(a="A", p="P")},
+                           {"file": lines(a="AA", p="P")})
+    measured = figures("replay", project, "--concurrent", 3)
+    assert (measured["landings"], measured["filesMerged"], measured["notApplying"]) == (3, 1, 1)
+    assert measured["redoneShare"] == pytest.approx(1 / 3)
+    assert measured["filesDifferent"] == 0
+
+
+def test_concurrent_replay_redoes_what_comes_back(figures, make_history):
+    project = make_history({"file": "base\n"}, {"new": "first\n"}, {"new": None}, {"new": "second\n"})
+    measured = figures("replay", project, "--concurrent", 3)
+    assert (measured["conflict"], measured["notApplying"], measured["redone"]) == (1, 1, 2)
+
+
+def test_crash_finds_every_landing_after_each_kill(figures):
+    measured = figures("crash", "--kills", 3, "--agents", 4, "--seed", 1)
+    assert measured["kills"] == 3
+    assert measured["landings"] > 0
+    assert measured["unanswered"] >= measured["unansweredButLanded"]
+
+
+def test_contention_lands_every_task(figures):
+    measured = figures(*CONTENTION)
+    assert measured["landings"] == measured["tasks"] == 60
+    returned = sum(measured[code] for code in ("staleRead", "sameEdit", "conflict", "busy"))
+    assert measured["pushes"] == 60 + returned
+
+
+def test_stock_clients_all_land_through_the_server(figures):
+    measured = figures(*STOCK_CLIENTS)
+    assert measured["gitdLandings"] >= 2
+    assert measured["gitdStarved"] == measured["gitdRejections"] == 0
+    assert measured["bareLandings"] > 0
+
+
+def test_fetch_brings_the_client_every_landing(figures):
+    measured = figures(*FETCH)
+    assert measured["audited"] == 20 + 2 * 10
+    assert measured["requests"] >= 3
+
+
+def test_scale_audits_each_case(figures):
+    measured = figures(*SCALE)
+    assert measured["largeEarlierLandings"] == 50
+    assert measured["largeAudited"] > 52
+    assert measured["smallAudited"] > 0 and measured["flatAudited"] > 0
+
+
+NOTES = f"git notes --ref={NOTES_REF}"
+FORGE_SUBJECT = f"""
+    forged=$(git cat-file commit main | sed 's/^Set the/Forge the/' | git hash-object -w -t commit --stdin)
+    {NOTES} copy main $forged; {NOTES} remove main; git update-ref refs/heads/main $forged"""
+LOSE_LAST_LANDING = f"{NOTES} remove main; git update-ref refs/heads/main main~"
+
+
+@pytest.mark.parametrize("damage, finding", [
+    (LOSE_LAST_LANDING, "was acknowledged, but is not on trunk"),
+    ("git update-ref refs/heads/main main~", "notes, but"),
+    ("git update-ref refs/heads/main $(git commit-tree -p main -m Extra main^{tree})", "has no note"),
+    ("git update-ref refs/heads/main $(git commit-tree -m Unrelated main^{tree})", "does not lead back"),
+    (f"{NOTES} remove main", "has no note"),
+    (f"{NOTES} append --message forged main", "does not match its digest"),
+    (FORGE_SUBJECT, "has a bad signature"),
+    ("rm -f objects/pack/*", "is damaged"),
+])
+def test_the_audit_fails_on_a_wrong_trunk_or_notes(bench, faulty_gitd, damage, finding):
+    done = bench(*THROUGHPUT, "--gitd", faulty_gitd(after=damage), check=False)
+    assert (done.returncode, done.stdout) == (1, "")
+    assert finding in done.stderr
+
+
+@pytest.mark.parametrize("command", [CONTENTION, STOCK_CLIENTS, FETCH, SCALE, ("crash", "--kills", 1), ("replay",)],
+                         ids=lambda command: command[0])
+def test_every_command_notices_a_lost_landing(bench, faulty_gitd, make_history, command):
+    if command == ("replay",):
+        command += (make_history({"a": "1\n"}, {"a": "2\n"}),)
+    done = bench(*command, "--gitd", faulty_gitd(after=LOSE_LAST_LANDING), check=False)
+    assert done.returncode == 1
+    assert "was acknowledged, but is not on trunk" in done.stderr
+
+
+def test_crash_notices_a_server_that_forgets(bench, faulty_gitd):
+    back_to_the_first_kill = """
+        if [ -d "$data.copy" ]; then rm -r "$data"; cp -a "$data.copy" "$data"
+        elif [ -d "$data" ]; then cp -a "$data" "$data.copy"; fi"""
+    done = bench("crash", "--kills", 6, "--seed", 1, "--gitd", faulty_gitd(before=back_to_the_first_kill), check=False)
+    assert done.returncode == 1
+    assert "audit failed: after kill" in done.stderr
+
+
+@pytest.mark.parametrize("arguments, cause", [
+    (("throughput", "--agents", 0), "give a number above 0"),
+    (("throughput", "--gitd", "/no/such/gitd"), "there is no program at /no/such/gitd"),
+    (("scale", "--files", 2, "--agents", 4), "ask for fewer agents"),
+    (("replay", "/no/such/project"), "/no/such/project"),
+    (("replay", "/"), "is not a git repository"),
+])
+def test_bad_input_is_named(bench, arguments, cause):
+    done = bench(*arguments, check=False)
+    assert done.returncode == 2
+    assert cause in done.stderr
+
+
+def test_a_server_that_does_not_start_is_quoted(bench, faulty_gitd):
+    done = bench(*FETCH, "--gitd", faulty_gitd(before="echo no room >&2; exit 3"), check=False)
+    assert done.returncode == 2
+    assert "did not start (exit code 3)" in done.stderr and "no room" in done.stderr
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help_has_examples(command):
+    assert f"Examples:\n  ft-bench {command}" in run(BIN / "ft-bench", command, "-h").stdout
