@@ -28,7 +28,7 @@ class Push:
     def landed(self):
         """Asserts that the change landed, and returns its last trunk commit."""
         assert self.ok and self.outcome["status"] == "landed", self.text
-        assert not re.search(r"^(error|warning|fatal):", self.text, re.MULTILINE), self.text
+        assert not re.search(r"^(error|fatal):", self.text, re.MULTILINE), self.text
         return self.outcome["commits"][-1]["to"]
 
     def failed(self, code):

@@ -1,0 +1,186 @@
+"""Proposals that are queued or held: followers, topics, withdrawal and who can see them."""
+import pytest
+from harness import POLICY, Wire, objects
+
+HELD = {POLICY: "[merge]\ninsertions = false\n"}
+
+
+def hold(agent, topic=None, files=HELD):
+    return agent.change(files, topic=topic).refused("held").proposal
+
+
+def status_and_code(repo, proposal):
+    outcome = repo.verdict(proposal)
+    return outcome["status"], outcome.get("code")
+
+
+def test_wait_no_answers_queued_and_the_change_lands_later(repo):
+    pushed = repo.clone().change({"new": "1\n"}, "wait=no")
+    assert pushed.ok and pushed.outcome["status"] == "queued"
+    assert repo.verdict(pushed.proposal)["commits"][0]["to"] == repo.tip()
+
+
+def test_wait_no_leaves_a_refusal_to_be_looked_up(repo):
+    mover = repo.propose({"README": "moved\n"}).landed()
+    pushed = repo.propose(None, "wait=no", "read=README")
+    assert pushed.ok
+    outcome = repo.verdict(pushed.proposal)
+    assert (outcome["code"], outcome["paths"][0]["movedBy"]) == ("stale-read", mover)
+
+
+def test_wait_no_still_refuses_a_bad_option(repo):
+    repo.propose(None, "wait=no", "raed=x").refused("bad-option")
+
+
+def test_a_chain_pushed_without_waiting_lands_once_in_order(repo):
+    agent, parent, sent, proposals = repo.wire(), repo.root, [], []
+    for step in range(20):
+        sent = objects.revision(repo.initial_files | {"step": f"{step}\n"}, parent) + sent
+        parent = sent[0].id
+        proposals.append(agent.propose(sent, "wait=no").proposal)
+    assert [status_and_code(repo, proposal) for proposal in proposals] == [("landed", None)] * 20
+    history = repo.history()
+    assert [history.files(commit)["step"] for commit in repo.audit()] == [f"{step}\n" for step in range(20)]
+
+
+def test_a_held_proposal_stays_live_and_can_be_fetched(repo):
+    agent = repo.clone()
+    pushed = agent.change(HELD).refused("held")
+    assert pushed.outcome["next"] == "wait" and ".fasttrunk" in pushed.text
+    assert [item["proposal"] for item in repo.proposals("held")] == [pushed.proposal]
+    assert repo.tip() == repo.root
+    for version in (0, 2):
+        reviewer = repo.clone(f"--config=protocol.version={version}", role="viewer")
+        reviewer.git("fetch", "origin", f"refs/held/{pushed.proposal}")
+        assert reviewer.id("FETCH_HEAD") == agent.id()
+        assert reviewer.git("show", f"FETCH_HEAD:{POLICY}") == HELD[POLICY].strip()
+
+
+def test_a_held_proposal_is_never_served_anonymously(make_repo):
+    repo = make_repo({"README": "public\n"}, public=True)
+    agent, anonymous = repo.clone(), Wire(repo, None)
+    proposal = hold(agent)
+    assert repo.wire().can_fetch(agent.id())
+    assert f"refs/held/{proposal}" not in dict(anonymous.advertised())
+    assert "refs/held" not in agent.git("ls-remote", repo.url())
+    for name in ("HEAD", "HEAD^{tree}", f"HEAD:{POLICY}"):
+        assert not anonymous.can_fetch(agent.id(name))
+
+
+def test_a_held_proposal_does_not_block_others(repo):
+    hold(repo.clone(), files=HELD | {"README": "held\n"})
+    repo.propose({"README": "free\n"}).landed()
+
+
+def test_a_live_commit_joins_its_proposal(repo):
+    change, agent = repo.change(HELD), repo.wire()
+    proposal = agent.propose(change).refused("held").proposal
+    for pusher in (agent, repo.wire()):
+        assert pusher.propose(change).refused("held").proposal == proposal
+    assert len(repo.proposals()) == 1
+
+
+def test_a_follower_is_held_and_returned_with_its_leader(repo):
+    agent = repo.clone()
+    leader = hold(agent)
+    followers = [hold(agent, files={name: "harmless\n"}) for name in ("one", "two")]
+    assert len({leader, *followers}) == 3
+    repo.api("POST", f"/proposals/{leader}/withdraw", user=agent.user)
+    assert [repo.verdict(follower)["status"] for follower in followers] == ["returned"] * 2
+    assert not [ref for ref in repo.refs() if ref.startswith("refs/held/")]
+
+
+def test_an_admin_cannot_land_a_held_commit_by_building_on_it(repo):
+    proposal = hold(repo.clone())
+    admin = repo.clone(role="admin")
+    admin.git("pull", "--ff-only", "origin", f"refs/held/{proposal}")
+    admin.change({"mine": "1\n"}).refused("held")
+
+
+def test_withdrawing_a_follower_leaves_its_leader(repo):
+    agent = repo.clone()
+    leader, follower = hold(agent), hold(agent, files={"more": "1\n"})
+    repo.api("POST", f"/proposals/{follower}/withdraw", user=agent.user)
+    assert repo.outcome(leader)["status"] == "held"
+
+
+def test_a_topic_replaces_the_pushers_live_proposal(repo):
+    agent = repo.clone()
+    first = hold(agent, "tune")
+    agent.amend({POLICY: "[merge]\ninsertions = true\n"})
+    second = agent.push("-o", "json", "HEAD:refs/heads/proposals/tune").refused("held").proposal
+    assert status_and_code(repo, first) == ("returned", "withdrawn")
+    agent.catch_up().change({"harmless": "1\n"}, topic="tune").landed()
+    assert status_and_code(repo, second) == ("returned", "withdrawn")
+
+
+def test_a_topic_can_be_extended_with_another_commit(repo):
+    agent = repo.clone()
+    first = hold(agent, "tune")
+    second = hold(agent, "tune", {"more": "1\n"})
+    assert [item["proposal"] for item in repo.proposals("held")] == [second] != [first]
+
+
+def test_a_topic_belongs_to_one_pusher(repo):
+    agent = repo.clone()
+    proposal = hold(agent, "tune")
+    repo.propose(user=repo.server.narrow(agent.user), ref="refs/for/main/tune").landed()
+    repo.propose(user=agent.user, ref="refs/for/main/other").landed()
+    repo.propose(user=agent.user).landed()
+    assert repo.outcome(proposal)["status"] == "held"
+
+
+def test_a_push_with_a_bad_option_replaces_nothing(repo):
+    agent = repo.clone()
+    proposal = hold(agent, "tune")
+    repo.propose(None, "raed=x", user=agent.user, ref="refs/for/main/tune").refused("bad-option")
+    assert repo.outcome(proposal)["status"] == "held"
+
+
+def test_a_withdrawn_proposal_is_gone_and_can_be_made_again(repo):
+    agent = repo.clone()
+    proposal = hold(agent)
+    outcome = repo.api("POST", f"/proposals/{proposal}/withdraw", user=agent.user)
+    assert (outcome["status"], outcome["code"]) == ("returned", "withdrawn")
+    assert f"refs/held/{proposal}" not in repo.refs()
+    for name in ("HEAD", f"HEAD:{POLICY}"):
+        assert not repo.wire().can_fetch(agent.id(name))
+    assert agent.propose().refused("held").proposal != proposal
+
+
+@pytest.mark.parametrize("role, status", [("viewer", 403), ("agent", 403), ("member", 403), ("admin", 200)])
+def test_who_may_withdraw_anothers_proposal(repo, role, status):
+    proposal = repo.propose(HELD).proposal
+    assert repo.call("POST", f"/proposals/{proposal}/withdraw", user=repo.server.add_user(role)).status == status
+    assert repo.outcome(proposal)["status"] == ("returned" if status == 200 else "held")
+
+
+def test_a_landed_proposal_cannot_be_withdrawn(repo):
+    proposal = repo.propose().proposal
+    repo.call("POST", f"/proposals/{proposal}/withdraw")
+    assert repo.outcome(proposal)["status"] == "landed"
+    repo.call("POST", "/proposals/999/withdraw").error(404)
+
+
+@pytest.mark.parametrize("options", [["read=README"], ["raed=x"], ["read=README", "wait=no"]])
+def test_a_returned_proposal_leaves_nothing_to_fetch(repo, options):
+    repo.propose({"README": "moved\n"}).landed()
+    agent, change = repo.wire(), repo.change({"secret": "a password\n"})
+    pushed = agent.propose(change, *options)
+    assert not pushed.ok or repo.verdict(pushed.proposal)["status"] == "returned"
+    assert agent.can_fetch(repo.tip())
+    for object_id in (change[0].id, change[1].id, objects.blob("a password\n").id):
+        assert not agent.can_fetch(object_id)
+
+
+@pytest.mark.parametrize("what", ["token", "its maker", "user"])
+def test_revocation_ends_what_is_live(repo, what):
+    user = repo.server.add_user()
+    maker = repo.server.narrow(user)
+    pusher = repo.server.narrow(maker)
+    proposal = repo.propose(HELD, user=pusher).refused("held").proposal
+    bystander = repo.propose(HELD).refused("held").proposal
+    repo.server.api("DELETE", {"token": f"/tokens/{pusher.token_id}", "its maker": f"/tokens/{maker.token_id}",
+                               "user": f"/users/{user.name}"}[what])
+    assert repo.outcome(proposal)["status"] == "returned"
+    assert repo.outcome(bystander)["status"] == "held"
