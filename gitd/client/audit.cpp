@@ -5,6 +5,8 @@
 #include <future>
 #include <thread>
 
+#include <malloc.h>
+
 #include "ft/limits.hpp"
 #include "gitd/client/clone_objects.hpp"
 #include "gitd/client/terminal.hpp"
@@ -14,7 +16,9 @@ namespace {
 
 // Neighbouring commits share trees and delta bases, so a thread takes them in runs.
 constexpr std::size_t run_commits = 256;
-// Bounds the trees that a thread keeps parsed.
+// A thread keeps trees parsed for the next commit, which shares half of them. It lets them go while they are still in
+// the processor's cache.
+constexpr std::size_t remembered_commits_max = 16;
 constexpr std::size_t remembered_bytes_max = 4 * mebibyte;
 
 /// What one thread found. Problems carry their place in the survey.
@@ -44,7 +48,7 @@ struct Work {
         for (std::size_t begin = 0; (begin = next.fetch_add(run_commits)) < commits.size();) {
             const std::size_t end = std::min(begin + run_commits, commits.size());
             for (std::size_t at = begin; at < end; ++at) {
-                if (objects.bytes_read() - forgotten_at > remembered_bytes_max) {
+                if (at % remembered_commits_max == 0 || objects.bytes_read() - forgotten_at > remembered_bytes_max) {
                     trees = Trees(objects);
                     forgotten_at = objects.bytes_read();
                 }
@@ -62,6 +66,10 @@ struct Work {
 };
 
 void check_on_all_cores(Work& work, Audit& audit) {
+    // By default each large tree would be mapped and unmapped, which costs more than reading it.
+    ::mallopt(M_MMAP_THRESHOLD, 32 * mebibyte);
+    ::mallopt(M_TRIM_THRESHOLD, 256 * mebibyte);
+    ::mallopt(M_TOP_PAD, 64 * mebibyte);
     const std::size_t cores = std::max(std::thread::hardware_concurrency(), 1U);
     std::vector<std::future<Share>> threads(std::min(cores, work.commits.size() / run_commits + 1));
     for (auto& thread : threads) {
@@ -95,10 +103,10 @@ void complete_partial_clone(const Clone& clone, const Tips& tips) {
 }  // namespace
 
 Verdict Audit::verdict() const {
-    if (!problems.empty()) {
-        return problems.front().verdict;
+    if (const auto failure = std::ranges::find_if(problems, is_failure, &Checked::verdict); failure != problems.end()) {
+        return failure->verdict;
     }
-    return survey.cut_at || survey.notes_ahead > 0 ? Verdict::unchecked : Verdict::intact;
+    return !problems.empty() || survey.cut_at || survey.notes_ahead > 0 ? Verdict::unchecked : Verdict::intact;
 }
 
 Audit audit_history(const Clone& clone, const Tips& tips, Standard standard, bool force_progress) {
@@ -116,7 +124,6 @@ Audit audit_history(const Clone& clone, const Tips& tips, Standard standard, boo
     for (const Oid& commit : audit.survey.lost) {
         audit.problems.push_back({commit, Verdict::missing, "it has a note, but trunk has lost it", {}});
     }
-    std::ranges::stable_partition(audit.problems, [](const Checked& problem) { return is_failure(problem.verdict); });
     return audit;
 }
 

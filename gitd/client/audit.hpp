@@ -13,7 +13,7 @@ namespace ft::client {
 /// What checking whole lines of history found.
 struct Audit {
     Survey survey;
-    std::vector<Checked> problems;  ///< Failures first, then what could not be checked; each newest first.
+    std::vector<Checked> problems;  ///< Newest first, then the lost ones.
     std::size_t intact = 0;
     /// How many intact landings each person, or nobody, is answerable for.
     std::map<std::optional<std::string>, std::size_t> answerable;

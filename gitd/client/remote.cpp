@@ -67,7 +67,7 @@ std::optional<std::string> advertised_trunk(const Clone& clone, const std::strin
 /// A clone that was made while the repository was empty, or a bare one, has no record of trunk's name.
 std::string likely_trunk(const Clone& clone, const std::string& remote) {
     const std::string current = after(branches, clone.follow_ref("HEAD")).value_or("main");
-    const std::string upstream = after(branches, clone.config("branch." + current + ".merge")).value_or(current);
+    std::string upstream = after(branches, clone.config("branch." + current + ".merge")).value_or(current);
     for (const std::string& place : {"refs/remotes/" + remote + '/', std::string(branches)}) {
         for (const std::string& name : Words{"main", "master", upstream}) {
             if (!clone.worktree().empty() && clone.find_commit(place + name)) {

@@ -68,12 +68,12 @@ void say_checked(const Objects& objects, const Checked& checked) {
     }
 }
 
-Words hints_for(const Checked& checked) {
-    if (checked.verdict == Verdict::unchecked) {
+Words hints_for(Verdict verdict) {
+    if (verdict == Verdict::unchecked) {
         return {"git ft setup fetches the notes, and keeps them coming with every git fetch"};
     }
-    if (checked.reason.contains("trusted")) {
-        return {"if the server has a new key, git ft setup pins it; an amended or cherry-picked landing fails too"};
+    if (verdict == Verdict::bad_signature) {
+        return {"if the server has rotated its key since you pinned it, git ft setup pins the new one"};
     }
     return {};
 }
@@ -82,7 +82,7 @@ int verify_one(const Clone& clone, const Result<Keys>& keys, const Arguments& ar
     const Oid commit = commit_named(clone, arguments.value("REV").value_or("HEAD"));
     const CloneObjects objects(clone);
     const Checked checked = Lineage(clone, objects, list_of(keys)).verify(commit);
-    Words hints = hints_for(checked);
+    Words hints = hints_for(checked.verdict);
     if (checked.verdict == Verdict::missing && !claim_of(read_commit(objects, commit))) {
         hints.emplace_back("imported commits have none, and your own land as copies: git ft sync moves you onto those");
     }
@@ -134,7 +134,7 @@ Words hints_for(const Clone& clone, const Audit& audit) {
                                                        : "this clone is damaged, as git fsck will show"));
     }
     if (!audit.problems.empty() && audit.problems.front().commit != audit.survey.cut_at) {
-        const Words more = hints_for(audit.problems.front());
+        const Words more = hints_for(audit.verdict());
         hints.insert(hints.end(), more.begin(), more.end());
     }
     return hints;
@@ -155,12 +155,17 @@ std::string summary_of(const Audit& audit, const std::string& name) {
 
 void say_audit(const Clone& clone, const Audit& audit, const std::string& name) {
     const CloneObjects objects(clone, CloneObjects::Absent::leave);
-    for (const Checked& problem :
-         std::span(audit.problems).first(std::min(audit.problems.size(), problems_shown_max))) {
-        say_checked(objects, problem);
+    // Failures crowd out what could not be checked, and never the other way round.
+    const bool failed = is_failure(audit.verdict());
+    std::size_t shown = 0;
+    for (const Checked& problem : audit.problems) {
+        if (shown < problems_shown_max && is_failure(problem.verdict) == failed) {
+            say_checked(objects, problem);
+            ++shown;
+        }
     }
-    if (audit.problems.size() > problems_shown_max) {
-        say(fmt::format("... and {} more, which --json lists", audit.problems.size() - problems_shown_max));
+    if (shown < audit.problems.size()) {
+        say(fmt::format("... and {} more, which --json lists", audit.problems.size() - shown));
     }
     say(summary_of(audit, name));
     for (const auto& [person, count] : audit.answerable) {

@@ -86,7 +86,7 @@ private:
         const bool takes_one_side = std::ranges::any_of(own.commit.parents, [&](const Oid& parent) {
             return read_commit(*objects_, parent).tree == own.commit.tree;
         });
-        // `takes_one_side` with nothing else to replay is how a pull's conflict with a landed copy gets resolved.
+        // Taking one side, with nothing else to replay, is how a pull's conflict with a landed copy gets resolved.
         const bool only_merges =
             std::ranges::all_of(plan_->unlanded, [](const Unlanded& other) { return other.commit.parents.size() > 1; });
         const bool adds_nothing =
@@ -155,9 +155,9 @@ private:
                             describe(own.id, own.commit)),
                 std::move(paths),
                 own.amends ? amended_hint(own)
-                           : fmt::format("redo the edit on trunk: git branch before-sync && git reset --keep {}. "
+                           : fmt::format("redo the edit on trunk: git branch old-{} && git reset --keep {}. "
                                          "Never rebase or merge it, because git folds such edits too",
-                                         trunk_name_)};
+                                         own.id.abbreviated(), trunk_name_)};
     }
 
     [[nodiscard]] Stop conflict(const Unlanded& own, std::vector<Path> paths) const {
