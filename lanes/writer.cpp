@@ -357,6 +357,10 @@ void Writer::store(Cycle& cycle, Live& live) {
     if (live.outcome.status == Status::held) {
         live.ticket.reset();
     }
+    // After a restart it must still have its leader to wait for.
+    if (Live* leader = live_.find(live.follows); leader != nullptr && !leader->stored) {
+        store(cycle, *leader);
+    }
 }
 
 Ticket& Writer::ticket_of(Cycle& cycle, Live& live) {

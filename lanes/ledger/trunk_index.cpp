@@ -63,8 +63,8 @@ Result<void> erase_old_indexes(Ledger& ledger, Journal& journal) {
 
 std::vector<std::uint64_t> ladder_heights(std::uint64_t tip_height) {
     std::vector<std::uint64_t> heights;
-    for (std::uint64_t stride = 1; stride < tip_height; stride *= 2) {
-        const std::uint64_t height = std::max<std::uint64_t>((tip_height - stride) / stride * stride, 1);
+    for (std::uint64_t stride = 1; tip_height > 1 && (heights.empty() || heights.back() > 1); stride *= 2) {
+        const std::uint64_t height = tip_height < 2 * stride ? 1 : (tip_height / stride - 1) * stride;
         if (heights.empty() || heights.back() != height) {
             heights.push_back(height);
         }

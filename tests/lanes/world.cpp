@@ -1,0 +1,147 @@
+#include "tests/lanes/world.hpp"
+
+#include <fmt/core.h>
+
+#include "lanes/ledger/gather.hpp"
+#include "notes/git/commit.hpp"
+#include "notes/git/hash.hpp"
+#include "notes/git/tree_diff.hpp"
+#include "notes/git/tree_edit.hpp"
+
+namespace ft::test {
+
+World::World(const Files& files) : context_{"repo", "main", &repository_, this, this, this, this, this, &limits} {
+    restart();
+    root_ = make_commit(files, {}, "Start");
+    ensure(writer_->set_trunk(root_, {{{context_.trunk_ref(), {}, root_}, clones_.all(), {}}}, clones_).has_value(),
+           "the import works");
+}
+
+Oid World::change(const Files& files, const Oid& parent, const std::string& message) {
+    return make_commit(files, parent ? parent : root_, message);
+}
+
+Oid World::make_commit(const Files& files, const Oid& parent, const std::string& message) {
+    std::vector<Change> changes;
+    for (const auto& [path, content] : files) {
+        changes.push_back(
+            {Path(path), {}, content ? Entry{Mode::file, add_object(clones_, ObjectType::blob, *content)} : Entry{}});
+    }
+    Trees trees(everything_);
+    const Oid tree = edit_tree(trees, parent ? read_commit(everything_, parent).tree : Oid{}, changes, clones_);
+    time += std::chrono::seconds(1);
+    return add_object(
+        clones_, ObjectType::commit,
+        fmt::format("tree {0}\n{1}author A <a@example.com> {2} +0000\ncommitter A <a@example.com> {2} +0000\n\n{3}\n",
+                    tree.hex(), parent ? "parent " + parent.hex() + '\n' : "", unix_seconds(time), message));
+}
+
+Pending World::push(const Oid& head, const std::string& pusher, const Options& options) {
+    // Like git, it leaves out what is in the repository or is advertised as kept.
+    const Pusher who{pusher, pusher, Role::agent};
+    const Ledger rows = ledger();
+    const KeptObjects kept(rows, repository_);
+    const ObjectSet advertised = gather(kept, repository_, kept_heads(rows, who, time), limits).value();
+    const ObjectSet sent = gather(clones_, LayeredObjects(advertised, repository_), {&head, 1}, limits).value();
+
+    auto pending = std::make_shared<std::optional<Outcome>>();
+    auto ticket = prepare({who, head, {}, options, time, kept.oldest_chain(time), sent.all()}, context_, rows.head);
+    if (ticket) {
+        writer_->submit(std::move(*ticket), [pending](const Outcome& outcome) {
+            ensure(!pending->has_value(), "a push is answered once");
+            *pending = outcome;
+        });
+    } else {
+        *pending = Outcome{.refusal = ticket.error()};
+    }
+    return pending;
+}
+
+Outcome World::land(const Oid& head, const std::string& pusher, const Options& options) {
+    const Pending pending = push(head, pusher, options);
+    settle();
+    return pending->value();
+}
+
+void World::cycle() {
+    for (const Answer& answer : writer_->run_cycle()) {
+        answer.reply(answer.outcome);
+    }
+}
+
+void World::settle() {
+    for (writer_->retry(); writer_->has_work();) {
+        cycle();
+    }
+}
+
+Files World::files_of(const Oid& commit) const {
+    Trees trees(everything_);
+    Files files;
+    for (const Change& change : diff_trees(trees, {}, read_commit(everything_, commit).tree)) {
+        files[change.path.str()] = everything_.read(change.after.id, ObjectType::blob)->data;
+    }
+    return files;
+}
+
+std::vector<std::pair<Oid, Note>> World::lineage() const {
+    const Oid notes_tip = ledger().head.notes;
+    const auto notes = list_notes(repository_, notes_tip ? read_commit(repository_, notes_tip).tree : Oid{});
+    std::vector<std::pair<Oid, Note>> landings;
+    for (Oid id = tip(); id != root_; id = read_commit(repository_, id).first_parent()) {
+        landings.emplace_back(id, parse_note(repository_.read(notes.at(id), ObjectType::blob)->data).value());
+    }
+    ensure(landings.size() == notes.size(), "every note has its commit on trunk");
+    ensure(gather(repository_, ObjectSet{}, std::vector{tip()}, limits).has_value(),
+           "the repository has all that trunk reaches");
+    std::ranges::reverse(landings);
+    return landings;
+}
+
+std::optional<std::string> World::get(std::string_view key) const {
+    const auto found = rows_.find(key);
+    return found == rows_.end() || found->second.expires.value_or(time) < time ? std::nullopt : found->second.value;
+}
+
+void World::scan(std::string_view prefix, std::string_view start, const Visitor& visit) const {
+    for (auto row = rows_.lower_bound(std::string(prefix).append(start));
+         row != rows_.end() && row->first.starts_with(prefix); ++row) {
+        if (const auto value = get(row->first); value && !visit(row->first, *value)) {
+            return;
+        }
+    }
+}
+
+Result<void> World::commit(Record record) {
+    const Disk fate = std::exchange(disk, Disk::sound);
+    if (fate == Disk::sound || fate == Disk::fails_and_keeps) {
+        ++records;
+        for (const RefMove& move : record.moves) {
+            ensure(std::exchange(refs_[move.update.name], move.update.to) == move.update.from,
+                   "refs move by compare-and-swap");
+            repository_.add_all(move.objects);
+        }
+        for (Row& row : record.rows) {
+            const std::string key = row.key;
+            rows_[key] = std::move(row);
+        }
+    }
+    if (fate == Disk::sound) {
+        return {};
+    }
+    return fail(fate == Disk::refuses ? ErrorKind::busy : ErrorKind::uncertain, "the disk failed");
+}
+
+std::shared_ptr<const Policy> World::policy_at(const Oid& /*tree*/, const Objects& /*objects*/) const {
+    return {std::shared_ptr<void>{}, static_cast<const Policy*>(this)};
+}
+
+Refusable<std::vector<std::string>> World::screen(std::span<const Step> steps, const Pusher& /*pusher*/,
+                                                  const Objects& /*objects*/) const {
+    if (std::ranges::any_of(steps, changes_policy)) {
+        return refuse(Code::held, "it changes the policy", "wait");
+    }
+    return {};
+}
+
+}  // namespace ft::test

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "lanes/writer.hpp"
+#include "notes/signature.hpp"
+
+namespace ft::test {
+
+/// Paths with their content. In a change, none deletes the file.
+using Files = std::map<std::string, std::optional<std::string>>;
+
+/// Filled in when the push is answered.
+using Pending = std::shared_ptr<std::optional<Outcome>>;
+
+/// One repository in memory, with a real writer, and the clones of those who push to it.
+class World final : private State, private Journal, private Screen, private Policy, private Signers, private Clock {
+public:
+    /// What becomes of the next record.
+    enum class Disk { sound, refuses, fails_and_keeps, fails_and_loses };
+
+    explicit World(const Files& files);
+
+    /// A commit in some clone, on `parent` or else on the first commit. Each has a second of its own.
+    Oid change(const Files& files, const Oid& parent = {}, const std::string& message = "Change");
+
+    Pending push(const Oid& head, const std::string& pusher = "agent", const Options& options = {});
+    /// Pushes, and runs cycles until there is no more to do.
+    Outcome land(const Oid& head, const std::string& pusher = "agent", const Options& options = {});
+    void cycle();
+    void settle();
+    /// Forgets all that is not durable, as a crash would.
+    void restart() { writer_.emplace(context_); }
+
+    [[nodiscard]] Writer& writer() { return *writer_; }
+    [[nodiscard]] Oid tip() const { return Ledger::load_head(*this).tip; }
+    [[nodiscard]] Ledger ledger() const { return {*this, Ledger::load_head(*this)}; }
+    [[nodiscard]] const Objects& repository() const { return repository_; }
+    /// The files of a commit that is on trunk or in a clone.
+    [[nodiscard]] Files files_of(const Oid& commit) const;
+    /// The note of each landing, oldest first.
+    [[nodiscard]] std::vector<std::pair<Oid, Note>> lineage() const;
+
+    Disk disk = Disk::sound;
+    Limits limits;
+    Time time{std::chrono::seconds(1'700'000'000)};
+    std::size_t records = 0;
+    std::string revoked;
+
+private:
+    [[nodiscard]] std::optional<std::string> get(std::string_view key) const override;
+    void scan(std::string_view prefix, std::string_view start, const Visitor& visit) const override;
+    Result<void> commit(Record record) override;
+    [[nodiscard]] std::shared_ptr<const Policy> policy_at(const Oid& tree, const Objects& objects) const override;
+    [[nodiscard]] bool still_allowed(const Pusher& pusher) const override { return pusher.id != revoked; }
+    [[nodiscard]] std::string lane_of(const Path& path) const override { return std::string(path.first_name()); }
+    [[nodiscard]] bool keeps_both_insertions() const override { return true; }
+    [[nodiscard]] Refusable<std::vector<std::string>> screen(std::span<const Step> steps, const Pusher& pusher,
+                                                             const Objects& objects) const override;
+    [[nodiscard]] std::shared_ptr<const Signer> at(Time /*time*/) const override { return signer_; }
+    [[nodiscard]] Time now() const override { return time; }
+
+    Oid make_commit(const Files& files, const Oid& parent, const std::string& message);
+
+    ObjectSet repository_;
+    ObjectSet clones_;
+    LayeredObjects everything_{clones_, repository_};
+    std::map<std::string, Row, std::less<>> rows_;
+    std::map<std::string, Oid> refs_;
+    std::shared_ptr<const Signer> signer_ = std::make_shared<Ed25519Signer>(std::string(32, 'k'));
+    Context context_;
+    std::optional<Writer> writer_;
+    Oid root_;
+};
+
+}  // namespace ft::test
