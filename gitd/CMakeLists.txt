@@ -31,6 +31,17 @@ add_library(ft_server STATIC
     os/log.cpp
     os/pool.cpp
     serve.cpp
+    ssh/access.cpp
+    ssh/channel.cpp
+    ssh/commands.cpp
+    ssh/connection.cpp
+    ssh/exchange.cpp
+    ssh/fetch_v0.cpp
+    ssh/fetch_v2.cpp
+    ssh/host_key.cpp
+    ssh/listening_socket.cpp
+    ssh/poller.cpp
+    ssh/ssh_server.cpp
     store/data_directory.cpp
     store/database.cpp
     store/disk_objects.cpp
@@ -52,9 +63,17 @@ add_library(ft_server STATIC
 target_link_libraries(ft_server
     PUBLIC ft_hooks ft_os
     PRIVATE Boost::headers nlohmann_json::nlohmann_json OpenSSL::SSL PkgConfig::libdeflate PkgConfig::libsodium
-            PkgConfig::libssh spdlog::spdlog ZLIB::ZLIB ${FT_ROCKSDB})
+            PkgConfig::libssh spdlog::spdlog tomlplusplus::tomlplusplus ZLIB::ZLIB ${FT_ROCKSDB})
 
-add_executable(gitd main.cpp)
-target_link_libraries(gitd PRIVATE ft_server CLI11::CLI11)
+add_executable(gitd
+    main.cpp
+    operate/command_line.cpp
+    operate/serve_command.cpp
+    operate/terminal.cpp
+)
+# The commands' heavy work is in the libraries, so their own code is built for size, which compiles faster.
+target_compile_options(gitd PRIVATE -Os)
+target_link_libraries(gitd PRIVATE ft_server CLI11::CLI11 nlohmann_json::nlohmann_json OpenSSL::Crypto
+                                   PkgConfig::libcurl PkgConfig::re2)
 
 add_subdirectory(client)

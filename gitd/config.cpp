@@ -1,6 +1,7 @@
 #include "gitd/config.hpp"
 
 #include <fmt/core.h>
+#include <toml++/toml.h>
 
 namespace ft {
 namespace {
@@ -35,8 +36,72 @@ constexpr auto named_limits = std::to_array<NamedLimit>({
 });
 static_assert(sizeof(Limits) == named_limits.size() * sizeof(std::uint64_t), "every limit can be set");
 
-// Leaves room for the sums and the times that are made from a limit.
+// These leave room for the sums and the times that are made from a limit.
 constexpr std::uint64_t limit_max = std::uint64_t{1} << 60;
+constexpr std::uint64_t seconds_max = std::uint64_t{1} << 30;
+
+constexpr auto setting_names =
+    std::to_array<std::string_view>({"data", "http", "ssh", "tls-cert", "tls-key", "log-level"});
+constexpr auto log_level_names = std::to_array<std::string_view>({"debug", "info", "warning", "error"});
+
+Result<void> set_address(Address& address, std::string_view value) {
+    const auto parsed = Address::parse(value);
+    if (!parsed || parsed->host.contains('/')) {
+        return fail(
+            ErrorKind::invalid, fmt::format("\"{}\" is not HOST:PORT", value),
+            "write it as 127.0.0.1:8417, 0.0.0.0:8417 or [::]:8417, with a port up to 65535; 0 picks a free one");
+    }
+    address = *parsed;
+    return {};
+}
+
+Result<void> set_level(LogLevel& level, std::string_view value) {
+    const auto* found = std::ranges::find(log_level_names, ascii_lower(value));
+    if (found == log_level_names.end()) {
+        return fail(ErrorKind::invalid, fmt::format("\"{}\" is not a log level", value),
+                    "the levels are debug, info, warning and error");
+    }
+    level = static_cast<LogLevel>(found - log_level_names.begin());
+    return {};
+}
+
+Result<void> read_limit(Limits& limits, std::string_view name, const toml::node& value) {
+    if (!value.is_integer() && !value.is_string()) {
+        return fail(ErrorKind::invalid, "a limit is a whole number", "write it as 500, or with a unit as \"64M\"");
+    }
+    return set_limit(limits, name,
+                     value.is_string() ? value.as_string()->get() : std::to_string(value.as_integer()->get()));
+}
+
+Result<void> read_setting(ServerConfig& config, std::string_view name, const toml::node& value, const fs::path& base) {
+    if (std::ranges::find(setting_names, name) == setting_names.end()) {
+        return fail(ErrorKind::invalid, "there is no such setting",
+                    "the keys are data, http, ssh, tls-cert, tls-key and log-level; limits go under [limits]");
+    }
+    if (!value.is_string()) {
+        return fail(ErrorKind::invalid, "the value must be a string",
+                    "write it in quotes, as in http = \"127.0.0.1:8417\"");
+    }
+    return set_setting(config, name, value.as_string()->get(), base);
+}
+
+Result<void> read_table(ServerConfig& config, const toml::table& table, const fs::path& file, bool of_limits) {
+    for (const auto& [key, value] : table) {
+        if (!of_limits && key == "limits" && value.is_table()) {
+            if (auto read = read_table(config, *value.as_table(), file, true); !read) {
+                return read;
+            }
+        } else if (auto read = of_limits ? read_limit(config.limits, key, value)
+                                         : read_setting(config, key, value, file.parent_path());
+                   !read) {
+            return fail(ErrorKind::invalid,
+                        fmt::format("{}:{}: {}{}: {}", file.string(), key.source().begin.line,
+                                    of_limits ? "limits." : "", key.str(), read.error().message),
+                        read.error().hint);
+        }
+    }
+    return {};
+}
 
 }  // namespace
 
@@ -52,12 +117,47 @@ Result<void> set_limit(Limits& limits, std::string_view name, std::string_view v
     }
     const std::size_t power = value.empty() ? 0 : std::string_view("kmg").find(ascii_lower(value.back())) + 1;
     const auto number = parse_number<std::uint64_t>(value.substr(0, value.size() - (power > 0 ? 1 : 0)));
-    if (!number || *number > limit_max >> (10 * power) || (*number == 0 && name.ends_with("_max"))) {
+    const std::uint64_t most = name.contains("_seconds_") ? seconds_max : limit_max;
+    if (!number || *number > most >> (10 * power) || (*number == 0 && name.ends_with("_max"))) {
         return fail(ErrorKind::invalid, fmt::format("\"{}\" is not a value for {}", value, name),
-                    "give a whole number above 0, such as 500 or 64M");
+                    fmt::format("give a whole number from 1 to {}, such as 500 or 64M", most));
     }
     limits.*limit->member = *number << (10 * power);
     return {};
+}
+
+Result<void> set_setting(ServerConfig& config, std::string_view name, std::string_view value, const fs::path& base) {
+    if (name == "http" || name == "ssh") {
+        return set_address(name == "http" ? config.http : config.ssh, value);
+    }
+    if (name == "log-level") {
+        return set_level(config.log_level, value);
+    }
+    if (value.empty()) {
+        return fail(ErrorKind::invalid, "the path is empty", "give a path, or leave the setting out");
+    }
+    if (name == "data") {
+        config.data = base / value;
+        return {};
+    }
+    TlsFiles& tls = config.tls ? *config.tls : config.tls.emplace();
+    (name == "tls-cert" ? tls.certificate : tls.key) = base / value;
+    return {};
+}
+
+Result<void> read_config_file(ServerConfig& config, const fs::path& file) {
+    const auto text = fs::is_directory(file) ? std::nullopt : read_file(file);
+    if (!text) {
+        return fail(ErrorKind::not_found, fmt::format("there is no config file at {}", file.string()),
+                    "correct the path, or leave --config out");
+    }
+    try {
+        return read_table(config, toml::parse(*text), file, false);
+    } catch (const toml::parse_error& error) {
+        return fail(ErrorKind::invalid,
+                    fmt::format("{}:{}: {}", file.string(), error.source().begin.line, error.description()),
+                    "the file is TOML, saved as UTF-8, with lines such as http = \"127.0.0.1:8417\"");
+    }
 }
 
 }  // namespace ft

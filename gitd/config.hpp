@@ -23,4 +23,11 @@ struct ServerConfig {
 /// Sets the limit called `name` to `value`: a whole number, with `K`, `M` or `G` for powers of 1024.
 [[nodiscard]] Result<void> set_limit(Limits& limits, std::string_view name, std::string_view value);
 
+/// Sets what the option `--NAME` and the key `NAME` of the config file both set. A relative path starts at `base`.
+[[nodiscard]] Result<void> set_setting(ServerConfig& config, std::string_view name, std::string_view value,
+                                       const fs::path& base);
+
+/// Sets all that the TOML in `file` does. An error names the line and the key.
+[[nodiscard]] Result<void> read_config_file(ServerConfig& config, const fs::path& file);
+
 }  // namespace ft

@@ -1,39 +1,20 @@
-#include <CLI/App.hpp>
-#include <CLI/Config.hpp>
-#include <CLI/Formatter.hpp>
-#include <fmt/core.h>
+#include <algorithm>
 
-#include "gitd/serve.hpp"
-#include "gitd/store/data_directory.hpp"
+#include "gitd/operate/commands.hpp"
+#include "gitd/operate/terminal.hpp"
 
 int main(int argc, char** argv) {
-    using namespace ft;
-    CLI::App app("FastTrunk's git server", "gitd");
-    app.set_version_flag("--version", "gitd " FT_VERSION);
-    app.require_subcommand(1);
-    std::string data = default_data_directory().string();
-    std::string http = "127.0.0.1:8417";
-    std::string ssh = "127.0.0.1:8422";
-    std::vector<std::string> limits;
-    CLI::App* command = app.add_subcommand("serve", "Run the server");
-    command->add_option("--data", data);
-    command->add_option("--http", http);
-    command->add_option("--ssh", ssh);
-    command->add_option("--limit", limits);
-    CLI11_PARSE(app, argc, argv);
+    using namespace ft::operate;
+    // Looked for by hand, because a command line that does not parse also deserves its error as JSON.
+    const bool as_json = std::find(argv, argv + argc, std::string_view("--json")) != argv + argc;
     try {
-        ServerConfig config{data, Address::parse(http).value(), Address::parse(ssh).value()};
-        Result<void> result;
-        for (const std::string& limit : limits) {
-            result = result ? set_limit(config.limits, cut(limit, '=').first, cut(limit, '=').second) : result;
-        }
-        result = result ? serve(config) : result;
-        if (!result) {
-            fmt::print(stderr, "gitd: {}\nhint: {}\n", result.error().message, result.error().hint);
-        }
-        return result ? 0 : 1;
-    } catch (const std::exception& failure) {
-        fmt::print(stderr, "gitd: {}\n", failure.what());
-        return 1;
+        const std::vector<Subcommand> commands{serve_command()};
+        const std::vector<Group> groups{};
+        return run_command_line(commands, groups, argc, argv);
+    } catch (const Failure& failure) {
+        report_error(failure.error(), as_json);
+    } catch (const std::exception& fault) {
+        report_error({ft::ErrorKind::internal, fault.what(), "remove that cause, and run the command again"}, as_json);
     }
+    return exit_unable;
 }

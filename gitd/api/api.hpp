@@ -47,5 +47,6 @@ private:
 
 [[nodiscard]] std::vector<Route> account_routes();
 [[nodiscard]] std::vector<Route> repository_routes();
+[[nodiscard]] std::vector<Route> server_routes();
 
 }  // namespace ft

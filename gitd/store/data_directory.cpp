@@ -1,5 +1,6 @@
 #include "gitd/store/data_directory.hpp"
 
+#include <cerrno>
 #include <cstdlib>
 
 #include <fcntl.h>
@@ -20,17 +21,32 @@ bool is_unused(const fs::path& root) {
     });
 }
 
-Result<void> check_format(const fs::path& root) {
+Descriptor open_to_lock(const fs::path& path) {
+    Descriptor descriptor(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    if (!descriptor) {
+        throw_system_fault("opening " + path.string());
+    }
+    return descriptor;
+}
+
+Result<void> make_format(const fs::path& root) {
+    if (!is_unused(root)) {
+        return fail(ErrorKind::invalid,
+                    fmt::format("{} holds other files, and is not a FastTrunk data directory", root.string()),
+                    "give --data a new or empty directory");
+    }
+    fs::permissions(root, fs::perms::owner_all);
+    replace_file(root / "format", fmt::format("{}\n", data_format_version));
+    return {};
+}
+
+}  // namespace
+
+Result<void> check_data_format(const fs::path& root) {
     const auto text = read_file(root / "format");
     if (!text) {
-        if (!is_unused(root)) {
-            return fail(ErrorKind::invalid,
-                        fmt::format("{} holds other files, and is not a FastTrunk data directory", root.string()),
-                        "give --data a new or empty directory");
-        }
-        fs::permissions(root, fs::perms::owner_all);
-        replace_file(root / "format", fmt::format("{}\n", data_format_version));
-        return {};
+        return fail(ErrorKind::not_found, fmt::format("{} is not a FastTrunk data directory", root.string()),
+                    "name the server's directory with --data; gitd serve makes a new one");
     }
     const auto version = parse_number<unsigned>(trim(*text));
     if (!version || *version == 0) {
@@ -46,7 +62,15 @@ Result<void> check_format(const fs::path& root) {
     return {};
 }
 
-}  // namespace
+Descriptor try_lock_directory(const fs::path& root) {
+    Descriptor lock = open_to_lock(root);
+    return ::flock(lock.get(), LOCK_EX | LOCK_NB) == 0 ? std::move(lock) : Descriptor();
+}
+
+std::optional<std::string> live_endpoints(const fs::path& root) {
+    const bool is_open = ::flock(open_to_lock(root / "format").get(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    return is_open ? read_file(root / "endpoints.json") : std::nullopt;
+}
 
 fs::path default_data_directory() {
     if (const char* data = std::getenv("XDG_DATA_HOME"); data != nullptr && *data == '/') {
@@ -62,19 +86,21 @@ Result<DataDirectory> DataDirectory::open(const fs::path& root) {
         return fail(ErrorKind::invalid, path.string() + " is not a directory", "give --data a new or empty directory");
     }
     make_directories(path);
-    Descriptor lock(::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    Descriptor lock = try_lock_directory(path);
     if (!lock) {
-        throw_system_fault("opening " + path.string());
-    }
-    if (::flock(lock.get(), LOCK_EX | LOCK_NB) != 0) {
         return fail(ErrorKind::conflict, fmt::format("another gitd is already using {}", path.string()),
                     "stop it first, or give --data another directory");
     }
-    if (auto format = check_format(path); !format) {
+    if (auto format = fs::exists(path / "format") ? check_data_format(path) : make_format(path); !format) {
         return pass_on(format);
     }
     DataDirectory directory(path, std::move(lock));
     fs::remove(directory.endpoints());
+    directory.endpoints_lock_ = open_to_lock(path / "format");
+    // It waits only for `live_endpoints`, which lets go at once.
+    if (::flock(directory.endpoints_lock_.get(), LOCK_EX) != 0) {
+        throw_system_fault("locking " + path.string());
+    }
     // A git that outlived a killed server may still be writing there; what it leaves goes at the next start.
     std::error_code still_in_use;
     fs::remove_all(directory.scratch(), still_in_use);

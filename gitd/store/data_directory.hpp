@@ -11,6 +11,16 @@ inline constexpr unsigned data_format_version = 1;
 /// `$XDG_DATA_HOME/fasttrunk`, or `~/.local/share/fasttrunk`.
 [[nodiscard]] fs::path default_data_directory();
 
+/// Refuses a `root` that is no data directory, or is of a newer format.
+[[nodiscard]] Result<void> check_data_format(const fs::path& root);
+
+/// Keeps every other gitd out of `root` for as long as it lives. Empty if another has the directory.
+[[nodiscard]] Descriptor try_lock_directory(const fs::path& root);
+
+/// The text of `endpoints.json`, if the server that wrote it still runs. A killed server leaves the file behind, and
+/// anything may have its port by now.
+[[nodiscard]] std::optional<std::string> live_endpoints(const fs::path& root);
+
 /// Sole use of the directory that holds all that a server stores; docs/storage.md describes it.
 class DataDirectory {
 public:
@@ -32,6 +42,8 @@ private:
 
     fs::path root_;
     Descriptor lock_;
+    /// A lock on `format`, taken once an earlier server's `endpoints.json` is gone.
+    Descriptor endpoints_lock_;
 };
 
 }  // namespace ft

@@ -8,6 +8,7 @@
 #include <rocksdb/db.h>
 #include <rocksdb/filter_policy.h>
 #include <rocksdb/table.h>
+#include <rocksdb/utilities/checkpoint.h>
 
 #include "ft/codec.hpp"
 #include "gitd/os/log.hpp"
@@ -180,8 +181,9 @@ std::optional<Error> Database::write_obstacle() const {
 }
 
 Result<void> Database::commit(std::string_view scope, std::span<const Row> rows, const JournalEntry* entry) {
-    if (auto obstacle = write_obstacle()) {
-        return std::unexpected(std::move(*obstacle));
+    // A disk that is nearly full stops repositories from growing, but not the revocation or deletion that helps.
+    if (parts_->failed) {
+        return std::unexpected(write_obstacle().value());
     }
     rocksdb::WriteBatch batch;
     for (const Row& row : rows) {
@@ -242,6 +244,19 @@ void Database::compact() {
         check(parts_->db->Flush({}, family), "flushing the state");
         check(parts_->db->CompactRange(options, family, nullptr, nullptr), "compacting the state");
     }
+}
+
+void Database::checkpoint(const fs::path& directory) const {
+    rocksdb::Checkpoint* made = nullptr;
+    check(rocksdb::Checkpoint::Create(parts_->db.get(), &made), "starting a checkpoint");
+    // It copies the log rather than flushing it, so that it also works once writes have stopped.
+    constexpr auto never_flush = std::numeric_limits<std::uint64_t>::max();
+    check(std::unique_ptr<rocksdb::Checkpoint>(made)->CreateCheckpoint(directory.string(), never_flush),
+          "taking a checkpoint");
+}
+
+void Database::verify() const {
+    check(parts_->db->VerifyChecksum(), "reading the state");
 }
 
 }  // namespace ft

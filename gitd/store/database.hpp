@@ -48,6 +48,11 @@ public:
     /// Gives back the space of what has expired or been trimmed.
     void compact();
 
+    /// Makes `directory` a database that holds every commit so far, while writes go on. It shares files with this one.
+    void checkpoint(const fs::path& directory) const;
+    /// Reads every stored block. Throws `Fault` for one that fails its checksum.
+    void verify() const;
+
 private:
     struct Parts;
     std::unique_ptr<Parts> parts_;

@@ -48,6 +48,11 @@ public:
     /// reads the directory sees all that was committed before the call. Throws `Fault` if the disk fails; nothing is
     /// lost then, and a later call tries again.
     void flush();
+    /// Keeps the refs on disk as they are, and the journal untrimmed, for as long as the lock is held.
+    [[nodiscard]] auto pause_flushes() { return std::unique_lock(flush_mutex_); }
+    /// Flushes for a git that is about to read. If the disk fails, what it lacks goes to an object directory in memory,
+    /// which is returned, so that all that was acknowledged can still be cloned.
+    [[nodiscard]] fs::path flush_for_reading();
     /// A flush is due before its usual time.
     [[nodiscard]] bool holds_much() const;
 
@@ -68,13 +73,20 @@ private:
         std::vector<MovePtr> moves;
     };
 
+    struct Backlog {
+        std::vector<std::uint64_t> sequences;
+        std::vector<MovePtr> moves;
+    };
+
     void recover(const JournalEntry& entry);
     [[nodiscard]] Result<void> make_room();
-    [[nodiscard]] std::vector<MovePtr> stage(const std::vector<RefMove>& moves);
+    [[nodiscard]] std::vector<MovePtr> encode(const std::vector<RefMove>& moves) const;
     void remember(const Oid& id, ObjectPtr object);
     void unstage(std::span<const MovePtr> moves, bool flushed);
     void apply(Unflushed record);
-    void write_pack(std::span<const MovePtr> moves);
+    [[nodiscard]] Backlog backlog() const;
+    [[nodiscard]] PackBuilder pack_of(std::span<const MovePtr> moves) const;
+    void write_pack(const PackBuilder& pack);
     std::size_t write_refs(std::span<const MovePtr> moves);
     [[nodiscard]] Ref describe(const std::string& name, const Oid& id) const;
     [[nodiscard]] ObjectPtr find_in_memory(const Oid& id) const;
@@ -99,10 +111,12 @@ private:
     std::deque<Unflushed> unflushed_;
     std::atomic<std::size_t> staged_bytes_{0};
     std::atomic<bool> closed_{false};
-    std::mutex flush_mutex_;
+    std::mutex flush_mutex_;  ///< Also guards the next two.
+    std::optional<ScratchDirectory> spill_;
+    std::uint64_t spilled_sequence_ = 0;
 };
 
-/// The environment variable that lets a git command read from the object directory `objects` too.
-[[nodiscard]] std::string alternates_variable(const fs::path& objects);
+/// The environment variable that lets a git command read from other object directories too.
+[[nodiscard]] std::string alternates_variable(const std::vector<fs::path>& directories);
 
 }  // namespace ft

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "gitd/client/command_line.hpp"
+#include "gitd/client/failure.hpp"
+#include "gitd/os/files.hpp"
+
+/// The commands of `gitd`. They are declared, and they end, in the same way as those of `git ft`.
+namespace ft::operate {
+
+using client::Arguments;
+using client::exit_done;
+using client::exit_refused;
+using client::exit_unable;
+using client::Failure;
+using client::give_up;
+using client::Parameter;
+using client::Subcommand;
+
+/// Commands that share their first word, as `user add` and `user list` do.
+struct Group {
+    std::string name;
+    std::string summary;
+    std::vector<Subcommand> commands;
+};
+
+/// Runs the command that `argv` names, or shows help, and returns the exit code. Throws `Failure` for bad usage.
+/// Every command takes `--data`, and all but `serve` take `--json`.
+[[nodiscard]] int run_command_line(std::span<const Subcommand> commands, std::span<const Group> groups, int argc,
+                                   const char* const* argv);
+
+/// What `--data` names, or the default.
+[[nodiscard]] fs::path data_directory(const Arguments& arguments);
+
+template <typename Value>
+Value or_give_up(Result<Value> result) {
+    if (!result) {
+        throw Failure(std::move(result.error()));
+    }
+    if constexpr (!std::is_void_v<Value>) {
+        return std::move(*result);
+    }
+}
+
+}  // namespace ft::operate

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "gitd/operate/command_line.hpp"
+
+namespace ft::operate {
+
+[[nodiscard]] Subcommand serve_command();
+[[nodiscard]] Subcommand backup_command();
+[[nodiscard]] Subcommand restore_command();
+[[nodiscard]] Subcommand check_command();
+
+[[nodiscard]] Group user_commands();
+[[nodiscard]] Group token_commands();
+[[nodiscard]] Group repo_commands();
+[[nodiscard]] Group key_commands();
+
+}  // namespace ft::operate
