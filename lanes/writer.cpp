@@ -407,8 +407,9 @@ std::vector<Answer> Writer::answer_failure(const Error& error) {
         } else if (const Live* live = live_.containing(waiter.head)) {
             outcome.status = live->outcome.status;
             outcome.proposal = live->id();
-        } else if (error.kind == ErrorKind::uncertain) {
-            // It may yet land, so it must not be called returned.
+        } else if (error.kind == ErrorKind::uncertain || unsettled_.contains(waiter.head)) {
+            // It may yet land, so it must not be called returned, now or when it is pushed again.
+            unsettled_.insert(waiter.head);
             outcome.status = Status::queued;
         }
         answers.push_back({std::move(waiter.reply), std::move(outcome)});

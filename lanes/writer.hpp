@@ -84,6 +84,8 @@ private:
     /// Those that must be in this cycle's record if they are still live at its end.
     std::vector<ProposalId> to_store_;
     std::vector<std::pair<Waiter, Outcome>> answers_;
+    /// The heads of cycles whose records may or may not have reached the disk. Only a restart can tell.
+    std::set<Oid> unsettled_;
     bool sweep_ = true;
     bool stalled_ = false;
 };

@@ -16,7 +16,8 @@ SigningKeys::SigningKeys(const fs::path& directory, const Clock& clock) : file_(
     const auto seed = from_base64(cut(text, '\n').first);
     published_ = parse_keys(cut(text, '\n').second).value_or(std::vector<PublishedKey>{});
     if (seed && seed->size() == Ed25519Signer::seed_bytes) {
-        signers_.push_back(std::make_shared<Ed25519Signer>(*seed));
+        seed_ = *seed;
+        signers_.push_back(std::make_shared<Ed25519Signer>(seed_));
     }
     if (signers_.empty() || published_.empty() || published_.back().key != signers_.back()->public_key()) {
         throw Fault("the signing key in " + file_.string() + " is damaged; restore it from a backup");
@@ -50,7 +51,14 @@ PublishedKey SigningKeys::rotate() {
     // OpenSSH refuses a key whose span is empty, as it would be after two rotations in one second.
     keys.back().until = std::max(now, keys.back().since.value_or(0) + 1);
     keys.push_back({signer->public_key(), now, {}});
-    save(keys, seed);
+    try {
+        save(keys, seed);
+    } catch (const Fault&) {
+        // The rename may have worked. The key in use must not go on signing past an end that the disk has for it.
+        save(published_, seed_);
+        throw;
+    }
+    seed_ = seed;
     published_ = std::move(keys);
     signers_.push_back(std::move(signer));
     return published_.back();

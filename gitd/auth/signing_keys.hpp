@@ -27,6 +27,7 @@ private:
     fs::path file_;
     const Clock* clock_;
     mutable std::mutex mutex_;
+    std::string seed_;
     std::vector<PublishedKey> published_;
     /// One for each of the last of `published_`. A cycle that began before a rotation still signs with the old key.
     std::vector<std::shared_ptr<const Signer>> signers_;

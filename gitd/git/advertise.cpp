@@ -4,6 +4,7 @@
 
 #include "gitd/wire/pkt_line.hpp"
 #include "lanes/ledger/trunk_index.hpp"
+#include "notes/git/hash.hpp"
 
 namespace ft {
 namespace {
@@ -85,6 +86,10 @@ std::string advertise_receive_pack(Repository& repository, const Caller& caller)
     std::ranges::copy(repository.shown_tips().of(caller.pusher.id), std::back_inserter(haves));
     for (const std::uint64_t height : ladder_heights(ledger.head.height)) {
         haves.push_back(ledger.commit_at(height));
+    }
+    // A SHA-256 client cannot read the line that stands for no refs at all, and every repository has the empty tree.
+    if (refs.empty()) {
+        haves.push_back(hash_object(ObjectType::tree, {}));
     }
     for (const Oid& have : haves) {
         refs.push_back({".have", have, {}});

@@ -139,6 +139,7 @@ void Push::in_child_pool(std::function<void()> step) {
 
 void Push::fail(const Error& error) {
     const Refusal refusal = refusal_for(error);
+    uncertain_ = error.kind == ErrorKind::uncertain;
     refuse_pending(refusal);
     // Git shows a pack's failure in place of each ref's own, so that form is for when there is no ref to blame.
     pack_error_ = commands_.empty() ? summarize(refusal) : "";
@@ -199,9 +200,11 @@ std::vector<Oid> Push::pending_tips() {
 
 void Push::check_refs() {
     const std::vector<Oid> tips = pending_tips();
-    // Git has checked a spooled pack whole.
+    // Git has checked a spooled pack whole. A second walk would cost an admin's import more memory than it is worth.
     if (tips.empty() || quarantine_->is_spooled()) {
-        check_proposal();
+        const auto sound = tips.empty() || strictness() == Strictness::history ? Result<void>{}
+                                                                               : quarantine_->check_spooled_depth(tips);
+        sound ? check_proposal() : fail(sound.error());
         return;
     }
     auto checked = quarantine_->check(tips, strictness(), true);
@@ -318,7 +321,8 @@ std::string Push::side_band_text(const std::optional<Outcome>& outcome) const {
         const bool is_described = outcome && command.purpose.kind == Kind::proposal;
         if (command.refusal && !is_described && explained.size() < explained_refs_max &&
             explained.insert(command.refusal->message).second) {
-            const Outcome refused{.trunk = repository_->head().tip,
+            const Outcome refused{.status = uncertain_ ? Status::queued : Status::returned,
+                                  .trunk = repository_->head().tip,
                                   .head = command.update.to,
                                   .pusher = pusher_,
                                   .time = now,
@@ -326,6 +330,15 @@ std::string Push::side_band_text(const std::optional<Outcome>& outcome) const {
             text += describe(refused, trunk, now);
             shown = shown ? shown : refused;
         }
+    }
+    const auto branch = std::ranges::find_if(commands_, [](const Command& command) {
+        return !command.refusal && command.update.to && command.update.name.starts_with("refs/heads/");
+    });
+    if (refs_updated_ && branch != commands_.end() && !repository_->head().tip) {
+        text += printable(fmt::format(
+                    "warning: trunk ({0}) is still empty; an admin imports it with: git push origin {1}:refs/heads/{0}",
+                    trunk, branch->update.name.substr(std::string_view("refs/heads/").size()))) +
+                '\n';
     }
     return shown && options_.json ? text + "ft: " + outcome_line(*shown) + '\n' : text;
 }

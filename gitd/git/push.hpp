@@ -65,6 +65,7 @@ private:
     Quarantine::Checked for_refs_;
     Quarantine::Checked for_proposal_;
     bool refs_updated_ = false;
+    bool uncertain_ = false;  ///< Its refs may yet move when the server restarts.
     std::string pack_error_;
 };
 

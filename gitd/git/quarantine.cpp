@@ -37,6 +37,20 @@ private:
     const Objects* pushed_;
 };
 
+/// `objects` with every blob empty, for a walk that needs only their shape.
+class Hollow final : public Objects {
+public:
+    explicit Hollow(const Objects& objects) : objects_(&objects) {}
+
+    [[nodiscard]] ObjectPtr find(const Oid& id) const override {
+        return objects_->type_of(id) == ObjectType::blob ? empty_ : objects_->find(id);
+    }
+
+private:
+    const Objects* objects_;
+    ObjectPtr empty_ = make_object(ObjectType::blob, {});
+};
+
 /// What a git that refused a pack said, less its progress.
 Error complaint_in(std::string errors) {
     std::ranges::replace(errors, '\r', '\n');
@@ -66,7 +80,7 @@ const Objects& Quarantine::pushed() const {
 Command Quarantine::git(std::vector<std::string> arguments, const fs::path& objects) const {
     Command command = repository_->store().git(std::move(arguments));
     command.environment.push_back("GIT_OBJECT_DIRECTORY=" + objects.string());
-    command.environment.push_back(alternates_variable(repository_->store().directory() / "objects"));
+    command.environment.push_back(alternates_variable({repository_->store().directory() / "objects"}));
     return command;
 }
 
@@ -104,6 +118,11 @@ Result<void> Quarantine::index(const fs::path& pack, Strictness strictness, cons
     const Facilities& facilities = repository_->facilities();
     const fs::path objects = directory_.emplace(facilities.directory.scratch()).path();
     fs::create_directory(objects / "pack");
+    // Git makes its own copy, which must not use up the room that acknowledged landings need.
+    if (fs::space(objects).available < fs::file_size(pack) + facilities.limits.disk_free_bytes_min) {
+        return fail(ErrorKind::busy, "the server's disk is too full for this pack (disk_free_bytes_min)",
+                    "push again once the operator has made room");
+    }
     repository_->store().flush();
     export_kept();
     const std::string strict = fmt::format("--strict{}", strictness == Strictness::strict ? "" : oddities_allowed);
@@ -143,6 +162,11 @@ Result<Quarantine::Checked> Quarantine::check(std::span<const Oid> tips, Strictn
         return pass_on(for_git);
     }
     return Checked{std::move(*objects), kept.oldest_chain(facilities.clock.now()), std::move(*for_git)};
+}
+
+Result<void> Quarantine::check_spooled_depth(std::span<const Oid> tips) const {
+    auto walked = gather(Hollow(*spooled_), repository_->store(), tips, repository_->facilities().limits);
+    return walked ? Result<void>{} : pass_on(walked);
 }
 
 Result<void> Quarantine::check_with_git(const ObjectSet& files) const {

@@ -32,6 +32,9 @@ public:
     /// Checks connectivity and form. A proposal may stand on kept originals; `with_kept` takes those along instead.
     [[nodiscard]] Result<Checked> check(std::span<const Oid> tips, Strictness strictness, bool with_kept);
 
+    /// Holds the trees of a spooled pack to `tree_depth_max`, which git does not know.
+    [[nodiscard]] Result<void> check_spooled_depth(std::span<const Oid> tips) const;
+
     /// Has git judge `Checked::for_git`. It parks the thread.
     [[nodiscard]] Result<void> check_with_git(const ObjectSet& files) const;
 

@@ -77,17 +77,11 @@ Command UploadPack::command_for(Repository& repository, const std::optional<Call
     std::vector<std::string> arguments{"upload-pack", "--strict"};
     arguments.insert(arguments.end(), flags.begin(), flags.end());
     arguments.push_back(repository.store().directory().string());
-    try {
-        repository.store().flush();
-    } catch (const std::exception& failure) {
-        // What is on disk can still be served, and git says so if a client wants something newer.
-        log_error("a flush failed", {{"repository", repository.settings().name}, {"cause", failure.what()}});
-    }
+    const fs::path unflushed = repository.store().flush_for_reading();
     Command command = repository.store().git(std::move(arguments));
     command.environment.emplace_back(protocol == Protocol::v2 ? "GIT_PROTOCOL=version=2" : "GIT_PROTOCOL=version=0");
-    if (const fs::path held = repository.held().objects(); !held.empty() && belongs_to(caller, repository)) {
-        command.environment.push_back(alternates_variable(held));
-    }
+    const fs::path held = belongs_to(caller, repository) ? repository.held().objects() : fs::path{};
+    command.environment.push_back(alternates_variable({unflushed, held}));
     return command;
 }
 
@@ -122,10 +116,16 @@ std::shared_ptr<SharedRun> UploadPack::share(const Fetch& fetch, const std::stri
     const std::scoped_lock lock(mutex_);
     std::erase_if(clones_, [](const auto& clone) { return clone.second.expired(); });
     std::shared_ptr<SharedRun> run = clones_[key].lock();
-    ++(run ? facilities.counters.fetches_shared : facilities.counters.fetches_by_git);
-    if (!run) {
+    if (run) {
+        ++facilities.counters.fetches_shared;
+        return run;
+    }
+    try {
         clones_[key] = run =
             std::make_shared<SharedRun>(std::move(command), fetch.request, facilities.directory.scratch());
+        ++facilities.counters.fetches_by_git;
+    } catch (const Fault& failure) {
+        log_warning("a clone cannot be shared, and is served alone", {{"cause", failure.what()}});
     }
     return run;
 }

@@ -101,26 +101,31 @@ Result<void> GitStore::commit(Record record) {
     if (closed_) {
         return fail(ErrorKind::not_found, "the repository has been deleted");
     }
-    if (record.moves.empty()) {
-        return database_->commit(place_.scope, record.rows);
-    }
     if (auto room = make_room(); !room) {
         return room;
     }
-    // Objects can be read before the rows that name them; no ref leads to them until the record is synced.
-    Unflushed committed{sequence_ + 1, stage(record.moves)};
-    const auto trunk =
-        std::ranges::find_if(record.moves, [&](const RefMove& move) { return move.update.name == place_.trunk_ref; });
-    Result<void> result = trunk == record.moves.end() ? Result<void>{} : guard_.claim(trunk->update);
-    if (result) {
-        crash_point("cycle-sealed");
-        const JournalEntry entry{committed.sequence, codec::encode(JournaledMoves{committed.moves})};
-        result = database_->commit(place_.scope, record.rows, &entry);
-        guard_.release(!result && trunk != record.moves.end() ? 1 : 0);
+    if (record.moves.empty()) {
+        return database_->commit(place_.scope, record.rows);
     }
-    if (!result) {
+    Unflushed committed{sequence_ + 1, encode(record.moves)};
+    const JournalEntry entry{committed.sequence, codec::encode(JournaledMoves{committed.moves})};
+    const auto trunk =
+        std::ranges::find(record.moves, place_.trunk_ref, [](const RefMove& move) { return move.update.name; });
+    if (auto claimed = trunk == record.moves.end() ? Result<void>{} : guard_.claim(trunk->update); !claimed) {
+        return claimed;
+    }
+    // Objects must be readable before the rows that name them are. Another push may now leave them out as present,
+    // which is safe only because from here this record is either synced, or the last that the database takes.
+    for (const RefMove& move : record.moves) {
+        for (const NewObject& object : move.objects) {
+            remember(object.id, object.object);
+        }
+    }
+    crash_point("cycle-sealed");
+    if (auto synced = database_->commit(place_.scope, record.rows, &entry); !synced) {
+        guard_.release(trunk == record.moves.end() ? 0 : 1);
         unstage(committed.moves, false);
-        return result;
+        return synced;
     }
     crash_point("cycle-journaled");
     sequence_ = committed.sequence;
@@ -130,6 +135,9 @@ Result<void> GitStore::commit(Record record) {
 }
 
 Result<void> GitStore::make_room() {
+    if (auto obstacle = database_->write_obstacle()) {
+        return std::unexpected(std::move(*obstacle));
+    }
     try {
         if (staged_bytes_ > staged_bytes_max) {
             flush();
@@ -143,7 +151,7 @@ Result<void> GitStore::make_room() {
 }
 
 /// A delta's base is in the repository or comes before it in the record, so that recovery can decode in order.
-std::vector<MovePtr> GitStore::stage(const std::vector<RefMove>& moves) {
+std::vector<MovePtr> GitStore::encode(const std::vector<RefMove>& moves) const {
     std::vector<MovePtr> encoded;
     ObjectSet earlier;
     const LayeredObjects bases(earlier, *this);
@@ -155,11 +163,6 @@ std::vector<MovePtr> GitStore::stage(const std::vector<RefMove>& moves) {
             earlier.add(object);
         }
         encoded.push_back(std::make_shared<const EncodedMove>(std::move(one)));
-    }
-    for (const RefMove& move : moves) {
-        for (const NewObject& object : move.objects) {
-            remember(object.id, object.object);
-        }
     }
     return encoded;
 }
@@ -229,21 +232,46 @@ bool GitStore::holds_much() const {
     return staged_bytes_ > staged_bytes_high;
 }
 
+GitStore::Backlog GitStore::backlog() const {
+    Backlog backlog;
+    const std::shared_lock lock(mutex_);
+    for (const Unflushed& record : unflushed_) {
+        backlog.sequences.push_back(record.sequence);
+        backlog.moves.insert(backlog.moves.end(), record.moves.begin(), record.moves.end());
+    }
+    return backlog;
+}
+
+fs::path GitStore::flush_for_reading() {
+    try {
+        flush();
+        return {};
+    } catch (const std::exception& failure) {
+        log_error("a flush failed", {{"directory", place_.directory.string()}, {"cause", failure.what()}});
+    }
+    const std::scoped_lock flushing(flush_mutex_);
+    const Backlog waiting = backlog();
+    if (!spill_) {
+        const fs::path memory = "/dev/shm";
+        fs::create_directory(spill_.emplace(fs::is_directory(memory) ? memory : fs::temp_directory_path()).path() /
+                             "pack");
+    }
+    if (!waiting.sequences.empty() && spilled_sequence_ != waiting.sequences.back()) {
+        const std::vector<fs::path> earlier = list_packs(spill_->path() / "pack");
+        const fs::path written = pack_of(waiting.moves).write(spill_->path() / "pack");
+        std::ranges::for_each(earlier, [&](const fs::path& pack) { pack == written ? void() : delete_pack(pack); });
+        spilled_sequence_ = waiting.sequences.back();
+    }
+    return spill_->path();
+}
+
 void GitStore::flush() {
     const std::scoped_lock flushing(flush_mutex_);
-    std::vector<std::uint64_t> sequences;
-    std::vector<MovePtr> moves;
-    {
-        const std::shared_lock lock(mutex_);
-        for (const Unflushed& record : unflushed_) {
-            sequences.push_back(record.sequence);
-            moves.insert(moves.end(), record.moves.begin(), record.moves.end());
-        }
-    }
+    const auto [sequences, moves] = backlog();
     if (sequences.empty() || closed_) {
         return;
     }
-    write_pack(moves);
+    write_pack(pack_of(moves));
     crash_point("flush-packed");
     const std::size_t trunk_moves = write_refs(moves);
     crash_point("flush-trunk-written");
@@ -251,11 +279,13 @@ void GitStore::flush() {
     crash_point("flush-trimmed");
     guard_.release(trunk_moves);
     unstage(moves, true);
+    spill_.reset();
+    spilled_sequence_ = 0;
     const std::unique_lock lock(mutex_);
     unflushed_.erase(unflushed_.begin(), unflushed_.begin() + std::ssize(sequences));
 }
 
-void GitStore::write_pack(std::span<const MovePtr> moves) {
+PackBuilder GitStore::pack_of(std::span<const MovePtr> moves) const {
     PackBuilder pack;
     for (const MovePtr& move : moves) {
         for (const PackEntry& entry : move->entries) {
@@ -264,6 +294,10 @@ void GitStore::write_pack(std::span<const MovePtr> moves) {
             }
         }
     }
+    return pack;
+}
+
+void GitStore::write_pack(const PackBuilder& pack) {
     if (pack.empty()) {
         // The pack may be from a flush that stopped between its rename and its sync.
         sync_path(disk_.pack_directory());
@@ -330,10 +364,15 @@ Command GitStore::git(std::vector<std::string> arguments) const {
             .isolate_git = true};
 }
 
-std::string alternates_variable(const fs::path& objects) {
-    // Without the quotes, a colon in the path would end it.
+std::string alternates_variable(const std::vector<fs::path>& directories) {
     std::ostringstream variable;
-    variable << "GIT_ALTERNATE_OBJECT_DIRECTORIES=" << std::quoted(objects.string());
+    variable << "GIT_ALTERNATE_OBJECT_DIRECTORIES=";
+    for (const fs::path& directory : directories) {
+        // Without the quotes, a colon in the path would end it.
+        if (!directory.empty()) {
+            variable << std::quoted(directory.string()) << ':';
+        }
+    }
     return variable.str();
 }
 

@@ -113,8 +113,12 @@ void RefFiles::write(const std::string& name, const Oid& id) const {
         // Deleted refs leave their directories behind. No ref can be in it, or this one would have been refused.
         fs::remove_all(path);
     }
-    make_directories(path.parent_path());
+    fs::create_directories(path.parent_path());
     replace_file(path, id.hex() + '\n', 0644, directory_ / staging_name);
+    // Each time, since an earlier try may have made one of its directories and failed before syncing that.
+    for (fs::path above = fs::path(name).parent_path().parent_path(); !above.empty(); above = above.parent_path()) {
+        sync_path(directory_ / above);
+    }
 }
 
 void RefFiles::erase(const std::string& name) const {
@@ -132,7 +136,12 @@ void RefFiles::erase(const std::string& name) const {
     std::error_code absent;
     if (fs::is_regular_file(path, absent)) {
         fs::remove(path);
-        sync_path(path.parent_path());
+    }
+    // Also when it was gone already: an earlier try may have failed between the deletion and the sync.
+    for (const fs::path& changed : {path.parent_path(), directory_}) {
+        if (fs::is_directory(changed, absent)) {
+            sync_path(changed);
+        }
     }
 }
 

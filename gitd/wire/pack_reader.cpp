@@ -220,7 +220,22 @@ Result<bool> PackReader::read_entry_data(std::string_view& bytes) {
     return ended ? Result<bool>(true) : pass_on(ended);
 }
 
+Result<void> PackReader::count_chain() {
+    constexpr std::uint64_t length_mask = 0xffff;
+    const std::uint64_t base_offset = entry_.offset - entry_.header.base_distance;
+    const auto base = std::ranges::lower_bound(chains_, base_offset << 16);
+    const std::uint64_t length = 1 + (base != chains_.end() && *base >> 16 == base_offset ? *base & length_mask : 0);
+    if (length > std::min(limits_->delta_depth_max, length_mask)) {
+        return past("a chain of deltas", limits_->delta_depth_max, "delta_depth_max");
+    }
+    chains_.push_back(entry_.offset << 16 | length);
+    return {};
+}
+
 Result<void> PackReader::end_entry() {
+    if (auto counted = entry_.header.kind == EntryKind::offset_delta ? count_chain() : Result<void>{}; !counted) {
+        return counted;
+    }
     if (entry_.header.is_delta()) {
         const auto result_bytes = delta_result_bytes(entry_.data);
         auto counted = result_bytes ? count_inflated(*result_bytes) : fail(ErrorKind::invalid, "a delta is cut short");

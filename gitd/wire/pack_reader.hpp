@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -45,6 +46,7 @@ private:
     [[nodiscard]] Result<bool> read_header(std::string_view& bytes);
     [[nodiscard]] Result<bool> read_entry_header(std::string_view& bytes);
     [[nodiscard]] Result<bool> read_entry_data(std::string_view& bytes);
+    [[nodiscard]] Result<void> count_chain();
     [[nodiscard]] Result<void> end_entry();
     [[nodiscard]] Result<void> count_inflated(std::uint64_t object_bytes);
     void consume(std::string_view bytes);
@@ -62,6 +64,8 @@ private:
     std::uint64_t inflated_total_ = 0;
     std::uint64_t inflated_in_entry_ = 0;
     ReadEntry entry_;
+    /// For each offset delta so far, its offset times 2^16 plus the length of its chain. Large packs have millions.
+    std::deque<std::uint64_t> chains_;
 
     std::uint64_t held_bytes_ = 0;
     std::vector<ReadEntry> entries_;

@@ -134,6 +134,9 @@ TEST_CASE("a push whose record may have reached the disk is not told that it was
     world.disk = World::Disk::fails_and_loses;
     CHECK(world.land(head).status == Status::queued);
     world.disk = World::Disk::refuses;
+    CHECK(world.land(head).status == Status::queued);
+    world.restart();
+    world.disk = World::Disk::refuses;
     CHECK(world.land(head).status == Status::returned);
     CHECK(world.land(head).landed());
     CHECK(world.lineage().size() == 1);
