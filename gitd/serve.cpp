@@ -8,6 +8,8 @@
 #include "gitd/host/upkeep.hpp"
 #include "gitd/http/http_server.hpp"
 #include "gitd/http/router.hpp"
+#include "gitd/ssh/commands.hpp"
+#include "gitd/ssh/ssh_server.hpp"
 
 namespace ft {
 namespace {
@@ -60,6 +62,8 @@ void serve_until_signal(const ServerConfig& config, Catalog& catalog, const sigs
     Listener listener(config.http, config.tls);
     HttpServer http(listener, facilities.pools.requests, facilities.limits, Router(catalog, upload_pack, api));
     const PoolsRunning running(facilities);
+    // It goes before the pools stop, which frees the tasks that wait for its clients.
+    SshServer ssh(config.ssh, facilities, SshCommands(catalog, upload_pack));
 
     const std::string url = fmt::format("{}://{}", config.tls ? "https" : "http", listener.address().str());
     if (!config.tls && !listener.on_loopback()) {
@@ -68,14 +72,21 @@ void serve_until_signal(const ServerConfig& config, Catalog& catalog, const sigs
             "--tls-key",
             {{"http", url}});
     }
-    replace_file(facilities.directory.endpoints(), fmt::format("{{\"http\": \"{}\"}}\n", url));
-    log_info("serving", {{"version", FT_VERSION}, {"http", url}, {"data", facilities.directory.root().string()}});
+    const std::string ssh_url = "ssh://git@" + ssh.address().str();
+    replace_file(facilities.directory.endpoints(),
+                 fmt::format("{{\"http\": \"{}\", \"ssh\": \"{}\"}}\n", url, ssh_url));
+    log_info("serving", {{"version", FT_VERSION},
+                         {"http", url},
+                         {"ssh", ssh_url},
+                         {"ssh_host_key", ssh.host_key_fingerprint()},
+                         {"data", facilities.directory.root().string()}});
 
     int signal = 0;
     sigwait(&stopping, &signal);
     log_info("stopping");
     facilities.stopping = true;
     fs::remove(facilities.directory.endpoints());
+    ssh.stop(stop_grace);
     http.stop(stop_grace);
 }
 

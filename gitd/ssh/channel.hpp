@@ -1,0 +1,85 @@
+#pragma once
+
+#include <chrono>
+
+#include <libssh/callbacks.h>
+
+#include "gitd/host/facilities.hpp"
+#include "gitd/ssh/exchange.hpp"
+#include "gitd/ssh/handles.hpp"
+
+namespace ft {
+
+using SteadyTime = std::chrono::steady_clock::time_point;
+
+/// What all of a server's SSH connections have in common.
+struct SshService {
+    Facilities* facilities;
+    SshHandler handler;
+
+    [[nodiscard]] std::chrono::seconds idle_time_max() const {
+        return std::chrono::seconds(facilities->limits.idle_seconds_max);
+    }
+};
+
+/// One command on an SSH connection: moves its input to the request pool and its reply to the client. Used on the SSH
+/// thread alone. Any call into libssh may run libssh's callbacks, so those only take notes, which `step` acts on.
+class SshChannel {
+public:
+    /// `wake` brings about a call of `step`. It is called from any thread, also after the channel has gone.
+    SshChannel(libssh::Channel channel, const SshService& service, std::string key, std::function<void()> wake);
+    SshChannel(const SshChannel&) = delete;
+    SshChannel& operator=(const SshChannel&) = delete;
+    ~SshChannel();
+
+    [[nodiscard]] ssh_channel handle() const { return channel_.get(); }
+
+    /// Moves one piece each way. Returns whether anything happened.
+    bool step();
+    /// Sends keep-alives and gives up on a silent client.
+    void tick(SteadyTime now);
+
+    [[nodiscard]] bool started() const { return stage_ != Stage::unused; }
+    [[nodiscard]] bool closed_by_client() const { return closed_by_client_; }
+    /// The client sent past its window or does not answer a close, so nothing short of hanging up frees the channel.
+    [[nodiscard]] bool out_of_hand() const { return out_of_hand_; }
+
+private:
+    enum class Stage { unused, running, lingering, closing };
+
+    void set_callbacks();
+    int note_request(SshRequest::Kind kind, const char* command);
+    int note_data(std::uint32_t unread_bytes, bool is_stderr);
+
+    void start();
+    bool take_input();
+    [[nodiscard]] std::string read_all();
+    bool send_output();
+    bool send_piece(bool is_stderr);
+    void enter(Stage stage);
+    void send_exit(int status);
+    void close();
+    void give_up();
+    void leave_exchange();
+
+    const SshService* service_;
+    ssh_channel_callbacks_struct callbacks_{};
+    libssh::Channel channel_;
+    std::shared_ptr<SshExchange> exchange_;
+    SshRequest request_;
+
+    Stage stage_ = Stage::unused;
+    SteadyTime progressed_ = std::chrono::steady_clock::now();
+    bool requested_ = false;
+    /// What libssh holds for us. While it does, it lets the client's window run out.
+    std::uint32_t unread_bytes_ = 0;
+    bool input_ended_ = false;
+    bool closed_by_client_ = false;
+    bool out_of_hand_ = false;
+
+    std::string sending_;
+    std::size_t sent_bytes_ = 0;
+    bool complaining_ = false;
+};
+
+}  // namespace ft

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <list>
+
+#include "gitd/ssh/channel.hpp"
+
+namespace ft {
+
+/// One client's SSH connection: its handshake, its sign-in and its channels. Used on the SSH thread alone, which it
+/// never blocks.
+class SshConnection {
+public:
+    enum class State { waiting, has_work, ended };
+
+    /// Takes over `socket`. A `surplus` connection is only told that the server is full. `wake` brings about a call of
+    /// `advance`; it is called from any thread, also after the connection has gone.
+    SshConnection(ssh_bind bind, int socket, const SshService& service, bool surplus, std::function<void()> wake);
+    SshConnection(const SshConnection&) = delete;
+    SshConnection& operator=(const SshConnection&) = delete;
+    ~SshConnection();
+
+    /// Does a bounded amount of what can be done now, so that one large transfer does not hold up the others.
+    [[nodiscard]] State advance();
+    /// Enforces the time limits. Returns whether `advance` may have something to do.
+    [[nodiscard]] bool tick(SteadyTime now);
+
+    [[nodiscard]] bool runs_a_command() const;
+    /// Has the next `advance` end the connection. The client shows `reason`.
+    void dismiss(std::string_view reason);
+
+private:
+    void set_callbacks();
+    [[nodiscard]] bool count_attempt();
+    [[nodiscard]] int try_key(ssh_key key, int signature_state);
+    [[nodiscard]] ssh_channel open_channel();
+
+    [[nodiscard]] bool has_status(int flags) const;
+    [[nodiscard]] bool socket_is_full() const;
+    bool move_packets();
+    bool step_channels();
+
+    const SshService* service_;
+    const bool surplus_;
+    const std::function<void()> wake_;
+    ssh_server_callbacks_struct callbacks_{};
+    libssh::Session session_;
+    libssh::Event event_;
+    /// Empty until the client has signed in.
+    std::string key_;
+    unsigned attempts_ = 0;
+    /// A list, since libssh may add to it during any channel's step.
+    std::list<SshChannel> channels_;
+    SteadyTime unused_since_ = std::chrono::steady_clock::now();
+    std::string dismissal_;
+    bool failed_ = false;
+};
+
+}  // namespace ft

@@ -1,0 +1,196 @@
+#include <cerrno>
+
+#include <unistd.h>
+
+#include "gitd/os/log.hpp"
+#include "gitd/ssh/fetch.hpp"
+#include "gitd/wire/pkt_line.hpp"
+
+namespace ft {
+namespace {
+
+constexpr std::size_t logged_bytes_max = 4096;
+
+/// Carries the client's input to git, a piece at a time. The request pool may not wait for a full pipe, so it leaves
+/// each piece here for a thread that may.
+class Relay {
+public:
+    explicit Relay(std::shared_ptr<SshReply> reply) : reply_(std::move(reply)) {}
+
+    void put(std::string_view bytes) {
+        reply_->pause_input();
+        const std::scoped_lock lock(mutex_);
+        piece_ += bytes;
+        changed_.notify_one();
+    }
+
+    void close() {
+        const std::scoped_lock lock(mutex_);
+        closed_ = true;
+        changed_.notify_one();
+    }
+
+    void copy_to(Descriptor pipe, const std::stop_token& stop) {
+        for (std::string piece = take(stop); !piece.empty() && write_all(pipe, piece); piece = take(stop)) {
+            reply_->resume_input();
+        }
+    }
+
+private:
+    /// Empty at the end.
+    std::string take(const std::stop_token& stop) {
+        std::unique_lock lock(mutex_);
+        changed_.wait(lock, stop, [this] { return closed_ || !piece_.empty(); });
+        return std::exchange(piece_, {});
+    }
+
+    static bool write_all(const Descriptor& pipe, std::string_view bytes) {
+        while (!bytes.empty()) {
+            const ssize_t written = ::write(pipe.get(), bytes.data(), bytes.size());
+            if (written < 0 && errno != EINTR) {
+                return false;
+            }
+            bytes.remove_prefix(std::max<ssize_t>(written, 0));
+        }
+        return true;
+    }
+
+    std::shared_ptr<SshReply> reply_;
+    std::mutex mutex_;
+    std::condition_variable_any changed_;
+    std::string piece_;
+    bool closed_ = false;
+};
+
+/// Drops git's own list of refs. The client has had the server's, which also has the refs that are not on disk.
+class AdvertisementFilter {
+public:
+    /// The part of `piece` that comes after the list.
+    std::string pass(std::string_view piece) {
+        if (passed_) {
+            return std::string(piece);
+        }
+        std::string_view rest = carried_.append(piece);
+        for (auto packet = take_packet(rest); packet && *packet; packet = take_packet(rest)) {
+            if ((*packet)->kind == Packet::Kind::flush) {
+                passed_ = true;
+                return std::string(rest);
+            }
+        }
+        carried_.erase(0, carried_.size() - rest.size());
+        return {};
+    }
+
+private:
+    std::string carried_;
+    bool passed_ = false;
+};
+
+void run_git(const SshAccess::Granted& granted, Relay& relay, SshReply& reply) {
+    Facilities& facilities = granted.repository->facilities();
+    if (facilities.stopping || !reply.wait_for_room()) {
+        return;
+    }
+    ++facilities.counters.fetches_by_git;
+    // Declared first, so that git is dead, and no write to it can block, by the time that it is joined.
+    std::jthread writer;
+    Child git(UploadPack::command_for(*granted.repository, granted.caller, Protocol::v0, {}));
+    writer = std::jthread([&relay, pipe = git.take_input()](const std::stop_token& stop) mutable {
+        relay.copy_to(std::move(pipe), stop);
+    });
+    AdvertisementFilter filter;
+    std::string errors;
+    const int status = git.communicate(
+        {},
+        [&](std::string_view piece) {
+            reply.write(filter.pass(piece));
+            return !facilities.stopping && reply.wait_for_room();
+        },
+        [&](std::string_view piece) {
+            errors += piece.substr(0, logged_bytes_max - errors.size());
+            return true;
+        });
+    if (status == 0) {
+        reply.finish({});
+    } else if (!errors.empty()) {
+        log_warning("git upload-pack failed",
+                    {{"repository", granted.repository->settings().name}, {"cause", trim(errors)}});
+        reply.refuse(
+            {ErrorKind::invalid, "git upload-pack could not serve that request; the server's log has the cause"});
+    }
+}
+
+class Negotiation final : public Input {
+public:
+    Negotiation(SshAccess access, std::shared_ptr<SshReply> reply)
+        : access_(std::move(access)), reply_(std::move(reply)) {}
+    Negotiation(const Negotiation&) = delete;
+    Negotiation& operator=(const Negotiation&) = delete;
+    ~Negotiation() override {
+        if (relay_) {
+            relay_->close();
+        }
+    }
+
+    bool feed(std::string_view bytes) override {
+        const Limits& limits = access_.catalog->facilities().limits;
+        if ((read_bytes_ += bytes.size()) > limits.request_bytes_max) {
+            reply_->refuse(fetch_too_large(limits));
+            return false;
+        }
+        if (!relay_) {
+            return opening_.append(bytes).size() < flush_packet.size() || begin();
+        }
+        if (!bytes.empty()) {
+            relay_->put(bytes);
+        }
+        return true;
+    }
+
+    void end() override {
+        if (!relay_) {
+            opening_.empty() ? reply_->finish({}) : reply_->refuse({ErrorKind::invalid, "the request is cut short"});
+        }
+    }
+
+private:
+    /// Returns whether git has been asked to go on.
+    bool begin() {
+        if (opening_.starts_with(flush_packet)) {
+            reply_->finish({});
+            return false;
+        }
+        auto granted = access_.check();
+        if (!granted) {
+            reply_->refuse(granted.error());
+            return false;
+        }
+        relay_ = std::make_shared<Relay>(reply_);
+        relay_->put(std::exchange(opening_, {}));
+        access_.catalog->facilities().pools.children.post(
+            [granted = std::move(*granted), relay = relay_, reply = reply_] {
+                try {
+                    run_git(granted, *relay, *reply);
+                } catch (const std::exception& failure) {
+                    log_error("a fetch failed", {{"cause", failure.what()}});
+                }
+                // The input still holds the reply, so dropping it here would not end a fetch that git left unfinished.
+                reply->break_off();
+            });
+        return true;
+    }
+
+    SshAccess access_;
+    std::shared_ptr<SshReply> reply_;
+    std::shared_ptr<Relay> relay_;
+    std::string opening_;
+    std::uint64_t read_bytes_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Input> fetch_v0(SshAccess access, std::shared_ptr<SshReply> reply) {
+    return std::make_unique<Negotiation>(std::move(access), std::move(reply));
+}
+
+}  // namespace ft

@@ -1,0 +1,184 @@
+#include "gitd/ssh/ssh_server.hpp"
+
+#include <map>
+
+#include <unistd.h>
+
+#include "gitd/os/log.hpp"
+#include "gitd/ssh/connection.hpp"
+#include "gitd/ssh/host_key.hpp"
+#include "gitd/ssh/listening_socket.hpp"
+#include "gitd/ssh/poller.hpp"
+
+namespace ft {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Poller::Id listener_id{0};
+constexpr int accepts_per_turn = 64;
+// Telling a client that the server is full takes a connection too, so even that is bounded.
+constexpr std::size_t surplus_max = 256;
+// The larger Diffie-Hellman groups would let anyone hold up the thread for a long time with each handshake.
+constexpr const char* key_exchanges =
+    "curve25519-sha256,curve25519-sha256@libssh.org,ecdh-sha2-nistp256,ecdh-sha2-nistp384,ecdh-sha2-nistp521,"
+    "diffie-hellman-group14-sha256";
+
+libssh::Bind bind_with(libssh::Key host_key) {
+    libssh::Bind bind(ssh_bind_new());
+    const bool reads_system_config = false;
+    if (!bind || ssh_bind_options_set(bind.get(), SSH_BIND_OPTIONS_PROCESS_CONFIG, &reads_system_config) != SSH_OK ||
+        ssh_bind_options_set(bind.get(), SSH_BIND_OPTIONS_BANNER, "FastTrunk") != SSH_OK ||
+        ssh_bind_options_set(bind.get(), SSH_BIND_OPTIONS_KEY_EXCHANGE, key_exchanges) != SSH_OK ||
+        ssh_bind_options_set(bind.get(), SSH_BIND_OPTIONS_IMPORT_KEY, host_key.get()) != SSH_OK) {
+        throw Fault(std::string("libssh could not be set up: ") + (bind ? ssh_get_error(bind.get()) : "no memory"));
+    }
+    // The bind frees it now.
+    [[maybe_unused]] ssh_key given = host_key.release();
+    return bind;
+}
+
+}  // namespace
+
+class SshServer::Loop {
+public:
+    Loop(const Address& address, SshService service) : service_(std::move(service)), listener_(address) {
+        libssh::Key key = provide_host_key(service_.facilities->directory.keys());
+        fingerprint_ = ssh_fingerprint(public_key_bytes(key.get()));
+        bind_ = bind_with(std::move(key));
+        poller_->watch(listener_.descriptor(), listener_id);
+    }
+
+    [[nodiscard]] const Address& address() const { return listener_.address(); }
+    [[nodiscard]] const std::string& fingerprint() const { return fingerprint_; }
+
+    /// Safe to call from any thread. The first call counts.
+    void stop_by(SteadyTime deadline) {
+        SteadyTime unset = never;
+        deadline_.compare_exchange_strong(unset, deadline);
+        poller_->wake(listener_id);
+    }
+
+    void run() {
+        pthread_setname_np(pthread_self(), "ssh");
+        SteadyTime ticked = std::chrono::steady_clock::now();
+        while (listener_.descriptor() >= 0 || !connections_.empty()) {
+            for (const Poller::Id id : poller_->wait(deadline_.load() == never ? 500ms : 50ms)) {
+                guarded(id, [&] { id == listener_id ? accept() : advance(id); });
+            }
+            const SteadyTime now = std::chrono::steady_clock::now();
+            if (now >= ticked + 1s) {
+                tick(ticked = now);
+            }
+            if (deadline_.load() != never) {
+                wind_down(now >= deadline_.load());
+            }
+        }
+    }
+
+private:
+    static constexpr SteadyTime never = SteadyTime::max();
+
+    void guarded(Poller::Id id, const std::function<void()>& work) {
+        try {
+            work();
+        } catch (const std::exception& failure) {
+            log_error("an SSH connection failed", {{"cause", failure.what()}});
+            connections_.erase(id);
+        }
+    }
+
+    void accept() {
+        for (int count = 0; count < accepts_per_turn; ++count) {
+            const std::optional<int> socket = listener_.accept();
+            if (!socket) {
+                return;
+            }
+            admit(*socket);
+        }
+        poller_->wake(listener_id);
+    }
+
+    void admit(int socket) {
+        const std::uint64_t most = service_.facilities->limits.connections_max;
+        const bool surplus = connections_.size() >= most;
+        if (surplus && connections_.size() - most >= surplus_max) {
+            ::close(socket);
+            return;
+        }
+        const Poller::Id id{++admitted_};
+        // libssh closes the socket as soon as it fails, so it is watched first.
+        try {
+            poller_->watch(socket, id);
+        } catch (const Fault&) {
+            ::close(socket);
+            throw;
+        }
+        connections_.try_emplace(id, bind_.get(), socket, service_, surplus,
+                                 [poller = poller_, id] { poller->wake(id); });
+        poller_->wake(id);
+    }
+
+    void advance(Poller::Id id) {
+        const auto found = connections_.find(id);
+        const auto state = found == connections_.end() ? SshConnection::State::waiting : found->second.advance();
+        if (state == SshConnection::State::ended) {
+            connections_.erase(found);
+        } else if (state == SshConnection::State::has_work) {
+            poller_->wake(id);
+        }
+    }
+
+    void tick(SteadyTime now) {
+        for (auto& [id, connection] : connections_) {
+            if (connection.tick(now)) {
+                poller_->wake(id);
+            }
+        }
+        // Clients may have been left waiting for lack of descriptors.
+        poller_->wake(listener_id);
+    }
+
+    void wind_down(bool out_of_time) {
+        listener_.close();
+        for (auto entry = connections_.begin(); entry != connections_.end();) {
+            if (out_of_time || !entry->second.runs_a_command()) {
+                entry->second.dismiss("the server is stopping");
+                entry = connections_.erase(entry);
+            } else {
+                ++entry;
+            }
+        }
+    }
+
+    const SshService service_;
+    ListeningSocket listener_;
+    std::string fingerprint_;
+    libssh::Bind bind_;
+    const std::shared_ptr<Poller> poller_ = std::make_shared<Poller>();
+    std::map<Poller::Id, SshConnection> connections_;
+    std::uint64_t admitted_ = 0;
+    std::atomic<SteadyTime> deadline_{never};
+};
+
+SshServer::SshServer(const Address& address, Facilities& facilities, SshHandler handler)
+    : loop_(std::make_unique<Loop>(address, SshService{&facilities, std::move(handler)})),
+      thread_([loop = loop_.get()] { loop->run(); }) {}
+
+SshServer::~SshServer() {
+    stop(0ms);
+}
+
+Address SshServer::address() const {
+    return loop_->address();
+}
+
+const std::string& SshServer::host_key_fingerprint() const {
+    return loop_->fingerprint();
+}
+
+void SshServer::stop(std::chrono::milliseconds grace) {
+    loop_->stop_by(std::chrono::steady_clock::now() + grace);
+}
+
+}  // namespace ft
