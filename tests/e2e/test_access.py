@@ -216,3 +216,11 @@ def test_tokens_are_shown_once_and_stored_hashed(start_server):
     stored = b"".join(file.read_bytes() for file in server.data.rglob("*") if file.is_file())
     for secret in (user.token, token.token):
         assert secret[-20:].encode() not in listed + stored
+
+
+def test_revoking_the_owners_token_writes_a_new_one(start_server):
+    server = start_server()
+    server.api("DELETE", f"/tokens/{server.api('GET', '/me')['tokenId']}")
+    assert not is_valid(server, server.owner)
+    renewed = User("owner", (server.data / "owner.token").read_text().strip())
+    assert server.api("GET", "/me", user=renewed)["role"] == "owner"

@@ -178,3 +178,40 @@ def test_a_halted_repository_serves_reads_and_leaves_the_others_working(server, 
     repo.propose().refused("busy")
     assert (repo.clone().path / "README").exists()
     make_repo({"README": ""}, server).propose().landed()
+
+
+def test_moving_trunk_back_on_disk_ends_the_halt(repo):
+    move_trunk_on_disk(repo)
+    repo.propose().refused("busy")
+    run("git", "update-ref", "refs/heads/main", repo.root, cwd=repo.bare)
+    repo.propose().landed()
+    assert not repo.api("GET", "/status")["halted"]
+
+
+def test_after_an_accepted_rewind_a_repeated_push_is_not_told_that_it_landed_before(server, make_repo):
+    repo = make_repo({"README": ""}, server, audit=False)
+    agent = repo.clone()
+    lost = agent.land({"new": "1\n"})
+    server.stop()
+    run("git", "update-ref", "refs/heads/main", repo.root, lost, cwd=repo.bare)
+    server.start()
+    repo.api("POST", "/trunk/accept", {"tip": repo.root})
+    assert agent.propose().landed() == repo.tip()
+    assert repo.files()["new"] == "1\n"
+
+
+def test_git_gc_on_the_stopped_repository_does_no_harm(server, repo):
+    agent, member = repo.clone(), repo.clone(role="member")
+    member.git("tag", "--message=Release", "v1")
+    assert member.push("v1", "HEAD:refs/heads/side").ok
+    held = repo.propose({POLICY: ""}).refused("held").proposal
+    agent.land({"list": "one\n"})
+    refs = repo.refs()
+    server.stop()
+    run("git", "gc", "--prune=now", cwd=repo.bare)
+    server.start()
+    assert repo.refs() == refs and repo.wire().can_fetch(refs[f"refs/held/{held}"])
+    agent.land({"list": "one\ntwo\n"})
+    assert member.push(":side").ok
+    server.restart()
+    assert "refs/heads/side" not in repo.refs()

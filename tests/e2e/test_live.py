@@ -157,7 +157,7 @@ def test_who_may_withdraw_anothers_proposal(repo, role, status):
 
 def test_a_landed_proposal_cannot_be_withdrawn(repo):
     proposal = repo.propose().proposal
-    repo.call("POST", f"/proposals/{proposal}/withdraw")
+    repo.call("POST", f"/proposals/{proposal}/withdraw").error(409)
     assert repo.outcome(proposal)["status"] == "landed"
     repo.call("POST", "/proposals/999/withdraw").error(404)
 
@@ -184,3 +184,51 @@ def test_revocation_ends_what_is_live(repo, what):
                                "user": f"/users/{user.name}"}[what])
     assert repo.outcome(proposal)["status"] == "returned"
     assert repo.outcome(bystander)["status"] == "held"
+
+
+def test_an_admin_takes_over_a_held_change_by_withdrawing_and_proposing_it(repo):
+    proposal = hold(repo.clone())
+    admin = repo.clone(role="admin")
+    admin.git("fetch", "origin", f"refs/held/{proposal}")
+    repo.api("POST", f"/proposals/{proposal}/withdraw", user=admin.user)
+    admin.propose(head="FETCH_HEAD").landed()
+    assert repo.files()[POLICY] == HELD[POLICY]
+
+
+def test_a_held_proposal_on_a_landed_original_can_be_fetched_whole(repo):
+    agent = repo.clone()
+    agent.land({"first": "1\n"})
+    proposal = hold(agent)
+    reviewer = repo.clone(role="viewer")
+    reviewer.git("fetch", "origin", f"refs/held/{proposal}:review")
+    reviewer.git("fsck", "--strict")
+    assert reviewer.id("review") == agent.id()
+
+
+def test_a_mirror_clone_works_while_proposals_are_held(repo):
+    proposal = hold(repo.clone())
+    for version in (0, 2):
+        assert repo.clone("--mirror", f"--config=protocol.version={version}").id(f"refs/held/{proposal}")
+
+
+def test_a_proposal_on_one_that_was_returned_does_not_slip_past_its_trailer(repo):
+    agent = repo.clone()
+    repo.propose({"README": "moved\n"}).landed()
+    assert agent.change({"one": "1\n"}, "wait=no", message="One\n\nFT-Read: README\n").ok
+    agent.change({"two": "2\n"}).refused("stale-read")
+
+
+def test_losing_the_role_or_the_repository_ends_what_is_live(repo):
+    for change in ({"role": "viewer"}, {"repos": ["another"]}):
+        user = repo.server.add_user()
+        proposal = repo.propose(HELD, user=user).refused("held").proposal
+        repo.server.api("PATCH", f"/users/{user.name}", change)
+        assert status_and_code(repo, proposal) == ("returned", "forbidden")
+
+
+def test_a_member_withdraws_what_its_agents_pushed_but_they_not_each_others(repo):
+    member = repo.server.add_user("member")
+    first, second = (repo.server.narrow(member, role="agent") for _ in range(2))
+    path = f"/proposals/{repo.propose(HELD, user=first).proposal}/withdraw"
+    repo.call("POST", path, user=second).error(403)
+    assert repo.api("POST", path, user=member)["code"] == "withdrawn"

@@ -45,7 +45,7 @@ def assert_refused_everywhere(repo, head, data):
     member = repo.wire(repo.server.add_user("member"))
     assert member.propose_pack(head, data).refused("invalid-object").proposal is None
     member.push([(NO_ID, head, "refs/heads/side")], data).failed("invalid-object")
-    assert repo.refs() == {"HEAD": repo.root, "refs/heads/main": repo.root}
+    assert repo.tip() == repo.root and "refs/heads/side" not in repo.refs()
     assert not member.can_fetch(head)
 
 
@@ -98,8 +98,7 @@ def test_an_object_of_another_repository_cannot_be_borrowed(repo, make_repo):
 def test_a_held_object_cannot_be_borrowed_by_id(repo):
     repo.propose({".fasttrunk/notes": "held text\n"}).refused("held")
     change = repo.change({"copy": "held text\n"})
-    pushed = repo.wire().propose(change[:2])
-    assert not pushed.ok or repo.files()["copy"] == "held text\n"
+    assert_refused_everywhere(repo, change[0].id, pack(change[:2]))
 
 
 FORBIDDEN_NAMES = ["..", ".", "", "a/b", ".git", ".GIT", ".Git", ".git ", ".git.", "git~1", "GIT~1",
@@ -164,7 +163,7 @@ def test_a_branch_or_proposal_must_name_a_commit(repo):
 
 
 def test_nothing_lands_that_strict_fsck_would_flag(repo):
-    """A clone with transfer.fsckObjects could never again fetch such a trunk. The audit runs that check."""
+    """A clone with transfer.fsckObjects could never again fetch such a trunk."""
     agent = repo.wire()
     changes = [repo.change(author=author) for author in ("no email 1700000000 +0000", "a <a@example.com> soon +0000",
                                                          "a <a@example.com> 1700000000 +5")]
@@ -172,6 +171,4 @@ def test_nothing_lands_that_strict_fsck_would_flag(repo):
     changes += [repo.change({".gitmodules": f'[submodule "{name}"]\n\tpath = a\n\turl = {url}\n'})
                 for name, url in (("../../hooks", "./a"), ("a", "--option"))]
     for change in changes:
-        pushed = agent.propose(change)
-        assert pushed.ok or pushed.refused("invalid-object")
-        repo.audit()
+        agent.propose(change).refused("invalid-object")

@@ -15,8 +15,8 @@ def admin(server):
     {".FASTTRUNK": "a file\n"}, {".fasttrunk": symlink("elsewhere")},
 ], ids=str)
 def test_a_change_to_fasttrunk_is_held_without_any_policy(repo, files):
-    pushed = repo.propose(files)
-    assert pushed.outcome["code"] == "held" or (POLICY not in files and pushed.outcome["code"] == "rule"), pushed.text
+    # Where a directory should be, a file is no policy at all.
+    repo.propose(files).failed("(held|rule)" if ".fasttrunk" in files else "held")
     assert repo.tip() == repo.root
 
 

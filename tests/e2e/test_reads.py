@@ -16,6 +16,7 @@ def doc(edits):
 # The read, what lands on trunk meanwhile, and the path that the refusal names.
 STALE = {
     "file edited": ("read=doc", doc({1: "x\n"}), "doc"),
+    "mode changed": ("read=doc", {"doc": executable(DOC)}, "doc"),
     "file deleted": ("read=doc", {"doc": None}, "doc"),
     "file became a directory": ("read=doc", {"doc": None, "doc/part": DOC}, "doc"),
     "file became a symlink": ("read=doc", {"doc": symlink("other")}, "doc"),

@@ -213,3 +213,28 @@ def test_a_thin_delta_against_an_original_that_was_merged(make_repo):
     agent.land({"big": numbered(3000, {1000: "one\n"})})
     agent.land({"big": numbered(3000, {1000: "one\n", 2000: "two\n"})})
     assert repo.files()["big"] == numbered(3000, {1: "trunk\n", 1000: "one\n", 2000: "two\n"})
+
+
+def test_a_side_branch_on_a_landed_original_brings_that_original_along(repo):
+    member = repo.clone(role="member")
+    member.land({"first": "1\n"})
+    head = member.commit({"second": "2\n"})
+    assert member.push("HEAD:refs/heads/side").ok
+    assert repo.clone().id("origin/side") == head
+
+
+def test_a_stack_that_passes_through_trunks_edit_is_not_folded_into_it(make_repo):
+    repo = make_repo({"count": "0\n"})
+    agent = repo.clone()
+    repo.propose({"count": "1\n"}).landed()
+    agent.commit({"count": "1\n"})
+    agent.change({"count": "2\n"}).refused("same-edit")
+
+
+def test_an_agent_goes_on_appending_after_its_insertion_was_kept_beside_trunks(make_repo):
+    repo = make_repo({"list": "one\n"})
+    agent = repo.clone()
+    repo.propose({"list": "one\ntheirs\n"}).landed()
+    agent.land({"list": "one\nmine\n"})
+    agent.land({"list": "one\nmine\nmore\n"})
+    assert repo.files()["list"] == "one\ntheirs\nmine\nmore\n"

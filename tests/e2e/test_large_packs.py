@@ -1,0 +1,97 @@
+"""Packs too large to hold in memory take another way through the server, and must meet the same rules."""
+import pytest
+from harness import NO_ID, POLICY, Wire, numbered, objects
+from harness.objects import blob, pack, ref_delta
+
+# Inflated, this is more than the server holds in memory. It compresses to almost nothing.
+BULK = "\0" * (33 << 20)
+BULK_ENTRY = objects.pack_entry("blob", BULK.encode())
+
+
+def large(entries):
+    return pack([*entries, BULK_ENTRY])
+
+
+def test_a_large_proposal_lands_and_survives_a_kill(start_server, make_repo):
+    server = start_server()
+    repo = make_repo({"README": ""}, server)
+    repo.propose().landed()
+    repo.clone().land({"bulk": BULK})
+    server.kill()
+    server.start()
+    assert repo.files()["bulk"] == BULK
+
+
+def test_a_large_import_shows_progress(make_repo):
+    repo = make_repo()
+    admin = repo.clone(role="admin")
+    for edits in ({}, {1: "edited\n"}):
+        head = admin.commit({"bulk": BULK, "text": numbered(500, edits)})
+    pushed = admin.push("--progress", "main")
+    assert pushed.ok and "remote: Resolving deltas" in pushed.text
+    assert repo.tip() == head
+    repo.clone("--filter=blob:limit=1m", "--no-checkout").git("cat-file", "-e", "HEAD:text")
+
+
+@pytest.mark.parametrize("ref", ["refs/for/main", "refs/heads/side"])
+def test_a_large_thin_pack_builds_on_the_pushers_kept_original(make_repo, ref):
+    repo = make_repo({"text": numbered(20)})
+    repo.propose({"text": numbered(20, {1: "trunk\n"})}).landed()
+    member, mine = repo.wire(repo.server.add_user("member")), numbered(20, {10: "mine\n"})
+    first = repo.change({"text": mine})
+    member.propose(first).landed()
+    second = objects.revision({"text": mine + "more\n"}, first[0].id)
+    thin = ref_delta(blob(mine).id, objects.append_delta(mine.encode(), b"more\n"))
+    pushed = member.push([(NO_ID, second[0].id, ref)], large([*second[:2], thin]))
+    assert pushed.ok, pushed.text
+    assert repo.files(repo.refs().get(ref))["text"].endswith("more\n")
+
+
+@pytest.mark.parametrize("code, files, options", [("stale-read", {}, ["read=README"]), ("held", {POLICY: ""}, [])])
+def test_a_large_proposal_that_does_not_land_stays_out_of_the_repository(make_repo, code, files, options):
+    repo = make_repo({"README": ""}, public=True)
+    repo.propose({"README": "moved\n"}).landed()
+    change = repo.change(files | {"secret": "a password\n"})
+    repo.wire().propose_pack(change[0].id, large(change), *options).refused(code)
+    assert not Wire(repo, None).can_fetch(blob("a password\n").id)
+
+
+def test_a_refused_ref_in_a_large_pack_leaves_nothing(repo):
+    kept, refused = repo.change(), repo.change({"secret": "refused\n"})
+    repo.wire(repo.server.owner).push([(NO_ID, kept[0].id, "refs/heads/side"), (NO_ID, refused[0].id, "refs/held/1")],
+                                      large(dict.fromkeys(kept + refused)))
+    assert "refs/heads/side" in repo.refs() and not repo.wire().can_fetch(blob("refused\n").id)
+
+
+def test_a_large_pack_for_a_stale_update_leaves_nothing(repo):
+    change = repo.change()
+    assert not repo.wire(repo.server.owner).push([(repo.root, change[0].id, "refs/heads/side")], large(change)).ok
+    assert not repo.wire().can_fetch(change[0].id)
+
+
+FLAWS = {
+    "a forbidden name": lambda repo: repo.change({"a/.GIT/config": ""}),
+    "a missing blob": lambda repo: repo.change({"new": "absent\n"})[:-1],
+    "a missing parent": lambda repo: objects.revision({"new": "1\n"}, "1" * 40),
+}
+
+
+@pytest.mark.parametrize("flaw", FLAWS.values(), ids=FLAWS)
+@pytest.mark.parametrize("ref", ["refs/for/main", "refs/heads/side"])
+def test_a_large_pack_is_checked_like_a_small_one(repo, flaw, ref):
+    change = flaw(repo)
+    pushed = repo.wire(repo.server.owner).push([(NO_ID, change[0].id, ref)], large(change)).failed("invalid-object")
+    assert str(repo.server.data) not in pushed.text
+    assert not repo.wire().can_fetch(change[0].id)
+
+
+@pytest.mark.parametrize("padded", [pack, large], ids=["small", "large"])
+@pytest.mark.parametrize("limit", ["tree_depth_max", "delta_depth_max"])
+def test_depth_limits_hold_for_a_branch(start_server, make_repo, limit, padded):
+    repo = make_repo({"README": ""}, start_server(limits={limit: 5}))
+    texts = [b"x" * length for length in range(1, 9)]
+    chain = [ref_delta(blob(text).id, objects.append_delta(text, b"x")) for text in texts[:-1]]
+    change = repo.change({"a/" * 10 + "file": texts[-1]})
+    pushed = repo.wire(repo.server.add_user("member")).push([(NO_ID, change[0].id, "refs/heads/side")],
+                                                            padded([*change[:-1], blob(texts[0]), *chain]))
+    assert limit in pushed.failed("too-large").text
