@@ -6,6 +6,7 @@ add_library(ft_server STATIC
     api/api.cpp
     api/forms.cpp
     api/repository_routes.cpp
+    api/server_routes.cpp
     auth/accounts.cpp
     auth/credentials.cpp
     auth/signing_keys.cpp
@@ -28,6 +29,9 @@ add_library(ft_server STATIC
     http/request_parser.cpp
     http/router.cpp
     http/socket.cpp
+    operate/data_files.cpp
+    operate/monitoring.cpp
+    operate/snapshot.cpp
     os/log.cpp
     os/pool.cpp
     serve.cpp
@@ -67,8 +71,16 @@ target_link_libraries(ft_server
 
 add_executable(gitd
     main.cpp
+    operate/account_commands.cpp
+    operate/backup.cpp
+    operate/check.cpp
     operate/command_line.cpp
+    operate/data_commands.cpp
+    operate/link.cpp
+    operate/local_http.cpp
+    operate/repository_commands.cpp
     operate/serve_command.cpp
+    operate/still_data.cpp
     operate/terminal.cpp
 )
 # The commands' heavy work is in the libraries, so their own code is built for size, which compiles faster.

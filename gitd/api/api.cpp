@@ -38,6 +38,7 @@ std::optional<std::vector<std::string>> match(std::string_view pattern, const st
 
 Api::Api(Catalog& catalog) : catalog_(&catalog), routes_(account_routes()) {
     std::ranges::copy(repository_routes(), std::back_inserter(routes_));
+    std::ranges::copy(server_routes(), std::back_inserter(routes_));
 }
 
 Result<ApiAnswer> Api::call(const ApiRequest& request) const {
@@ -45,7 +46,7 @@ Result<ApiAnswer> Api::call(const ApiRequest& request) const {
     for (const Route& route : routes_) {
         auto chosen = match(route.pattern, request.path);
         if (!chosen || route.method != request.method) {
-            methods.append(chosen && !methods.empty() ? " or " : "").append(chosen ? route.method : "");
+            methods.append(chosen && !methods.empty() ? ", " : "").append(chosen ? route.method : "");
             continue;
         }
         try {
@@ -59,12 +60,14 @@ Result<ApiAnswer> Api::call(const ApiRequest& request) const {
         }
     }
     if (!methods.empty()) {
-        return answer({{"error",
-                        {{"code", "method-not-allowed"},
-                         {"message", "this address does not take that method"},
-                         {"hint", "use " + methods},
-                         {"retryable", false}}}},
-                      405);
+        ApiAnswer refusal = answer({{"error",
+                                     {{"code", "method-not-allowed"},
+                                      {"message", "this address does not take that method"},
+                                      {"hint", "it takes " + methods},
+                                      {"retryable", false}}}},
+                                   405);
+        refusal.allow = methods;
+        return refusal;
     }
     return fail(ErrorKind::not_found, "there is no such call", "docs/api.md lists them");
 }

@@ -25,6 +25,7 @@ struct ApiRequest {
 struct ApiAnswer {
     unsigned status = 200;
     std::string body;
+    std::string allow;  ///< With status 405, the methods that the address takes.
 };
 
 struct Route {

@@ -5,6 +5,7 @@
 #include "gitd/api/forms.hpp"
 #include "gitd/git/receive_pack.hpp"
 #include "gitd/http/bodies.hpp"
+#include "gitd/operate/monitoring.hpp"
 #include "gitd/wire/pkt_line.hpp"
 #include "notes/encoding.hpp"
 
@@ -34,6 +35,11 @@ void send_text_error(HttpReply& reply, const Error& error) {
 
 void send_json_error(HttpReply& reply, const Error& error) {
     reply.send(head_for(error, json_type), error_body(error));
+}
+
+void send_answer(HttpReply& reply, ApiAnswer answer) {
+    reply.send({answer.status, std::string(json_type), answer.allow.empty() ? "" : "Allow: " + answer.allow + "\r\n"},
+               std::move(answer.body));
 }
 
 std::string percent_decoded(std::string_view text) {
@@ -74,6 +80,16 @@ void send_advertisement(HttpReply& reply, std::string_view service, Protocol pro
         body += flush_packet;
     }
     reply.send({200, fmt::format("application/x-{}-advertisement", service), {}}, std::move(body.append(refs)));
+}
+
+void send_metrics(HttpReply& reply, const Catalog& catalog, const std::optional<Caller>& caller) {
+    try {
+        auto page = metrics_page(catalog, caller);
+        page ? reply.send({200, "text/plain; version=0.0.4; charset=utf-8", {}}, std::move(*page))
+             : send_text_error(reply, page.error());
+    } catch (const std::exception& failure) {
+        send_text_error(reply, {ErrorKind::internal, failure.what(), {}});
+    }
 }
 
 }  // namespace
@@ -138,8 +154,7 @@ Router::Handled Router::route_api(const HttpRequest& request, const std::shared_
         call.body = std::move(body);
         pool->post([api, call = std::move(call), reply] {
             auto answer = api->call(call);
-            answer ? reply->send({answer->status, std::string(json_type), {}}, std::move(answer->body))
-                   : send_json_error(*reply, answer.error());
+            answer ? send_answer(*reply, std::move(*answer)) : send_json_error(*reply, answer.error());
         });
     };
     return whole_body(std::min(api_body_bytes_max, catalog_->facilities().limits.request_bytes_max), done,
@@ -192,6 +207,16 @@ Router::Handled Router::route_other(const HttpRequest& request, const std::share
         reply->send({200, std::string(json_type), {}}, encode_keys(keys.published()));
     } else if (request.path == allowed_signers_url_path) {
         reply->send({200, std::string(text_type), {}}, encode_allowed_signers(keys.published()));
+    } else if (request.path == "/healthz") {
+        const auto problem = health_problem(*catalog_);
+        reply->send({problem ? 503U : 200U, std::string(text_type), {}}, problem.value_or("ok") + '\n');
+    } else if (request.path == "/metrics") {
+        auto caller = authenticate(request);
+        if (!caller) {
+            return pass_on(caller);
+        }
+        catalog_->facilities().pools.calls.post(
+            [catalog = catalog_, caller = std::move(*caller), reply] { send_metrics(*reply, *catalog, caller); });
     } else if (GitPath(request.path).rest.starts_with("info/lfs")) {
         reply->send(
             {501, "application/vnd.git-lfs+json", {}},

@@ -1,0 +1,179 @@
+#include "gitd/operate/link.hpp"
+
+#include <csignal>
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "gitd/api/forms.hpp"
+#include "gitd/config.hpp"
+#include "gitd/host/upkeep.hpp"
+#include "gitd/operate/terminal.hpp"
+
+namespace ft::operate {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto turn_wait_max = 60s;
+constexpr auto turn_announced_after = 2s;
+constexpr auto turn_pause = 20ms;
+
+std::string owner_token_in(const fs::path& file) {
+    return std::string(trim(read_file(file).value_or("")));
+}
+
+LocalServer server_at(const fs::path& root, const std::string& endpoints) {
+    const Json listed = Json::parse(endpoints, nullptr, false);
+    if (!listed.contains("http") || !listed["http"].is_string()) {
+        give_up(ErrorKind::internal, fmt::format("{} names no HTTP address", (root / "endpoints.json").string()),
+                "restart the server, which writes the file anew");
+    }
+    return {listed["http"], owner_token_in(root / "owner.token"),
+            [root, endpoints] { return live_endpoints(root) == endpoints; }};
+}
+
+/// Files that another user made there, root above all, would be closed to the server.
+void check_own(const fs::path& root) {
+    struct stat status{};
+    if (::stat((root / "format").c_str(), &status) == 0 && status.st_uid != ::geteuid()) {
+        give_up(ErrorKind::forbidden,
+                fmt::format("no server runs in {}, and it belongs to another user", root.string()),
+                fmt::format("start the server, or run this as that user: sudo -u '#{}' gitd ...", status.st_uid));
+    }
+}
+
+Limits limits_in(const fs::path& root) {
+    ServerConfig config;
+    if (fs::exists(root / "config.toml")) {
+        or_give_up(read_config_file(config, root / "config.toml"));
+    }
+    return config.limits;
+}
+
+Error error_in(const ApiAnswer& answer, const Json& body) {
+    if (answer.status == status_of(ErrorKind::unauthenticated)) {
+        return {ErrorKind::unauthenticated, "owner.token is missing, or holds a token that the server does not know",
+                "restart the server, which writes a new one"};
+    }
+    if (!body.contains("error")) {
+        return {ErrorKind::busy, fmt::format("the server answered with status {}", answer.status),
+                "try again, and look in the server's log"};
+    }
+    auto kind = ErrorKind::invalid;
+    while (kind != ErrorKind::internal && status_of(kind) != answer.status) {
+        kind = static_cast<ErrorKind>(std::to_underlying(kind) + 1);
+    }
+    return {kind, body["error"].value("message", ""), body["error"].value("hint", "")};
+}
+
+ApiRequest request_for(const std::string& method, Link::Address address) {
+    if (std::ranges::any_of(address, &std::string::empty)) {
+        give_up(ErrorKind::invalid, "a name or id is empty", "give it in full");
+    }
+    address.insert(address.begin(), "v1");
+    return {.method = method, .path = std::move(address)};
+}
+
+}  // namespace
+
+/// A server without its listeners.
+class Link::Opened {
+public:
+    Opened(DataDirectory directory, const Limits& limits) : facilities_(std::move(directory), limits) {}
+    Opened(const Opened&) = delete;
+    Opened& operator=(const Opened&) = delete;
+
+    ~Opened() {
+        facilities_.stopping = true;
+        facilities_.pools.stop();
+        flush_all(catalog_);
+    }
+
+    [[nodiscard]] Result<ApiAnswer> call(ApiRequest request) {
+        const fs::path file = facilities_.directory.owner_token();
+        facilities_.accounts.provide_owner_token(file);
+        request.caller = or_give_up(facilities_.accounts.by_token(owner_token_in(file)));
+        return api_.call(request);
+    }
+
+private:
+    Facilities facilities_;
+    Catalog catalog_{facilities_};
+    Api api_{catalog_};
+};
+
+std::optional<LocalServer> find_server(const fs::path& root, const std::function<bool()>& take) {
+    or_give_up(check_data_format(root));
+    // A git that has gone, or a file past its size limit, is an error to handle.
+    std::signal(SIGPIPE, SIG_IGN);
+    std::signal(SIGXFSZ, SIG_IGN);
+    set_log_level(LogLevel::warning);
+    for (auto waited = 0ms; waited < turn_wait_max; waited += turn_pause) {
+        if (const auto endpoints = live_endpoints(root)) {
+            return server_at(root, *endpoints);
+        }
+        if (take()) {
+            return std::nullopt;
+        }
+        if (waited == turn_announced_after) {
+            tell(fmt::format("waiting for another gitd that is using {}", root.string()));
+        }
+        std::this_thread::sleep_for(turn_pause);
+    }
+    give_up(ErrorKind::busy, fmt::format("another gitd is using {}, and is not serving it", root.string()),
+            "run the command again once the server has started, or the other command has ended");
+}
+
+Link::Link(const fs::path& root) {
+    server_ = find_server(root, [&] {
+        check_own(root);
+        auto directory = DataDirectory::open(root);
+        if (directory || directory.error().kind != ErrorKind::conflict) {
+            opened_ = std::make_unique<Opened>(or_give_up(std::move(directory)), limits_in(root));
+        }
+        return opened_ != nullptr;
+    });
+}
+
+Link::Link(LocalServer server) : server_(std::move(server)) {}
+
+Link::~Link() = default;
+
+Json Link::send(ApiRequest request) const {
+    const ApiAnswer answer =
+        or_give_up(server_ ? call_over_http(*server_, request) : opened_->call(std::move(request)));
+    Json body = Json::parse(answer.body, nullptr, false);
+    if (answer.status >= 300 || !body.is_object()) {
+        throw Failure(error_in(answer, body));
+    }
+    return body;
+}
+
+Json Link::call(const std::string& method, const Address& address) const {
+    return send(request_for(method, address));
+}
+
+Json Link::call(const std::string& method, const Address& address, const Json& body) const {
+    ApiRequest request = request_for(method, address);
+    request.body = body.dump(-1, ' ', false, Json::error_handler_t::replace);
+    return send(std::move(request));
+}
+
+Json Link::list(const Address& address, std::map<std::string, std::string> query) const {
+    ApiRequest request = request_for("GET", address);
+    request.query = std::move(query);
+    request.query["limit"] = "1000";
+    Json whole = send(request);
+    while (whole["next"].is_string()) {
+        request.query["cursor"] = whole["next"];
+        const Json page = send(request);
+        whole["items"].insert(whole["items"].end(), page["items"].begin(), page["items"].end());
+        whole["next"] = page["next"];
+    }
+    return whole;
+}
+
+}  // namespace ft::operate
