@@ -56,6 +56,7 @@ add_library(ft_server STATIC
     store/ref_files.cpp
     store/ref_table.cpp
     store/repack.cpp
+    store/spill.cpp
     store/trunk_guard.cpp
     wire/fetch_request.cpp
     wire/inflater.cpp
@@ -87,5 +88,10 @@ add_executable(gitd
 target_compile_options(gitd PRIVATE -Os)
 target_link_libraries(gitd PRIVATE ft_server CLI11::CLI11 nlohmann_json::nlohmann_json OpenSSL::Crypto
                                    PkgConfig::libcurl PkgConfig::re2)
+# A landing's memory is allocated on one thread and freed on another, which glibc's allocator does slowly.
+find_library(FT_JEMALLOC jemalloc)
+if(FT_JEMALLOC AND NOT FT_SANITIZE)
+    target_link_libraries(gitd PRIVATE ${FT_JEMALLOC})
+endif()
 
 add_subdirectory(client)

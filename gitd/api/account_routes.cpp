@@ -136,7 +136,7 @@ ApiAnswer change_user(const Call& call) {
     const Caller& caller = call.caller(Role::admin);
     const Body body = call.body({"role", "repos"});
     or_fail(accounts(call).change_user(caller, call.parts[0], body.role("role"),
-                                       body.has("repos") ? std::optional(reach_in(body)) : std::nullopt));
+                                       body.has("repos") ? std::make_optional<Reach>(reach_in(body)) : std::nullopt));
     audit(call, "user changed", call.parts[0]);
     after_losing_access(call);
     return answer(user_json(call, call.parts[0]));

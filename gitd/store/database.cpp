@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 #include <rocksdb/compaction_filter.h>
+#include <rocksdb/convenience.h>
 #include <rocksdb/db.h>
 #include <rocksdb/filter_policy.h>
 #include <rocksdb/table.h>
@@ -45,6 +46,15 @@ public:
 
 private:
     const Clock* clock_;
+};
+
+/// RocksDB would resume by itself once a full disk has room, on a log whose end is unknown.
+class NoResuming final : public rocksdb::EventListener {
+public:
+    void OnErrorRecoveryBegin(rocksdb::BackgroundErrorReason /*reason*/, rocksdb::Status /*error*/,
+                              bool* resume) override {
+        *resume = false;
+    }
 };
 
 void check(const rocksdb::Status& status, std::string_view activity) {
@@ -111,6 +121,16 @@ struct Database::Parts {
         check(rows->status(), "reading the state");
     }
 
+    /// Makes a write that is no commit. Like one, it stops all writing if it fails.
+    template <typename Write>
+    void write(std::string_view activity, const Write& attempt) {
+        const rocksdb::Status status = failed ? rocksdb::Status::Aborted("an earlier write failed") : attempt();
+        if (!status.ok()) {
+            failed = true;
+        }
+        check(status, activity);
+    }
+
     fs::path directory;
     const Clock* clock;
     const Limits* limits;
@@ -135,6 +155,7 @@ Database::Database(const fs::path& directory, const Clock& clock, const Limits& 
     options.keep_log_file_num = 2;
     options.stats_dump_period_sec = 0;
     options.max_bgerror_resume_count = 0;
+    options.listeners.push_back(std::make_shared<NoResuming>());
     const std::vector<rocksdb::ColumnFamilyDescriptor> families{
         {rocksdb::kDefaultColumnFamilyName, state_options(parts_->filter)}, {"journal", journal_options()}};
     std::vector<rocksdb::ColumnFamilyHandle*> handles;
@@ -145,7 +166,15 @@ Database::Database(const fs::path& directory, const Clock& clock, const Limits& 
     parts_->journal.reset(handles[1]);
 }
 
-Database::~Database() = default;
+Database::~Database() {
+    // Closing touches the log again, and after a failed write RocksDB aborts on that. It is left open instead, as it
+    // would be by a crash, and the next start recovers it.
+    if (parts_->failed) {
+        rocksdb::CancelAllBackgroundWork(parts_->db.get(), true);
+        [[maybe_unused]] static const Parts* volatile left_open = nullptr;
+        left_open = parts_.release();
+    }
+}
 
 std::optional<std::string> Database::get(std::string_view scope, std::string_view key) const {
     std::string stored;
@@ -232,8 +261,8 @@ void Database::trim(std::string_view scope, std::span<const std::uint64_t> seque
 
 void Database::drop(std::string_view scope) {
     for (auto* family : {parts_->state.get(), parts_->journal.get()}) {
-        check(parts_->db->DeleteRange({}, family, scope, past_prefix(std::string(scope))),
-              "deleting a repository's state");
+        parts_->write("deleting a repository's state",
+                      [&] { return parts_->db->DeleteRange({}, family, scope, past_prefix(std::string(scope))); });
     }
 }
 
@@ -241,8 +270,9 @@ void Database::compact() {
     rocksdb::CompactRangeOptions options;
     options.exclusive_manual_compaction = false;
     for (auto* family : {parts_->state.get(), parts_->journal.get()}) {
-        check(parts_->db->Flush({}, family), "flushing the state");
-        check(parts_->db->CompactRange(options, family, nullptr, nullptr), "compacting the state");
+        parts_->write("flushing the state", [&] { return parts_->db->Flush({}, family); });
+        parts_->write("compacting the state",
+                      [&] { return parts_->db->CompactRange(options, family, nullptr, nullptr); });
     }
 }
 

@@ -48,7 +48,8 @@ GitStore::GitStore(Place place, Database& database, ObjectCache& cache)
       cache_(&cache),
       disk_(tidied(place_.directory) / "objects"),
       files_(place_.directory, place_.trunk_ref),
-      guard_(files_, place_.trunk_ref) {
+      guard_(files_, place_.trunk_ref),
+      spill_(place_.directory) {
     std::vector<Ref> refs;
     for (const auto& [name, id] : files_.read_all()) {
         refs.push_back(describe(name, id));
@@ -250,19 +251,7 @@ fs::path GitStore::flush_for_reading() {
         log_error("a flush failed", {{"directory", place_.directory.string()}, {"cause", failure.what()}});
     }
     const std::scoped_lock flushing(flush_mutex_);
-    const Backlog waiting = backlog();
-    if (!spill_) {
-        const fs::path memory = "/dev/shm";
-        fs::create_directory(spill_.emplace(fs::is_directory(memory) ? memory : fs::temp_directory_path()).path() /
-                             "pack");
-    }
-    if (!waiting.sequences.empty() && spilled_sequence_ != waiting.sequences.back()) {
-        const std::vector<fs::path> earlier = list_packs(spill_->path() / "pack");
-        const fs::path written = pack_of(waiting.moves).write(spill_->path() / "pack");
-        std::ranges::for_each(earlier, [&](const fs::path& pack) { pack == written ? void() : delete_pack(pack); });
-        spilled_sequence_ = waiting.sequences.back();
-    }
-    return spill_->path();
+    return spill_.hold(pack_of(backlog().moves));
 }
 
 void GitStore::flush() {
@@ -279,8 +268,7 @@ void GitStore::flush() {
     crash_point("flush-trimmed");
     guard_.release(trunk_moves);
     unstage(moves, true);
-    spill_.reset();
-    spilled_sequence_ = 0;
+    spill_.clear();
     const std::unique_lock lock(mutex_);
     unflushed_.erase(unflushed_.begin(), unflushed_.begin() + std::ssize(sequences));
 }

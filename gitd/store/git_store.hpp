@@ -11,6 +11,7 @@
 #include "gitd/store/move_log.hpp"
 #include "gitd/store/object_cache.hpp"
 #include "gitd/store/ref_table.hpp"
+#include "gitd/store/spill.hpp"
 #include "gitd/store/trunk_guard.hpp"
 
 namespace ft {
@@ -111,9 +112,8 @@ private:
     std::deque<Unflushed> unflushed_;
     std::atomic<std::size_t> staged_bytes_{0};
     std::atomic<bool> closed_{false};
-    std::mutex flush_mutex_;  ///< Also guards the next two.
-    std::optional<ScratchDirectory> spill_;
-    std::uint64_t spilled_sequence_ = 0;
+    std::mutex flush_mutex_;  ///< Also guards the spill.
+    Spill spill_;
 };
 
 /// The environment variable that lets a git command read from other object directories too.

@@ -1,0 +1,45 @@
+#include "gitd/store/spill.hpp"
+
+#include "notes/git/hash.hpp"
+
+namespace ft {
+namespace {
+
+fs::path memory_directory() {
+    return fs::is_directory("/dev/shm") ? "/dev/shm" : "/tmp";
+}
+
+/// The name of the file that says whose a spill is. The directory's own name must be one that nobody can foresee.
+std::string mark_of(const fs::path& repository) {
+    return "fasttrunk-" + to_hex(sha256(repository.string()));
+}
+
+}  // namespace
+
+Spill::Spill(fs::path repository) : repository_(std::move(repository)) {
+    const std::string mark = mark_of(repository_);
+    std::error_code not_ours;
+    for (const fs::directory_entry& entry : fs::directory_iterator(memory_directory(), not_ours)) {
+        if (fs::exists(entry.path() / mark, not_ours)) {
+            fs::remove_all(entry.path(), not_ours);
+        }
+    }
+}
+
+fs::path Spill::hold(const PackBuilder& pack) {
+    if (!directory_) {
+        directory_.emplace(memory_directory());
+    }
+    const fs::path packs = directory_->path() / "pack";
+    NewFile(directory_->path() / mark_of(repository_)).write({});
+    fs::create_directory(packs);
+    const fs::path written = pack.write(packs);
+    for (const fs::path& earlier : list_packs(packs)) {
+        if (earlier != written) {
+            delete_pack(earlier);
+        }
+    }
+    return directory_->path();
+}
+
+}  // namespace ft
