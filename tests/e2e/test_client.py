@@ -182,6 +182,7 @@ def test_propose_sends_reads_from_the_root(make_repo):
     assert {read["path"] for read in noted["readSet"]} == {"src/[id]", "src/", "absent", "src/deep", "./", "top",
                                                            "src/a"}
     assert (noted["searches"], noted["intent"]["why"], noted["model"]) == (["-x {}"], "Two lines", "m1")
+    assert noted["priority"] == 3
 
 
 @pytest.mark.parametrize("arguments", [["--read", "../outside"], ["--read", ""], ["--read-lines", "README"],

@@ -145,6 +145,7 @@ TEST_CASE("a note has one form") {
         "title": "é \"q\""
       },
       "original": "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391",
+      "priority": 5,
       "readSet": [],
       "writeSet": [
         {
