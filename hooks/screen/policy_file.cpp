@@ -14,6 +14,8 @@ namespace {
 
 constexpr std::string_view policy_path = ".fasttrunk/policy.toml";
 constexpr std::size_t policy_bytes_max = mebibyte;
+// toml++ recurses once for each dot of a dotted key, with no bound of its own.
+constexpr std::ptrdiff_t policy_dots_max = 4096;
 
 /// Thrown at the first mistake in a file.
 struct Mistake {
@@ -172,6 +174,9 @@ Result<void> read_text(std::string_view path, std::string_view text, Reader read
     };
     if (text.size() > policy_bytes_max) {
         return fail(ErrorKind::too_large, fmt::format("{} is larger than {} bytes", path, policy_bytes_max));
+    }
+    if (std::ranges::count(text, '.') > policy_dots_max) {
+        return fail(ErrorKind::too_large, fmt::format("{} holds more than {} dots", path, policy_dots_max));
     }
     if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
         return at_line(1, "the file is in UTF-16; save it as UTF-8");
