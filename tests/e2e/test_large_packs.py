@@ -95,3 +95,13 @@ def test_depth_limits_hold_for_a_branch(start_server, make_repo, limit, padded):
     pushed = repo.wire(repo.server.add_user("member")).push([(NO_ID, change[0].id, "refs/heads/side")],
                                                             padded([*change[:-1], blob(texts[0]), *chain]))
     assert limit in pushed.failed("too-large").text
+
+
+def test_delta_depth_holds_for_offset_deltas_in_a_large_pack(start_server, make_repo):
+    repo = make_repo({"README": ""}, start_server(limits={"delta_depth_max": 5}))
+    chain = [objects.pack_entry("blob", b"x")]
+    for length in range(1, 7):
+        chain.append(objects.ofs_delta(len(chain[-1]), objects.append_delta(b"x" * length, b"x")))
+    change = repo.change({"chain": "x" * 7})
+    pushed = repo.wire().propose_pack(change[0].id, large([*change[:-1], *chain]))
+    assert "delta_depth_max" in pushed.refused("too-large").text

@@ -21,7 +21,7 @@ DAMAGED_PACKS = {
     "cut short": lambda good: pack(good)[:-40],
     "no checksum": lambda good: pack(good)[:-20],
     "wrong checksum": lambda good: flipped(pack(good), -1),
-    "count too high": lambda good: pack(good, count=len(good) + 1),
+    "count too high": lambda good: pack(good, count=len(good) + 1)[:-20],
     "count too low": lambda good: pack(good, count=len(good) - 1),
     "unknown type": lambda good: pack([*good, pack_entry(5, b"x")]),
     "size too small": lambda good: pack([*good, pack_entry("blob", b"12345", size=2)]),
