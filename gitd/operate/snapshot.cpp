@@ -69,6 +69,11 @@ bool capture(const Catalog& catalog, const fs::path& target) {
 Result<DataSnapshot> take_snapshot(const Catalog& catalog) {
     const fs::path scratch = catalog.facilities().directory.scratch();
     remove_abandoned(scratch);
+    // A checkpoint touches the log, which must be left alone after a failed write, and takes room that is held back.
+    if (const auto refusal = catalog.facilities().database.write_obstacle()) {
+        return fail(ErrorKind::busy, "no snapshot can be taken: " + refusal->message,
+                    "stop the server, and run the command again; it then needs no snapshot");
+    }
     std::string obstacle;
     for (int attempt = 0; attempt < attempts_max; ++attempt) {
         const ScratchDirectory draft(scratch);

@@ -279,7 +279,7 @@ void Database::compact() {
 void Database::checkpoint(const fs::path& directory) const {
     rocksdb::Checkpoint* made = nullptr;
     check(rocksdb::Checkpoint::Create(parts_->db.get(), &made), "starting a checkpoint");
-    // It copies the log rather than flushing it, so that it also works once writes have stopped.
+    // It copies the log rather than flushing the memtables, which could make writers wait.
     constexpr auto never_flush = std::numeric_limits<std::uint64_t>::max();
     check(std::unique_ptr<rocksdb::Checkpoint>(made)->CreateCheckpoint(directory.string(), never_flush),
           "taking a checkpoint");

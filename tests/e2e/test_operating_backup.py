@@ -1,5 +1,6 @@
 """gitd backup, restore and check."""
 import json
+import os
 import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -120,6 +121,22 @@ def test_a_backup_that_fails_leaves_nothing(small, tmp_path):
     done = run("prlimit", "--fsize=500", BIN / "gitd", "backup", tmp_path / "backup", "--data", small.server.data,
                check=False)
     assert done.returncode == 2 and "too large" in done.stderr and not (tmp_path / "backup").exists()
+
+
+def test_a_server_with_a_full_disk_is_backed_up_once_it_has_stopped(small, tmp_path):
+    small.server.flags = ["--limit=disk_free_bytes_min=1000000G"]
+    assert "stop the server" in refusal(small.server.start().data, "backup", tmp_path / "backup")
+    small.server.stop()
+    gitd(small.server.data, "backup", tmp_path / "backup")
+    assert (tmp_path / "backup/SHA256SUMS").exists()
+
+
+def test_an_abandoned_snapshot_goes_when_the_next_is_taken(small):
+    server = small.server.start()
+    old, recent = (server.data / "scratch" / server.api("POST", "/snapshots")["name"] for _ in range(2))
+    os.utime(old, (0, 0))
+    gitd(server.data, "check")
+    assert list(server.data.glob("scratch/snapshot-*")) == [recent]
 
 
 def test_nothing_is_overwritten(small, backup):
