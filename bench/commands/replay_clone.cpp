@@ -14,6 +14,8 @@ Git borrowing_clone(const fs::path& directory, const Git& project) {
     }
     Git git = Git::bare_client(directory);
     NewFile(directory / "objects/info/alternates").write(found.output);
+    // Otherwise each fetch would walk all the project's refs, and offer them to a server that has none of them.
+    git.run({"config", "core.alternateRefsCommand", "true"});
     return git;
 }
 
