@@ -205,6 +205,7 @@ bool SshChannel::send_piece(bool is_stderr) {
         return false;
     }
     sent_bytes_ += written;
+    sent_at_ = std::chrono::steady_clock::now();
     if (sent_bytes_ == sending_.size()) {
         std::string{}.swap(sending_);
         sent_bytes_ = 0;
@@ -248,20 +249,20 @@ void SshChannel::tick(SteadyTime now) {
     const bool has_output = !sending_.empty() || !exchange_->queued.empty() || exchange_->exit_status;
     if (!awaits_input && !has_output) {
         // The client is waiting for the server, which is no idleness of its own.
-        const bool is_quiet = silent_for > keep_alive_after;
-        exchange_->queued = is_quiet ? exchange_->keep_alive : "";
-        progressed_ = is_quiet || exchange_->keep_alive.empty() ? now : progressed_;
+        progressed_ = now;
+        exchange_->queued = now - sent_at_ > keep_alive_after ? exchange_->keep_alive : "";
     } else if (overdue) {
+        const int status = exchange_->answered && !has_output ? 0 : 1;
         lock.unlock();
-        give_up();
+        give_up(status);
     }
 }
 
-void SshChannel::give_up() {
+void SshChannel::give_up(int status) {
     sending_ = "gitd: the client was silent for too long (idle_seconds_max)\n";
     sent_bytes_ = 0;
     send_piece(true);
-    send_exit(1);
+    send_exit(status);
     close();
 }
 

@@ -59,7 +59,7 @@ private:
     void enter(Stage stage);
     void send_exit(int status);
     void close();
-    void give_up();
+    void give_up(int status);
     void leave_exchange();
 
     const SshService* service_;
@@ -70,6 +70,7 @@ private:
 
     Stage stage_ = Stage::unused;
     SteadyTime progressed_ = std::chrono::steady_clock::now();
+    SteadyTime sent_at_ = progressed_;
     bool requested_ = false;
     /// What libssh holds for us. While it does, it lets the client's window run out.
     std::uint32_t unread_bytes_ = 0;

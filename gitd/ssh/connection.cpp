@@ -88,6 +88,10 @@ bool SshConnection::count_attempt() {
     } else if (++attempts_ > sign_in_attempts_max) {
         dismiss("too many attempts to sign in; name your key with ssh -i FILE -o IdentitiesOnly=yes");
     }
+    // libssh answers whatever this callback has seen, and a client whose last key is denied quits without reading why.
+    if (attempts_ >= sign_in_attempts_max) {
+        callbacks_.auth_pubkey_function = nullptr;
+    }
     return dismissal_.empty();
 }
 

@@ -56,6 +56,11 @@ void SshReply::linger() {
     exchange_->lingers = true;
 }
 
+void SshReply::mark_answered() {
+    const std::scoped_lock lock(exchange_->mutex);
+    exchange_->answered = true;
+}
+
 void SshReply::pause_input() {
     const std::scoped_lock lock(exchange_->mutex);
     exchange_->paused = true;

@@ -46,6 +46,7 @@ struct SshExchange {
     std::string complaint;  ///< For the client's standard error, after all that is queued.
     std::optional<int> exit_status;
     bool lingers = false;
+    bool answered = false;
     bool client_gone = false;
 };
 
@@ -70,6 +71,10 @@ public:
 
     /// Keeps the channel open after the command has ended, dropping what comes, until the client has sent all.
     void linger();
+
+    /// From now on a client that falls silent gets exit status 0. Older git keeps the channel while it indexes a pack,
+    /// and would fail a complete clone for any other.
+    void mark_answered();
 
     /// The input gets no call, and the client is not taken for idle, until `resume_input`.
     void pause_input();

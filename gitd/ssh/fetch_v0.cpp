@@ -134,7 +134,8 @@ public:
 
     bool feed(std::string_view bytes) override {
         const Limits& limits = access_.catalog->facilities().limits;
-        if ((read_bytes_ += bytes.size()) > limits.request_bytes_max) {
+        read_bytes_ += bytes.size();
+        if (read_bytes_ > limits.request_bytes_max) {
             reply_->refuse(fetch_too_large(limits));
             return false;
         }

@@ -29,6 +29,7 @@ public:
     void finish(std::string bytes) override {
         write(std::move(bytes));
         finished_ = true;
+        reply_->mark_answered();
         tail_ == flush_packet ? reply_->resume_input() : reply_->exit(1);
     }
 

@@ -1,6 +1,7 @@
 """Git over SSH, with OpenSSH as the client."""
 import contextlib
 import os
+import select
 import shlex
 import socket
 import subprocess
@@ -367,6 +368,31 @@ def test_silent_clients_are_dropped(start_server, make_repo):
         assert mute.makefile("rb").read().startswith(b"SSH-2.0-")
         for process in (unused, push):
             assert process.wait(PATIENCE_SECONDS) != 0 and b"idle_seconds_max" in process.stderr.read()
+
+
+def test_a_client_that_falls_silent_after_its_answer_has_not_failed(start_server, make_repo):
+    server = start_server(limits={"idle_seconds_max": 2})
+    with Key(server).talking("upload-pack", make_repo({"README": "Read me\n"}, server), [VERSION_2]) as process:
+        process.stdin.write(LIST_REFS)
+        assert b"refs/heads/main" in read_to_flush(process) and process.wait(PATIENCE_SECONDS) == 0
+
+
+def test_a_waiting_push_is_kept_alive_and_is_not_idle(start_server, make_repo):
+    server = start_server(limits={"clones_running_max": 1, "idle_seconds_max": 3})
+    repo, key = make_repo({"README": "Read me\n"}, server), Key(server)
+    large = proposal(repo, {"large": bytes(33 << 20)})
+    have = packet(f"have {repo.root}\n")
+    # A fetch that never stops negotiating takes the one git process, which a large pack needs too.
+    with key.talking("upload-pack", repo) as fetch, key.talking("receive-pack", repo) as push:
+        fetch.stdin.write(packet(f"want {repo.root}\n") + FLUSH + have)
+        assert read_exactly(fetch, 7).endswith(b"ACK")
+        push.stdin.write(large)
+        while not select.select([push.stdout], [], [], 0.5)[0]:
+            fetch.stdin.write(have)
+        assert read_exactly(push, 5) == packet("\1")
+        fetch.stdin.close()
+        status, report, _ = finish(push)
+    assert status == 0 and b"ok refs/for/main" in report
 
 
 def test_a_full_server_says_so_and_recovers(start_server, make_repo):
