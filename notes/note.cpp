@@ -182,12 +182,20 @@ NotedRead decode_read(const json& object) {
     return noted;
 }
 
+Mode mode_named(std::string_view text) {
+    for (const Mode mode : {Mode::file, Mode::executable, Mode::symlink, Mode::submodule}) {
+        if (text == mode_text(mode)) {
+            return mode;
+        }
+    }
+    throw std::invalid_argument("a written path has a mode that git does not know");
+}
+
 NotedWrite decode_write(const json& object) {
     const Oid blob = id_of(member(object, "blob"));
     const std::string mode = text_of(object, "mode");
     const Mode unstated = blob ? Mode::file : Mode::absent;
-    return {Path(path_of(object)),
-            {mode.empty() ? unstated : static_cast<Mode>(parse_number<std::uint32_t>(mode, 8).value()), blob}};
+    return {Path(path_of(object)), {mode.empty() ? unstated : mode_named(mode), blob}};
 }
 
 NotedMerge decode_merge(const json& object) {

@@ -3,6 +3,7 @@
 #include <doctest/doctest.h>
 
 #include "hooks/screen/policy_file.hpp"
+#include "notes/note.hpp"
 
 namespace ft {
 namespace {
@@ -20,6 +21,15 @@ TEST_CASE("a policy whose keys nest deeper than the stack is refused") {
         CHECK(parse_policy(text).error().message == ".fasttrunk/policy.toml holds more than 4096 dots");
     }
     CHECK(parse_policy(dotted_key(4096) + " = 1\n").error().message.contains("unknown key"));
+}
+
+TEST_CASE("a note with a mode that git does not know is malformed") {
+    const auto with_mode = [](const std::string& mode) {
+        return parse_note(R"({"schema": "firetrident.lineage/v1", "proposals": [{"writeSet": [{"mode": ")" + mode +
+                          R"("}]}]})");
+    };
+    CHECK(with_mode("100755").value().proposals.at(0).write_set.at(0).entry.mode == Mode::executable);
+    CHECK(with_mode("201510").error().kind == ErrorKind::invalid);
 }
 
 }  // namespace
