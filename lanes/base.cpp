@@ -13,6 +13,9 @@
 namespace ft {
 namespace {
 
+constexpr std::uint64_t noted_reads_factor = 5;
+constexpr std::int64_t searches_max = 256;
+
 /// How late a commit is, or landed, on trunk. A trunk commit is later than the originals that it copies.
 struct Lateness {
     std::uint64_t height = 0;
@@ -27,7 +30,7 @@ struct History {
     Oid base;
     std::vector<Oid> commits;  ///< Newest first.
     bool has_merge = false;
-    std::vector<Oid> originals;
+    std::vector<Oid> ancestors;  ///< Where each line ended, the base among them.
 };
 
 std::unexpected<Refusal> too_large(std::string_view what, std::uint64_t most, std::string_view limit) {
@@ -51,9 +54,9 @@ Refusable<History> find_history(const Submission& submission, const Ledger& ledg
         } else if (const auto receipt = ledger.receipt(id);
                    receipt && !(earlier && earlier->proposal == receipt->proposal)) {
             lateness = {receipt->height, false, receipt->position};
-            history.originals.push_back(id);
         }
         if (lateness) {
+            history.ancestors.push_back(id);
             history.base = *lateness > latest ? id : history.base;
             latest = std::max(latest, *lateness);
             continue;
@@ -141,7 +144,7 @@ Refusable<Proposal> measure(const Submission& submission, const Ledger& ledger, 
                       .base_tree = read_commit(objects, history->base).tree,
                       .commits = {history->commits.rbegin(), history->commits.rend()},
                       .reads = submission.options.reads,
-                      .merged_originals = history->has_merge ? history->originals : std::vector<Oid>{}};
+                      .merged_ancestors = history->has_merge ? history->ancestors : std::vector<Oid>{}};
     if (auto added = add_steps(proposal, history->has_merge || submission.options.squash, objects); !added) {
         return pass_on(added);
     }
@@ -149,6 +152,16 @@ Refusable<Proposal> measure(const Submission& submission, const Ledger& ledger, 
     proposal.reads.erase(std::ranges::unique(proposal.reads).begin(), proposal.reads.end());
     if (proposal.reads.size() > limits.proposal_reads_max) {
         return too_large("reads", limits.proposal_reads_max, "proposal_reads_max");
+    }
+    // The options' reads go into the note of every commit.
+    if (proposal.steps.size() * submission.options.reads.size() > noted_reads_factor * limits.proposal_reads_max) {
+        return refuse(
+            Code::too_large,
+            fmt::format("its commits times its reads are more than {} times proposal_reads_max", noted_reads_factor),
+            "push with -o squash, or push fewer commits at once");
+    }
+    if (std::ranges::count(proposal.reads, Read::Kind::search, &Read::kind) > searches_max) {
+        return too_large("searches", searches_max, "each is tried on every file that has moved");
     }
     Trees trees(objects);
     if (auto added = add_changes(proposal, trees, limits); !added) {
@@ -158,6 +171,23 @@ Refusable<Proposal> measure(const Submission& submission, const Ledger& ledger, 
         return pass_on(checked);
     }
     return proposal;
+}
+
+std::uint64_t trunk_within(const Oid& commit, const Ledger& ledger) {
+    const auto receipt = ledger.receipt(commit);
+    return receipt ? receipt->trunk_within : ledger.height_of(commit).value_or(0);
+}
+
+Refusable<void> check_merged_trunk(const Proposal& proposal, const Ledger& ledger) {
+    for (const Oid& ancestor : proposal.merged_ancestors) {
+        if (trunk_within(ancestor, ledger) > trunk_within(proposal.base, ledger)) {
+            return refuse(Code::conflict,
+                          fmt::format("it merges {}, which has landed, with trunk as it was before that landing",
+                                      proposal.base.abbreviated()),
+                          "git pull --no-rebase, so that the merge has trunk as it is now, then push again");
+        }
+    }
+    return {};
 }
 
 }  // namespace ft

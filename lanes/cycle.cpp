@@ -2,6 +2,7 @@
 
 #include <unordered_set>
 
+#include "lanes/base.hpp"
 #include "lanes/explain.hpp"
 #include "lanes/repeats.hpp"
 #include "notes/git/hash.hpp"
@@ -81,6 +82,9 @@ Refusable<Accepted> Cycle::decide(Ticket& ticket, const Objects& objects) {
             return pass_on(fresh);
         }
     }
+    if (auto sound = check_merged_trunk(proposal, ledger_); !sound) {
+        return pass_on(sound);
+    }
     if (proposal.steps.back().tree_after == proposal.base_tree) {
         return changes_nothing();
     }
@@ -111,6 +115,7 @@ std::vector<LandedCommit> Cycle::land(const Ticket& ticket, ProposalId id, const
     const Rebased& rebased = accepted.rebased;
     const Proposal& proposal = *ticket.proposal;
     const Pusher& pusher = ticket.submission.pusher;
+    const std::uint64_t trunk_height = trunk_within(proposal.base, ledger_);
     add_content(rebased, objects);
 
     // Each pushed commit is folded into the next that lands, and those after the last into the last.
@@ -136,7 +141,7 @@ std::vector<LandedCommit> Cycle::land(const Ticket& ticket, ProposalId id, const
             const Head& head = ledger_.head;
             const Oid parent = read_commit(objects, original).first_parent();
             ledger_.put(Table::receipts, original.raw(),
-                        Receipt{head.tip, parent, id, position, pusher.id, head.height, head.epoch});
+                        Receipt{head.tip, parent, id, position, pusher.id, head.height, head.epoch, trunk_height});
             if (original == step.original || rebased.steps.size() == 1) {
                 remember_original(ledger_, original, pusher, objects, time_);
             }

@@ -136,7 +136,9 @@ std::string hint_for(Code code, std::string_view trunk_name) {
 
 Refusal explain(std::vector<Finding> findings, const Ledger& ledger, const Objects& objects,
                 std::string_view trunk_name) {
-    std::ranges::stable_sort(findings, {}, [](const Finding& finding) { return finding.problem.code; });
+    std::ranges::sort(findings, {}, [](const Finding& finding) {
+        return std::tie(finding.problem.code, finding.problem.path, finding.problem.reason);
+    });
     std::set<Path> named;
     std::erase_if(findings, [&](const Finding& finding) { return !named.insert(finding.problem.path).second; });
 

@@ -11,9 +11,16 @@
 namespace ft {
 namespace {
 
+// No checkout can hold a longer one.
+constexpr std::size_t path_bytes_max = 4096;
+
 constexpr std::array<std::string_view, 4> read_names{"read", "read-at", "read-lines", "search"};
 
 Result<Read> with_path(Read read, std::string_view typed) {
+    if (typed.size() > path_bytes_max) {
+        return fail(ErrorKind::invalid, fmt::format("its path is longer than {} bytes", path_bytes_max),
+                    "name a directory above it");
+    }
     auto path = Path::parse(typed);
     if (!path) {
         return fail(ErrorKind::invalid, typed.empty() ? "it names no path" : "its path is not within the repository",
@@ -56,6 +63,33 @@ bool is_mistyped_read(std::string_view name) {
     return extends || std::ranges::any_of(read_names, [&](std::string_view meant) { return looks_like(name, meant); });
 }
 
+/// `FT_Read: path`, `FT-Read_At: ...` or `FT-Read path`, none of which is a trailer.
+bool is_misshapen_read(std::string_view line) {
+    const auto [word, rest] = cut(trim(line), ' ');
+    std::string name = ascii_lower(word);
+    std::ranges::replace(name, '_', '-');
+    return name.starts_with("ft-") &&
+           (name.ends_with(':') ? names_a_read(name.substr(3, name.size() - 4))
+                                : names_a_read(name.substr(3)) && !rest.empty() && !rest.contains(' '));
+}
+
+/// Adds the reads in lines that are not quite trailers. `git merge --squash` indents the messages that it gathers.
+Result<void> add_stray_read(std::string_view line, std::vector<Read>& reads) {
+    if (!ft_trailers(line).empty()) {
+        return {};
+    }
+    const std::vector<Trailer> indented = ft_trailers(trim(line));
+    const std::string name = indented.empty() ? "" : ascii_lower(indented[0].name.substr(3));
+    // An indented line that does not parse is taken for an example in the text.
+    if (auto read = names_a_read(name) ? parse_read(name, indented[0].value) : fail(ErrorKind::invalid, {})) {
+        reads.push_back(std::move(*read));
+    } else if (indented.empty() && is_misshapen_read(line)) {
+        return fail(ErrorKind::invalid, fmt::format("\"{}\" is not in the form of a trailer", clip(line, 200)),
+                    "write it as in FT-Read: PATH");
+    }
+    return {};
+}
+
 }  // namespace
 
 bool names_a_read(std::string_view name) {
@@ -80,6 +114,11 @@ Result<Read> parse_read(std::string_view name, std::string_view value) {
 
 Result<std::vector<Read>> parse_read_trailers(std::string_view message) {
     std::vector<Read> reads;
+    for (const std::string_view line : split(message, '\n')) {
+        if (auto added = add_stray_read(line, reads); !added) {
+            return pass_on(added);
+        }
+    }
     for (const Trailer& trailer : ft_trailers(message)) {
         const std::string name = ascii_lower(trailer.name.substr(3));
         if (names_a_read(name)) {

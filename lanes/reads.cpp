@@ -97,22 +97,25 @@ struct Checker {
         return check_content(path, at_base, on_trunk);
     }
 
-    [[nodiscard]] std::optional<Finding> check_search(const std::string& text, const Change& moved) const {
+    /// The first of `searches` that the move of one file makes stale.
+    [[nodiscard]] std::optional<std::string> first_stale(const std::vector<const Read*>& searches,
+                                                         const Change& moved) const {
         const Objects& objects = trees->objects();
-        if (!content_of(objects, moved.before)->data.contains(text) &&
-            !content_of(objects, moved.after)->data.contains(text)) {
-            return std::nullopt;
+        const ObjectPtr before = content_of(objects, moved.before);
+        const ObjectPtr after = content_of(objects, moved.after);
+        for (const Read* search : searches) {
+            if (!has_text(before->data, search->text) && !has_text(after->data, search->text)) {
+                continue;
+            }
+            const LineDiff& diff = memo->diffs.between(objects, moved.before, moved.after);
+            const auto finds = [&](const Hunk& hunk) {
+                return has_text(diff.removed(hunk), search->text) || has_text(diff.added(hunk), search->text);
+            };
+            if (std::ranges::any_of(diff.hunks, finds)) {
+                return search->text;
+            }
         }
-        const LineDiff& diff = memo->diffs.between(objects, moved.before, moved.after);
-        std::vector<Hunk> hunks = diff.hunks;
-        std::erase_if(hunks, [&](const Hunk& hunk) {
-            return !diff.removed(hunk).contains(text) && !diff.added(hunk).contains(text);
-        });
-        if (hunks.empty()) {
-            return std::nullopt;
-        }
-        return Finding::at(moved.path, Code::stale_read,
-                           fmt::format("gained or lost a line with \"{}\" after you searched for it", clip(text, 100)));
+        return std::nullopt;
     }
 
     /// Only the files that have moved since the searches last held need another look.
@@ -121,11 +124,14 @@ struct Checker {
         const Oid since = memo->searches_hold_at ? memo->searches_hold_at : proposal->base_tree;
         for (Change& moved : diff_trees(*trees, since, trunk_tree)) {
             moved.before = trees->find(proposal->base_tree, moved.path).leaf();
-            for (const Read* search : searches) {
-                if (auto finding = check_search(search->text, moved)) {
-                    findings.push_back(std::move(*finding));
-                    break;
-                }
+            const std::pair key(moved.before.id, moved.after.id);
+            if (!memo->stale_searches.contains(key)) {
+                memo->stale_searches[key] = first_stale(searches, moved);
+            }
+            if (const auto& text = memo->stale_searches[key]) {
+                findings.push_back(Finding::at(
+                    moved.path, Code::stale_read,
+                    fmt::format("gained or lost a line with \"{}\" after you searched for it", clip(*text, 100))));
             }
         }
         if (findings.size() == earlier_findings) {

@@ -15,6 +15,8 @@ struct Memo {
     LineDiffs diffs;
     /// A trunk tree on which every search was found to hold.
     Oid searches_hold_at;
+    /// For a file's blobs at the base and on trunk, the search that their difference makes stale, if any.
+    std::map<std::pair<Oid, Oid>, std::optional<std::string>> stale_searches;
 };
 
 /// Refuses a read of lines that the base does not have, which can only be a mistake.

@@ -4,6 +4,7 @@
 
 #include "lanes/merge/clashes.hpp"
 #include "lanes/merge/merge_table.hpp"
+#include "notes/git/tree_diff.hpp"
 #include "notes/git/tree_edit.hpp"
 
 namespace ft {
@@ -68,6 +69,17 @@ private:
     std::set<Path> failed_;
 };
 
+/// A step that fails hides the later ones. A same edit among them must still come first, or the advice to rebase would
+/// lose it, so the proposal is also judged as a whole.
+void add_net_findings(const Proposal& proposal, const Merging& merging, std::vector<Finding>& findings) {
+    Trees& trees = *merging.trees;
+    for (const Change& change : diff_trees(trees, proposal.base_tree, proposal.steps.back().tree_after)) {
+        if (auto merged = merge_path(change, trees.find(merging.trunk_tree, change.path).leaf(), merging); !merged) {
+            findings.push_back(std::move(merged.error()));
+        }
+    }
+}
+
 }  // namespace
 
 std::expected<Rebased, std::vector<Finding>> rebase(const Proposal& proposal, const Oid& trunk_tree,
@@ -76,14 +88,17 @@ std::expected<Rebased, std::vector<Finding>> rebase(const Proposal& proposal, co
     const LayeredObjects all(rebased.made, objects);
     Trees trees(all);
     std::vector<Finding> findings = find_stale_reads(proposal, trunk_tree, trees, memo);
-    Replay replay({&trees, &memo.diffs, &rebased.made, trunk_tree, rules.line_merge, rules.keep_both_insertions},
-                  rebased, findings);
+    const Merging merging{&trees, &memo.diffs, &rebased.made, trunk_tree, rules.line_merge, rules.keep_both_insertions};
+    Replay replay(merging, rebased, findings);
     for (const Step& step : proposal.steps) {
         if (!replay.add(step)) {
             break;
         }
     }
     if (!findings.empty()) {
+        if (proposal.steps.size() > 1) {
+            add_net_findings(proposal, merging, findings);
+        }
         return std::unexpected(std::move(findings));
     }
     return rebased;

@@ -38,24 +38,35 @@ std::vector<Oid> lookalikes(const Ledger& ledger, Table table, const std::string
     return ledger.get<std::vector<Oid>>(table, key).value_or(std::vector<Oid>{});
 }
 
-/// A change's removed and added lines, marked `-` and `+`. Lines of bare punctuation say nothing and are left out.
+/// A change's removed and added lines, marked `-` and `+`.
 using ChangedLines = std::set<std::string>;
-
-void add_lines(ChangedLines& lines, char sign, std::string_view text) {
-    for (const std::string_view line : split(text, '\n')) {
-        if (line.find_first_not_of(" \t\r{}()[],;") != std::string_view::npos) {
-            lines.insert(sign + std::string(line));
-        }
-    }
-}
 
 ChangedLines lines_of(const LineDiff& diff, std::span<const Hunk> hunks) {
     ChangedLines lines;
     for (const Hunk& hunk : hunks) {
-        add_lines(lines, '-', diff.removed(hunk));
-        add_lines(lines, '+', diff.added(hunk));
+        std::ranges::for_each(split(diff.removed(hunk), '\n'),
+                              [&](auto line) { lines.insert('-' + std::string(line)); });
+        std::ranges::for_each(split(diff.added(hunk), '\n'), [&](auto line) { lines.insert('+' + std::string(line)); });
     }
     return lines;
+}
+
+/// Lines of bare punctuation are in every change, and so are no sign of this one.
+ChangedLines telling(ChangedLines lines) {
+    std::erase_if(
+        lines, [](const std::string& line) { return line.find_first_not_of(" \t\r{}()[],;", 1) == std::string::npos; });
+    return lines;
+}
+
+/// Whether `again` has a whole hunk of `first`, or nothing but lines of it.
+bool repeats(const LineDiff& first, const ChangedLines& again) {
+    const auto is_repeated = [&](const Hunk& hunk) {
+        const ChangedLines own = telling(lines_of(first, {&hunk, 1}));
+        return !own.empty() && std::ranges::includes(again, own);
+    };
+    const ChangedLines all = lines_of(first, first.hunks);
+    const ChangedLines compared = telling(all).empty() ? again : telling(again);
+    return std::ranges::any_of(first.hunks, is_repeated) || (!compared.empty() && std::ranges::includes(all, compared));
 }
 
 class RepeatFinder {
@@ -67,7 +78,9 @@ public:
         for (const Oid& original : lookalikes(*ledger_, Table::amended, amend_key(*pusher_, commit))) {
             const auto receipt = ledger_->receipt(original);
             const auto any_pair = [](const Change& /*landed*/, const Change& /*again*/) { return true; };
-            if (receipt && share_a_path(changes_of(receipt->copy), changes_of(id), any_pair)) {
+            if (receipt &&
+                (commit.parents.size() > 1 ? is_same_merge(original, commit)
+                                           : share_a_path(changes_of(receipt->copy), changes_of(id), any_pair))) {
                 return already_landed(id, "is an amended copy of a commit that landed", *receipt);
             }
         }
@@ -77,7 +90,7 @@ public:
     std::optional<Refusal> find_rebased(const Oid& id, const Commit& commit) {
         for (const Oid& original : lookalikes(*ledger_, Table::rebased, rebase_key(*pusher_, commit))) {
             const auto receipt = ledger_->receipt(original);
-            if (receipt && !is_stacked_on(original, *receipt) && brings_back(original, changes_of(id))) {
+            if (receipt && !is_stacked_on(original, *receipt) && brings_back(original, changes_of(id), false)) {
                 return already_landed(id, "is a rebased copy of a commit that landed", *receipt);
             }
         }
@@ -85,11 +98,11 @@ public:
     }
 
     std::optional<Refusal> find_merged() {
-        for (Oid original : proposal_->merged_originals) {
+        for (Oid original : proposal_->merged_ancestors) {
             auto receipt = ledger_->receipt(original);
             for (std::size_t count = 0; receipt && count < merged_originals_max; ++count) {
                 const Step& merge = proposal_->steps.back();
-                if (receipt->pusher == pusher_->id && brings_back(original, merge.changes)) {
+                if (receipt->pusher == pusher_->id && brings_back(original, merge.changes, true)) {
                     return already_landed(merge.original, "brings back, through a merge, lines that landed", *receipt);
                 }
                 original = receipt->parent;
@@ -136,22 +149,41 @@ private:
         return true;
     }
 
-    /// Whether `changes` repeat, in some file, a whole hunk of `original`, or nothing but lines of it.
-    bool brings_back(const Oid& original, const std::vector<Change>& changes) {
+    /// The lines at `path` that the proposal's own commits change, as opposed to its merges.
+    ChangedLines own_lines(const Path& path) {
+        ChangedLines lines;
+        for (const Oid& id : proposal_->commits) {
+            const Commit commit = read_commit(trees_.objects(), id);
+            if (commit.parents.size() == 1) {
+                const Entry before =
+                    trees_.find(read_commit(trees_.objects(), commit.first_parent()).tree, path).leaf();
+                if (const Entry after = trees_.find(commit.tree, path).leaf(); after != before) {
+                    const LineDiff& diff = diffs_.between(trees_.objects(), before, after);
+                    lines.merge(lines_of(diff, diff.hunks));
+                }
+            }
+        }
+        return lines;
+    }
+
+    /// Whether `changes` repeat `original` in some file. With `by_merge`, what was written anew does not count.
+    bool brings_back(const Oid& original, const std::vector<Change>& changes, bool by_merge) {
         if (!trees_.objects().type_of(original)) {
             return false;
         }
         return share_a_path(changes_of(original), changes, [&](const Change& landed, const Change& again) {
-            const LineDiff& first = diffs_.between(trees_.objects(), landed.before, landed.after);
             const LineDiff& second = diffs_.between(trees_.objects(), again.before, again.after);
-            const ChangedLines lines = lines_of(second, second.hunks);
-            const auto repeated = [&](const Hunk& hunk) {
-                const ChangedLines own = lines_of(first, {&hunk, 1});
-                return !own.empty() && std::ranges::includes(lines, own);
-            };
-            return landed == again || std::ranges::any_of(first.hunks, repeated) ||
-                   (!lines.empty() && std::ranges::includes(lines_of(first, first.hunks), lines));
+            const ChangedLines own = by_merge ? own_lines(again.path) : ChangedLines{};
+            ChangedLines lines = lines_of(second, second.hunks);
+            std::erase_if(lines, [&](const std::string& line) { return own.contains(line); });
+            return (landed == again && own.empty()) ||
+                   repeats(diffs_.between(trees_.objects(), landed.before, landed.after), lines);
         });
+    }
+
+    /// A merge has no paths of its own to compare, and one with the same parents and date is the same merge.
+    bool is_same_merge(const Oid& original, const Commit& commit) {
+        return trees_.objects().type_of(original) && read_commit(trees_.objects(), original).parents == commit.parents;
     }
 
     const Proposal* proposal_;
@@ -187,9 +219,9 @@ Refusable<void> check_for_repeats(const Proposal& proposal, const Pusher& pusher
     std::optional<Refusal> refusal = finder.find_merged();
     for (auto id = proposal.commits.begin(); !refusal && id != proposal.commits.end(); ++id) {
         const Commit commit = read_commit(objects, *id);
-        if (commit.parents.size() == 1) {
-            refusal = finder.find_amended(*id, commit);
-            refusal = refusal ? refusal : finder.find_rebased(*id, commit);
+        refusal = finder.find_amended(*id, commit);
+        if (!refusal && commit.parents.size() == 1) {
+            refusal = finder.find_rebased(*id, commit);
         }
     }
     return refusal ? std::unexpected(std::move(*refusal)) : Refusable<void>{};

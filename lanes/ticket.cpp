@@ -45,7 +45,7 @@ Refusable<void> remeasure(Ticket& ticket, const Ledger& ledger, const Objects& o
         return {};
     }
     ticket.proposal.reset();
-    ticket.memo.searches_hold_at = {};
+    ticket.memo = {};
     auto proposal = measure(ticket.submission, ledger, objects, limits);
     if (!proposal) {
         return pass_on(proposal);

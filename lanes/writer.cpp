@@ -19,6 +19,12 @@ Outcome returned(Outcome outcome, Refusal refusal) {
     return outcome;
 }
 
+Outcome landed_by_another(const Waiter& waiter, const Ledger& ledger, Time time) {
+    return returned(
+        outcome_for(waiter, ledger.head, time),
+        already_landed(waiter.head, "has already landed, from another pusher,", ledger.receipt(waiter.head).value()));
+}
+
 Refusal revoked() {
     return Refusal::of(Code::forbidden, "the token or key that pushed this has been revoked",
                        "push it again with another");
@@ -194,13 +200,16 @@ bool Writer::answer_repeat(Cycle& cycle, Arrival& arrival) {
         return false;
     }
     if (receipt->pusher == submission.pusher.id) {
-        answer(arrival.waiter, cycle.ledger().outcome(receipt->proposal).value());
+        Outcome outcome = cycle.ledger().outcome(receipt->proposal).value();
+        if (submission.options.reland) {
+            outcome.remarks.emplace_back(
+                "nothing was landed again: this is the answer to your earlier push of the same commit");
+        }
+        answer(arrival.waiter, outcome);
         return true;
     }
     if (!submission.options.reland) {
-        answer(arrival.waiter,
-               returned(outcome_for(arrival.waiter, head_, cycle.time()),
-                        already_landed(submission.head, "has already landed, from another pusher,", *receipt)));
+        answer(arrival.waiter, landed_by_another(arrival.waiter, cycle.ledger(), cycle.time()));
     }
     return !submission.options.reland;
 }
@@ -208,8 +217,10 @@ bool Writer::answer_repeat(Cycle& cycle, Arrival& arrival) {
 void Writer::join(Cycle& cycle, Live& live, Arrival& arrival) {
     const Options& options = arrival.ticket->submission.options;
     // A read is never dropped: those that the proposal's own pusher adds now count too.
-    if (live.outcome.pusher.id == arrival.waiter.pusher.id && !options.reads.empty()) {
+    const bool is_own = live.outcome.pusher.id == arrival.waiter.pusher.id;
+    if (is_own && (!options.reads.empty() || !options.merge)) {
         Ticket& ticket = ticket_of(cycle, live);
+        ticket.submission.options.merge = ticket.submission.options.merge && options.merge;
         std::vector<Read>& reads = ticket.submission.options.reads;
         std::ranges::copy(options.reads, std::back_inserter(reads));
         std::ranges::sort(reads);
@@ -217,7 +228,8 @@ void Writer::join(Cycle& cycle, Live& live, Arrival& arrival) {
         ticket.proposal.reset();
         to_store_.push_back(live.id());
     }
-    if (options.wait && live.outcome.status == Status::queued) {
+    // Another pusher waits in any case, since the proposal's own verdict may not be the one for it.
+    if ((options.wait || !is_own) && live.outcome.status == Status::queued) {
         live.waiters.push_back(std::move(arrival.waiter));
         return;
     }
@@ -238,8 +250,11 @@ void Writer::enter(Cycle& cycle, Live entering) {
     entering.outcome.refusal.reset();
     entering.follows = ProposalId::none;
     entering.commits = measured ? ticket.proposal->commits : std::vector<Oid>{};
+    // One that has only the first commits of a held proposal may have dropped the cause, and is screened on its own.
     for (auto commit = entering.commits.rbegin(); commit != entering.commits.rend(); ++commit) {
-        if (const Live* leader = live_.containing(*commit); leader != nullptr && leader->id() < entering.id()) {
+        if (const Live* leader = live_.containing(*commit);
+            leader != nullptr && leader->id() < entering.id() &&
+            (leader->outcome.status != Status::held || leader->outcome.head == *commit)) {
             entering.follows = leader->id();
             break;
         }
@@ -317,7 +332,9 @@ void Writer::settle(Cycle& cycle, ProposalId id, Status status, std::optional<Re
         ledger.erase(Table::submissions, key_of(id));
     }
     for (Waiter& waiter : live.waiters) {
-        answer(waiter, live.outcome);
+        // Two agents that make the same edit in the same second make the same commit, and only one edit has landed.
+        const bool is_twin = status == Status::landed && waiter.pusher.id != live.outcome.pusher.id;
+        answer(waiter, is_twin ? landed_by_another(waiter, ledger, cycle.time()) : live.outcome);
     }
     for (const ProposalId follower : live_.followers_of(id)) {
         if (status != Status::landed) {

@@ -15,8 +15,8 @@ void configure_libgit2() {
         libgit2::start();
         // Objects were hashed when they came in, and zlib's checksum covers each read.
         git_libgit2_opts(GIT_OPT_ENABLE_STRICT_HASH_VERIFICATION, 0);
-        git_libgit2_opts(GIT_OPT_SET_MWINDOW_SIZE, std::size_t{8 * mebibyte});
-        git_libgit2_opts(GIT_OPT_SET_MWINDOW_MAPPED_LIMIT, std::size_t{128 * mebibyte});
+        git_libgit2_opts(GIT_OPT_SET_MWINDOW_SIZE, std::size_t{mebibyte});
+        git_libgit2_opts(GIT_OPT_SET_MWINDOW_MAPPED_LIMIT, std::size_t{32 * mebibyte});
         return true;
     }();
 }

@@ -36,13 +36,17 @@ Packs smallest_of(Packs packs, std::uint64_t extra_bytes) {
 /// Takes every object of `packs`, reachable or not: kept originals are deltas from some that no ref reaches.
 std::optional<fs::path> pack_anew(const GitStore& store, const Packs& packs, const fs::path& directory,
                                   const Abandon& abandon) {
+    fs::create_directory(directory / "pack");
     std::string names;
     for (const auto& index : packs) {
         names += file_of(index->pack().filename(), ".pack\n").string();
     }
-    Command command = store.git(
-        {"pack-objects", "--stdin-packs", "--delta-base-offset", "--threads=1", "-q", (directory / "pack").string()});
+    Command command = store.git({"pack-objects", "--stdin-packs", "--delta-base-offset", "--threads=1", "-q",
+                                 (directory / "pack" / "pack").string()});
     command.arguments.insert(command.arguments.begin(), {"nice", "-n", "19"});
+    // Git's temporary files go where its objects are, and must not be left in the repository if it is killed.
+    command.environment.push_back("GIT_OBJECT_DIRECTORY=" + directory.string());
+    command.environment.push_back(alternates_variable({store.directory() / "objects"}));
     std::string errors;
     const int code = Child(command).communicate(
         names, [&](std::string_view /*name*/) { return !abandon(); },
@@ -50,7 +54,7 @@ std::optional<fs::path> pack_anew(const GitStore& store, const Packs& packs, con
     if (abandon()) {
         return std::nullopt;
     }
-    const std::vector<fs::path> made = list_packs(directory);
+    const std::vector<fs::path> made = list_packs(directory / "pack");
     if (code != 0 || made.size() != 1) {
         throw Fault("git pack-objects failed: " + errors);
     }

@@ -98,8 +98,8 @@ struct Proposal {
     std::vector<Oid> commits;  ///< Every pushed commit after the base, the head last.
     std::vector<Step> steps;
     std::vector<Read> reads;  ///< From the options and from every step.
-    /// If it holds a merge: the commits that it contains which have already landed as copies.
-    std::vector<Oid> merged_originals;
+    /// If it holds a merge: all that its lines stand on, whether on trunk or landed as copies.
+    std::vector<Oid> merged_ancestors;
 };
 
 }  // namespace ft

@@ -53,9 +53,11 @@ struct Receipt {
     std::string pusher;
     std::uint64_t height = 0;  ///< Of `copy`, in `epoch`.
     std::uint64_t epoch = 0;
+    std::uint64_t trunk_within = 0;  ///< The greatest height of trunk in the original's own history.
 
     static auto fields(auto& self) {
-        return std::tie(self.copy, self.parent, self.proposal, self.position, self.pusher, self.height, self.epoch);
+        return std::tie(self.copy, self.parent, self.proposal, self.position, self.pusher, self.height, self.epoch,
+                        self.trunk_within);
     }
 };
 

@@ -63,6 +63,10 @@ LineDiff::LineDiff(ObjectPtr old_version, ObjectPtr new_version)
         "comparing two files");
 }
 
+bool has_text(std::string_view content, std::string_view text) {
+    return !content.empty() && memmem(content.data(), content.size(), text.data(), text.size()) != nullptr;
+}
+
 bool is_binary(std::string_view content) {
     return content.substr(0, binary_probe_bytes).contains('\0');
 }

@@ -53,6 +53,9 @@ struct LineDiff {
     std::vector<Hunk> hunks;
 };
 
+/// Like `std::string_view::contains`, but in linear time whatever the two hold.
+[[nodiscard]] bool has_text(std::string_view content, std::string_view text);
+
 /// Git's test: a zero byte near the start.
 [[nodiscard]] bool is_binary(std::string_view content);
 

@@ -46,7 +46,7 @@ bool occurs_within(std::string_view part, std::string_view whole) {
     const auto framed = [](std::string_view lines) {
         return ('\n' + std::string(lines)).append(lines.ends_with('\n') ? "" : "\n");
     };
-    return framed(whole).contains(framed(part));
+    return has_text(framed(whole), framed(part));
 }
 
 bool is_same_hunk(const LineDiff& trunk, const Hunk& ours, const LineDiff& theirs, const Hunk& other) {
@@ -72,10 +72,68 @@ bool holds_same_edit(const Region& region, const LineDiff& trunk, const LineDiff
     return text_of(region, trunk, region.trunk) == text_of(region, theirs, region.theirs);
 }
 
+/// An insertion, with the first and last base lines at which it could stand to the same effect. A block that starts as
+/// the next one does, with a decorator say, can be read as inserted before that line or after it.
+struct Slider {
+    Hunk hunk;
+    std::size_t first = 0;
+    std::size_t last = 0;
+
+    [[nodiscard]] std::string_view text_at(const LineDiff& side, std::size_t line) const {
+        return side.after.range(hunk.new_begin + line - hunk.old_begin, hunk.new_end + line - hunk.old_begin);
+    }
+};
+
+std::vector<Slider> sliders_of(const LineDiff& side) {
+    std::vector<Slider> sliders;
+    for (std::size_t at = 0; at < side.hunks.size(); ++at) {
+        const Hunk& hunk = side.hunks[at];
+        if (!hunk.is_insertion()) {
+            continue;
+        }
+        const std::size_t above = hunk.old_begin - (at == 0 ? 0 : side.hunks[at - 1].old_end);
+        const std::size_t below =
+            (at + 1 == side.hunks.size() ? side.before.size() : side.hunks[at + 1].old_begin) - hunk.old_end;
+        std::size_t up = 0;
+        while (up < above && side.after.at(hunk.new_begin - up - 1) == side.after.at(hunk.new_end - up - 1)) {
+            ++up;
+        }
+        std::size_t down = 0;
+        while (down < below && side.after.at(hunk.new_begin + down) == side.after.at(hunk.new_end + down)) {
+            ++down;
+        }
+        sliders.push_back({hunk, hunk.old_begin - up, hunk.old_begin + down});
+    }
+    return sliders;
+}
+
+/// Finds an insertion that occurs within the other side's once both are slid to one spot.
+std::optional<Collision> find_same_insertion(const LineDiff& trunk, const LineDiff& theirs) {
+    const std::vector<Slider> ours = sliders_of(trunk);
+    const std::vector<Slider> others = sliders_of(theirs);
+    for (auto one = ours.begin(), two = others.begin(); one != ours.end() && two != others.end();
+         ++(one->last < two->last ? one : two)) {
+        const std::size_t first = std::max(one->first, two->first);
+        const std::size_t last = std::min(one->last, two->last);
+        const auto is_same_at = [&](std::size_t line) {
+            const std::string_view left = one->text_at(trunk, line);
+            const std::string_view right = two->text_at(theirs, line);
+            return occurs_within(left, right) || occurs_within(right, left);
+        };
+        if (first <= last && (is_same_at(first) || is_same_at(last))) {
+            return Collision{true, {one->hunk}, {two->hunk}};
+        }
+    }
+    return std::nullopt;
+}
+
 }  // namespace
 
 std::expected<std::string, Collision> merge_text(const LineDiff& trunk, const LineDiff& theirs,
                                                  bool keep_both_insertions) {
+    if (auto same = find_same_insertion(trunk, theirs)) {
+        return std::unexpected(std::move(*same));
+    }
     std::span<const Hunk> trunk_hunks = trunk.hunks;
     std::span<const Hunk> their_hunks = theirs.hunks;
     std::string merged;

@@ -73,6 +73,7 @@ TEST_CASE("edits that git would fold are refused") {
     CHECK(merged("a\nb\n-\n-\nx\n", "a\n-\n-\nx\n", "a\n-\n-\ny\n") == "<same-edit>");
     CHECK(merged("top\n", "top\na\nb\nc\n", "top\nb\n") == "<same-edit>");
     CHECK(merged("top\n", "top\nb\n", "top\na\nb") == "<same-edit>");
+    CHECK(merged("T\n@Test\nz\n", "T\nn\n@Test\nf\n@Test\nz\n", "T\n@Test\nf\n@Test\nz\n") == "<same-edit>");
     // It comes first even where the file also has a conflict.
     CHECK(merged("x\n-\n-\nn=0\n", "y\n-\n-\nn=1\n", "z\n-\n-\nn=1\n") == "<same-edit>");
 }

@@ -45,6 +45,43 @@ TEST_CASE("the same increment made twice goes back") {
     CHECK(code_of(world.land(second, "two")) == Code::same_edit);
 }
 
+TEST_CASE("two pushers who make the very same commit are not both told that it landed") {
+    World world{{{"count", "0\n"}}};
+    const Oid head = world.change({{"count", "1\n"}});
+    const Pending first = world.push(head, "one");
+    const Pending again = world.push(head, "one");
+    const Pending twin = world.push(head, "two", {.wait = false});
+    world.settle();
+    CHECK(first->value().landed());
+    CHECK(again->value().landed());
+    CHECK(code_of(twin->value()) == Code::already_landed);
+}
+
+TEST_CASE("a conflict early in a stack does not hide a same edit later in it") {
+    World world{{{"a", "0\n"}, {"count", "0\n"}}};
+    const Oid stack = world.change({{"count", "1\n"}}, world.change({{"a", "mine\n"}, {"new", ""}}));
+    CHECK(world.land(world.change({{"a", "theirs\n"}, {"count", "1\n"}}), "other").landed());
+    CHECK(code_of(world.land(stack)) == Code::same_edit);
+}
+
+TEST_CASE("dropping the commit that was held frees the others") {
+    World world{{{"a", "0\n"}}};
+    const Oid first = world.change({{"a", "1\n"}});
+    CHECK(world.land(world.change({{".fasttrunk/x", ""}}, first)).status == Status::held);
+    CHECK(world.land(world.change({{"b", ""}}, first)).commits.size() == 2);
+}
+
+TEST_CASE("a read that is indented or misshapen is not dropped") {
+    World world{{{"x", "0\n"}}};
+    CHECK(world.land(world.change({{"x", "1\n"}}), "other").landed());
+    CHECK(code_of(world.land(world.change({{"y", ""}}, {}, "Squashed\n\n    FT-Read: x"))) == Code::stale_read);
+    for (const std::string line : {"FT_Read: x", "FT-Read_At: x", "FT-Read x"}) {
+        CHECK(code_of(world.land(world.change({{"y", ""}}, {}, "Use x\n\n" + line))) == Code::bad_option);
+    }
+    CHECK(
+        world.land(world.change({{"y", ""}}, {}, "FT-Read trailers now work\n\n    FT-Read-Lines: A-B:PATH")).landed());
+}
+
 TEST_CASE("many merges into one hot file land in one record") {
     World world{{{"list", "top\n"}}};
     for (const std::string name : {"a", "b", "c"}) {
