@@ -7,6 +7,7 @@ add_library(ft_server STATIC
     api/forms.cpp
     api/repository_routes.cpp
     api/server_routes.cpp
+    api/work_forms.cpp
     auth/accounts.cpp
     auth/credentials.cpp
     auth/signing_keys.cpp

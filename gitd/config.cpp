@@ -27,6 +27,7 @@ constexpr auto named_limits = std::to_array<NamedLimit>({
     {"queue_depth_max", &Limits::queue_depth_max},
     {"user_queue_depth_max", &Limits::user_queue_depth_max},
     {"user_pushes_per_second_max", &Limits::user_pushes_per_second_max},
+    {"live_intents_max", &Limits::live_intents_max},
     {"header_bytes_max", &Limits::header_bytes_max},
     {"request_bytes_max", &Limits::request_bytes_max},
     {"connections_max", &Limits::connections_max},

@@ -9,6 +9,7 @@ add_library(ft_lanes STATIC
     merge/line_diff.cpp
     merge/merge_table.cpp
     merge/text_merge.cpp
+    work/feed.cpp
     base.cpp
     cycle.cpp
     explain.cpp

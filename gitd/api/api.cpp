@@ -34,6 +34,29 @@ std::optional<std::vector<std::string>> match(std::string_view pattern, const st
     return chosen;
 }
 
+ApiAnswer method_not_allowed(const std::string& methods) {
+    ApiAnswer refusal = answer({{"error",
+                                 {{"code", "method-not-allowed"},
+                                  {"message", "this address does not take that method"},
+                                  {"hint", "it takes " + methods},
+                                  {"retryable", false}}}},
+                               405);
+    refusal.allow = methods;
+    return refusal;
+}
+
+void run(const Route& route, const Call& call, const Responder& responder) {
+    try {
+        route.handler != nullptr ? responder.respond(route.handler(call)) : route.starter(call, responder);
+    } catch (const CallFailed& failed) {
+        responder.respond(std::unexpected(failed.error));
+    } catch (const std::exception& failure) {
+        log_error("a call failed", {{"route", route.pattern}, {"cause", failure.what()}});
+        responder.respond(
+            fail(ErrorKind::internal, "the server failed", "the operator will find the cause in the server's log"));
+    }
+}
+
 }  // namespace
 
 Api::Api(Catalog& catalog) : catalog_(&catalog), routes_(account_routes()) {
@@ -41,35 +64,25 @@ Api::Api(Catalog& catalog) : catalog_(&catalog), routes_(account_routes()) {
     std::ranges::copy(server_routes(), std::back_inserter(routes_));
 }
 
-Result<ApiAnswer> Api::call(const ApiRequest& request) const {
+void Api::serve(const ApiRequest& request, const Responder& responder) const {
     std::string methods;
     for (const Route& route : routes_) {
         auto chosen = match(route.pattern, request.path);
-        if (!chosen || route.method != request.method) {
-            methods.append(chosen && !methods.empty() ? ", " : "").append(chosen ? route.method : "");
-            continue;
+        if (chosen && route.method == request.method) {
+            run(route, Call(*catalog_, request, std::move(*chosen)), responder);
+            return;
         }
-        try {
-            return route.handler(Call(*catalog_, request, std::move(*chosen)));
-        } catch (const CallFailed& failed) {
-            return std::unexpected(failed.error);
-        } catch (const std::exception& failure) {
-            log_error("a call failed", {{"route", route.pattern}, {"cause", failure.what()}});
-            return fail(ErrorKind::internal, "the server failed",
-                        "the operator will find the cause in the server's log");
-        }
+        methods.append(chosen && !methods.empty() ? ", " : "").append(chosen ? route.method : "");
     }
-    if (!methods.empty()) {
-        ApiAnswer refusal = answer({{"error",
-                                     {{"code", "method-not-allowed"},
-                                      {"message", "this address does not take that method"},
-                                      {"hint", "it takes " + methods},
-                                      {"retryable", false}}}},
-                                   405);
-        refusal.allow = methods;
-        return refusal;
-    }
-    return fail(ErrorKind::not_found, "there is no such call", "docs/api.md lists them");
+    responder.respond(methods.empty() ? fail(ErrorKind::not_found, "there is no such call", "docs/api.md lists them")
+                                      : Result<ApiAnswer>(method_not_allowed(methods)));
+}
+
+Result<ApiAnswer> Api::call(const ApiRequest& request) const {
+    const auto answered = std::make_shared<std::promise<Result<ApiAnswer>>>();
+    auto result = answered->get_future();
+    serve(request, {[answered](Result<ApiAnswer> given) { answered->set_value(std::move(given)); }, {}});
+    return result.get();
 }
 
 Body::Body(std::string_view text, std::initializer_list<std::string_view> fields) {
@@ -121,10 +134,10 @@ std::optional<bool> Body::flag(const char* name) const {
     return value != nullptr ? std::optional(value->get<bool>()) : std::nullopt;
 }
 
-std::optional<std::uint64_t> Body::count(const char* name, std::uint64_t most) const {
-    const std::string wanted = fmt::format("a whole number from 1 to {}", most);
+std::optional<std::uint64_t> Body::count(const char* name, std::uint64_t most, std::uint64_t least) const {
+    const std::string wanted = fmt::format("a whole number from {} to {}", least, most);
     const Json* value = field(name, &Json::is_number_unsigned, wanted);
-    if (value != nullptr && (value->get<std::uint64_t>() == 0 || value->get<std::uint64_t>() > most)) {
+    if (value != nullptr && (value->get<std::uint64_t>() < least || value->get<std::uint64_t>() > most)) {
         invalid(fmt::format("\"{}\" must be {}", name, wanted), "correct the field, or leave it out");
     }
     return value != nullptr ? std::optional(value->get<std::uint64_t>()) : std::nullopt;
@@ -144,6 +157,34 @@ std::optional<Role> Body::role(const char* name) const {
         invalid(fmt::format("\"{}\" is not a role", name), "the roles are viewer, agent, member, admin and owner");
     }
     return value ? role_named(*value) : std::nullopt;
+}
+
+std::optional<std::chrono::milliseconds> Body::seconds(const char* name, std::chrono::seconds most) const {
+    const std::string wanted = fmt::format("a number of seconds from 0 to {}", most.count());
+    const Json* value = field(name, &Json::is_number, wanted);
+    if (value == nullptr) {
+        return std::nullopt;
+    }
+    const std::chrono::duration<double> given(value->get<double>());
+    if (given.count() < 0 || given > most) {
+        invalid(fmt::format("\"{}\" must be {}", name, wanted), "correct the field, or leave it out");
+    }
+    return std::chrono::ceil<std::chrono::milliseconds>(given);
+}
+
+std::optional<std::vector<Body>> Body::objects(const char* name, std::initializer_list<std::string_view> fields) const {
+    const Json* value = field(name, &Json::is_array, "a list of objects");
+    if (value == nullptr) {
+        return std::nullopt;
+    }
+    std::vector<Body> bodies;
+    for (const Json& item : *value) {
+        if (!item.is_object()) {
+            invalid(fmt::format("\"{}\" must be a list of objects", name), "correct the field, and call again");
+        }
+        bodies.emplace_back(item.dump(), fields);
+    }
+    return bodies;
 }
 
 const Caller& Call::caller(Role role) const {

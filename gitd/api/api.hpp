@@ -28,10 +28,20 @@ struct ApiAnswer {
     std::string allow;  ///< With status 405, the methods that the address takes.
 };
 
+/// Where a call's answer goes. Both may be called from any thread.
+struct Responder {
+    /// Called once.
+    std::function<void(Result<ApiAnswer>)> respond;
+    /// Takes a task to run if the caller goes away unanswered. Null where that cannot be told.
+    std::function<void(std::function<void()>)> on_hang_up;
+};
+
 struct Route {
     std::string_view method;
     std::string_view pattern;  ///< Below `/api/v1/`, with `*` for each part that the caller chooses.
-    ApiAnswer (*handler)(const Call&);
+    ApiAnswer (*handler)(const Call&) = nullptr;
+    /// In place of `handler`, for a call that holds no thread while it waits. It either throws or has the answer sent.
+    void (*starter)(const Call&, const Responder&) = nullptr;
 };
 
 /// The JSON API. A call may park its thread. Safe to call from any thread.
@@ -39,6 +49,9 @@ class Api {
 public:
     explicit Api(Catalog& catalog);
 
+    /// The answer may come after this has returned.
+    void serve(const ApiRequest& request, const Responder& responder) const;
+    /// Waits for the answer.
     [[nodiscard]] Result<ApiAnswer> call(const ApiRequest& request) const;
 
 private:
@@ -47,6 +60,7 @@ private:
 };
 
 [[nodiscard]] std::vector<Route> account_routes();
+[[nodiscard]] std::vector<Route> intent_routes();
 [[nodiscard]] std::vector<Route> repository_routes();
 [[nodiscard]] std::vector<Route> server_routes();
 

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "ft/intent.hpp"
 #include "gitd/api/api.hpp"
 #include "gitd/host/catalog.hpp"
 
@@ -35,9 +36,14 @@ public:
     /// Each of these gives none for a field that is absent or null.
     [[nodiscard]] std::optional<std::string> text(const char* name) const;
     [[nodiscard]] std::optional<bool> flag(const char* name) const;
-    [[nodiscard]] std::optional<std::uint64_t> count(const char* name, std::uint64_t most) const;
+    [[nodiscard]] std::optional<std::uint64_t> count(const char* name, std::uint64_t most,
+                                                     std::uint64_t least = 1) const;
     [[nodiscard]] std::optional<std::vector<std::string>> texts(const char* name) const;
     [[nodiscard]] std::optional<Role> role(const char* name) const;
+    [[nodiscard]] std::optional<std::chrono::milliseconds> seconds(const char* name, std::chrono::seconds most) const;
+    /// A list of objects, each with no other fields than `fields`.
+    [[nodiscard]] std::optional<std::vector<Body>> objects(const char* name,
+                                                           std::initializer_list<std::string_view> fields) const;
 
 private:
     [[nodiscard]] const Json* field(const char* name, bool (Json::*is_right)() const noexcept,
@@ -71,6 +77,8 @@ public:
 
 [[nodiscard]] ApiAnswer answer(const Json& body, unsigned status = 200);
 [[nodiscard]] Json to_json(const Outcome& outcome);
+[[nodiscard]] Json to_json(const Event& event);
+[[nodiscard]] Json to_json(const IntentView& view);
 [[nodiscard]] Json to_json(Time time);
 [[nodiscard]] Json to_json(const Oid& id);
 

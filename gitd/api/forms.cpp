@@ -55,6 +55,9 @@ void put_refusal(Json& object, const Refusal& refusal) {
     if (refusal.retry_after_seconds > 0) {
         object["retryAfterSeconds"] = refusal.retry_after_seconds;
     }
+    if (refusal.turn_seconds > 0) {
+        object["turnSeconds"] = refusal.turn_seconds;
+    }
 }
 
 }  // namespace

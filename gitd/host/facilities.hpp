@@ -20,6 +20,7 @@ struct Pools {
 
     /// Lets all that is under way finish.
     void stop() {
+        alarms.stop();
         for (Pool* pool : {&requests, &calls, &children, &writers}) {
             pool->stop();
         }
@@ -33,6 +34,8 @@ struct Pools {
     Pool calls{"call", 16};
     /// Waits for a git process, and for the client that it serves.
     Pool children;
+    /// Only hands work to the pools, when its time has come.
+    Alarms alarms;
 };
 
 /// Totals since the server started.

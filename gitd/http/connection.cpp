@@ -38,6 +38,7 @@ struct Connection::Exchange {
     HttpHead head;
     std::string queued;
     std::string keep_alive;
+    std::function<void()> hung_up;
     bool finished = false;
     bool abandoned = false;
     bool client_gone = false;
@@ -61,6 +62,21 @@ public:
     void keep_alive(std::string bytes) override {
         const std::scoped_lock lock(exchange_->mutex);
         exchange_->keep_alive = std::move(bytes);
+    }
+
+    void on_hang_up(std::function<void()> task) override {
+        std::unique_lock lock(exchange_->mutex);
+        if (exchange_->client_gone) {
+            lock.unlock();
+            task();
+            return;
+        }
+        exchange_->hung_up = std::move(task);
+        listener_->post([weak = connection_, exchange = exchange_] {
+            if (const auto connection = weak.lock()) {
+                connection->watch_for_hang_up(exchange);
+            }
+        });
     }
 
     void write(std::string bytes) override {
@@ -241,6 +257,9 @@ std::string Connection::encode_head(const HttpHead& head, std::optional<std::siz
     if (!head.content_type.empty()) {
         text += fmt::format("Content-Type: {}\r\n", head.content_type);
     }
+    if (head.status == 204) {
+        return text.append(keep_open_ ? "\r\n" : "Connection: close\r\n\r\n");
+    }
     text += length ? fmt::format("Content-Length: {}\r\n", *length) : chunked_ ? "Transfer-Encoding: chunked\r\n" : "";
     return text.append(keep_open_ ? "\r\n" : "Connection: close\r\n\r\n");
 }
@@ -311,6 +330,18 @@ void Connection::end_if_done() {
     }
 }
 
+void Connection::watch_for_hang_up(const std::shared_ptr<Exchange>& exchange) {
+    if (closed_ || exchange != exchange_) {
+        return;
+    }
+    socket_->watch_for_end([weak = weak_from_this(), watched = std::weak_ptr(exchange)] {
+        if (const auto self = weak.lock();
+            self && self->replying() && !self->last_queued_ && self->exchange_ == watched.lock()) {
+            self->close();
+        }
+    });
+}
+
 void Connection::tick() {
     const auto silent_for = now() - progressed_;
     const auto patience =
@@ -332,11 +363,14 @@ void Connection::close() {
     }
     socket_->close();
     if (exchange_) {
-        {
-            const std::scoped_lock lock(exchange_->mutex);
-            exchange_->client_gone = true;
-        }
+        std::unique_lock lock(exchange_->mutex);
+        exchange_->client_gone = true;
+        const auto hung_up = exchange_->finished ? nullptr : std::exchange(exchange_->hung_up, {});
+        lock.unlock();
         exchange_->room.notify_all();
+        if (hung_up) {
+            hung_up();
+        }
         // An input that was waiting for more may have a large file to delete.
         if (!feeding_ && !parser_->done()) {
             service_->pool->post([input = std::move(exchange_->input)] {});

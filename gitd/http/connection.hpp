@@ -50,6 +50,7 @@ private:
     [[nodiscard]] std::string encode_head(const HttpHead& head, std::optional<std::size_t> length);
     void write(std::string bytes);
     void end_if_done();
+    void watch_for_hang_up(const std::shared_ptr<Exchange>& exchange);
 
     std::unique_ptr<Socket> socket_;
     const HttpService* service_;

@@ -38,6 +38,10 @@ public:
     /// Comes before any bytes, and is sent with the first of them. Until then it can be called again.
     virtual void start(HttpHead head) = 0;
 
+    /// For a reply that is long in coming: `task` runs, on any thread, if the client goes before it is finished. A
+    /// client that merely stops sending has gone too. It replaces an earlier task, and must not own this reply.
+    virtual void on_hang_up(std::function<void()> task) = 0;
+
     void send(HttpHead head, std::string body) {
         start(std::move(head));
         finish(std::move(body));

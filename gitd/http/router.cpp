@@ -42,6 +42,13 @@ void send_answer(HttpReply& reply, ApiAnswer answer) {
                std::move(answer.body));
 }
 
+Responder responder_for(const std::shared_ptr<HttpReply>& reply) {
+    return {[reply](Result<ApiAnswer> answer) {
+                answer ? send_answer(*reply, std::move(*answer)) : send_json_error(*reply, answer.error());
+            },
+            [reply](std::function<void()> task) { reply->on_hang_up(std::move(task)); }};
+}
+
 std::string percent_decoded(std::string_view text) {
     std::string decoded;
     while (!text.empty()) {
@@ -152,10 +159,7 @@ Router::Handled Router::route_api(const HttpRequest& request, const std::shared_
     }
     const auto done = [api = api_, pool = &catalog_->facilities().pools.calls, call, reply](std::string body) mutable {
         call.body = std::move(body);
-        pool->post([api, call = std::move(call), reply] {
-            auto answer = api->call(call);
-            answer ? send_answer(*reply, std::move(*answer)) : send_json_error(*reply, answer.error());
-        });
+        pool->post([api, call = std::move(call), reply] { api->serve(call, responder_for(reply)); });
     };
     return whole_body(std::min(api_body_bytes_max, catalog_->facilities().limits.request_bytes_max), done,
                       [reply](const Error& error) { send_json_error(*reply, error); });

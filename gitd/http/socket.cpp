@@ -10,6 +10,7 @@
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/write.hpp>
 #include <fmt/core.h>
+#include <poll.h>
 
 #include "gitd/os/log.hpp"
 
@@ -26,6 +27,18 @@ auto completing(Socket::Done done) {
     return [done = std::move(done)](const error_code& error, std::size_t count) { done(error ? 0 : count); };
 }
 
+void when_ended(TcpSocket& socket, bool is_tls, std::function<void()> done) {
+    socket.async_wait(TcpSocket::wait_read,
+                      [descriptor = socket.native_handle(), is_tls, done = std::move(done)](const error_code& error) {
+                          pollfd state{descriptor, POLLRDHUP, 0};
+                          // TLS says goodbye with a record of its own, which can come a moment before the connection
+                          // ends.
+                          if (!error && (is_tls || poll(&state, 1, 0) > 0)) {
+                              done();
+                          }
+                      });
+}
+
 class PlainSocket final : public Socket {
 public:
     explicit PlainSocket(TcpSocket socket) : socket_(std::move(socket)) {}
@@ -36,6 +49,7 @@ public:
     void write_all(std::string_view bytes, Done done) override {
         asio::async_write(socket_, asio::buffer(bytes), completing(std::move(done)));
     }
+    void watch_for_end(std::function<void()> done) override { when_ended(socket_, false, std::move(done)); }
     void finish_writing() override { std::ignore = socket_.shutdown(Tcp::socket::shutdown_send, ignored_); }
     void close() override { std::ignore = socket_.close(ignored_); }
 
@@ -62,6 +76,7 @@ public:
     void write_all(std::string_view bytes, Done done) override {
         asio::async_write(stream_, asio::buffer(bytes), completing(std::move(done)));
     }
+    void watch_for_end(std::function<void()> done) override { when_ended(stream_.next_layer(), true, std::move(done)); }
     void finish_writing() override {
         std::ignore = stream_.next_layer().shutdown(Tcp::socket::shutdown_send, ignored_);
     }

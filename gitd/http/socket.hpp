@@ -25,6 +25,8 @@ public:
     virtual ~Socket() = default;
     virtual void read_some(std::span<char> buffer, Done done) = 0;
     virtual void write_all(std::string_view bytes, Done done) = 0;
+    /// Calls `done` if the next thing that the client does is to close its side. It reads nothing.
+    virtual void watch_for_end(std::function<void()> done) = 0;
     /// Tells the client that no more will come, while still reading.
     virtual void finish_writing() = 0;
     virtual void close() = 0;

@@ -75,4 +75,40 @@ Ticker::Ticker(std::string name, std::chrono::milliseconds pause, std::function<
           }
       }) {}
 
+Alarms::Alarms() : thread_([this](const std::stop_token& stop) { run(stop); }) {}
+
+void Alarms::at(Time time, Task task) {
+    const std::scoped_lock lock(mutex_);
+    if (!thread_.get_stop_token().stop_requested()) {
+        tasks_.emplace(time, std::move(task));
+        changed_.notify_one();
+    }
+}
+
+void Alarms::stop() {
+    if (thread_.request_stop()) {
+        thread_.join();
+    }
+    std::unique_lock lock(mutex_);
+    const auto dropped = std::exchange(tasks_, {});
+    lock.unlock();
+}
+
+void Alarms::run(const std::stop_token& stop) {
+    const std::string name = "alarm";
+    pthread_setname_np(pthread_self(), name.c_str());
+    std::unique_lock lock(mutex_);
+    while (changed_.wait(lock, stop, [this] { return !tasks_.empty(); }) && !stop.stop_requested()) {
+        const Time first = tasks_.begin()->first;
+        if (changed_.wait_until(lock, stop, first, [&] { return tasks_.begin()->first < first; }) ||
+            stop.stop_requested()) {
+            continue;
+        }
+        Task task = std::move(tasks_.extract(tasks_.begin()).mapped());
+        lock.unlock();
+        run_logged(name, std::exchange(task, {}));
+        lock.lock();
+    }
+}
+
 }  // namespace ft

@@ -3,11 +3,14 @@
 #include <condition_variable>
 #include <deque>
 #include <functional>
+#include <map>
 #include <mutex>
 #include <string>
 #include <thread>
 #include <utility>
 #include <vector>
+
+#include "ft/clock.hpp"
 
 namespace ft {
 
@@ -45,6 +48,24 @@ public:
     Ticker(std::string name, std::chrono::milliseconds pause, std::function<void()> task);
 
 private:
+    std::jthread thread_;
+};
+
+/// Runs short tasks at given times of day, on one thread. Safe to call from any thread.
+class Alarms {
+public:
+    Alarms();
+
+    void at(Time time, Task task);
+    /// Ends the thread, and drops the tasks that have not run.
+    void stop();
+
+private:
+    void run(const std::stop_token& stop);
+
+    std::mutex mutex_;
+    std::condition_variable_any changed_;
+    std::multimap<Time, Task> tasks_;
     std::jthread thread_;
 };
 

@@ -131,6 +131,18 @@ void read_rules(const toml::table& file, PolicySettings& settings) {
     }
 }
 
+void read_leases(const toml::table& file, LeaseRules& rules) {
+    check_section(file, "leases", {{"seconds", Form::seconds}, {"turns", Form::flag}, {"turn_seconds", Form::seconds}});
+    const auto read_seconds = [&](std::string_view key, std::chrono::seconds& value) {
+        // Longer than this is as good as for ever, and would overflow a time.
+        constexpr std::chrono::seconds longest = std::chrono::years(100);
+        value = std::min(std::chrono::seconds(file["leases"][key].value_or(value.count())), longest);
+    };
+    read_seconds("seconds", rules.silence);
+    read_seconds("turn_seconds", rules.turn_max);
+    rules.turns = file["leases"]["turns"].value_or(true) && rules.turn_max.count() > 0;
+}
+
 void read_rule_file(const toml::table& file, PolicySettings& settings) {
     check_keys(file, "", {{"rule", Form::tables}});
     read_rules(file, settings);
@@ -150,9 +162,7 @@ void read_policy_file(const toml::table& file, PolicySettings& settings) {
     check_section(file, "merge", {{"insertions", Form::flag}});
     settings.keep_both_insertions = file["merge"]["insertions"].value_or(true);
     read_rules(file, settings);
-    if (check_section(file, "leases", {{"seconds", Form::seconds}, {"turns", Form::flag}})) {
-        settings.unenforced.insert("[leases]");
-    }
+    read_leases(file, settings.leases);
     if (check_section(file, "review", {{"protect", Form::globs}, {"danger", Form::flag}})) {
         settings.unenforced.insert("[review]");
     }

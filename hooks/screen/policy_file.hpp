@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "ft/screen.hpp"
 #include "lanes/merge/glob.hpp"
 #include "notes/git/tree.hpp"
 
@@ -19,6 +20,7 @@ struct PolicySettings {
 
     std::vector<Lane> lanes;  ///< In the file's order: the first that covers a path has it.
     bool keep_both_insertions = true;
+    LeaseRules leases;
     /// Settings that are well formed, but that this version does not act on.
     std::set<std::string> unenforced;
 };

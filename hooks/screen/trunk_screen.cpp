@@ -24,6 +24,8 @@ public:
 
     [[nodiscard]] bool keeps_both_insertions() const override { return !settings_ || settings_->keep_both_insertions; }
 
+    [[nodiscard]] LeaseRules leases() const override { return settings_ ? settings_->leases : LeaseRules{}; }
+
     [[nodiscard]] Refusable<std::vector<std::string>> screen(std::span<const Step> steps, const Pusher& pusher,
                                                              const Objects& objects) const override {
         std::optional<PolicySettings> changed;

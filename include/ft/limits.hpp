@@ -33,6 +33,8 @@ struct Limits {
     std::uint64_t queue_depth_max = 20'000;
     std::uint64_t user_queue_depth_max = 2'000;
     std::uint64_t user_pushes_per_second_max = 20'000;
+    // The intents of one repository that have neither landed nor been withdrawn are all in memory.
+    std::uint64_t live_intents_max = 250'000;
 
     std::uint64_t header_bytes_max = 32 * kibibyte;
     // Bodies that are read whole: API calls, fetch negotiation, and a push's commands and options.

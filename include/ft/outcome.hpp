@@ -88,6 +88,7 @@ struct Refusal {
     Next next = Next::fix;
     std::vector<PathProblem> paths;
     std::uint32_t retry_after_seconds = 0;
+    std::uint32_t turn_seconds = 0;  ///< For this long, nobody else may write what the work reads or writes.
 
     [[nodiscard]] static Refusal of(Code code, std::string message, std::string hint) {
         const Next next = code <= Code::stale_read ? Next::redo
@@ -98,7 +99,8 @@ struct Refusal {
     }
 
     static auto fields(auto& self) {
-        return std::tie(self.code, self.message, self.hint, self.next, self.paths, self.retry_after_seconds);
+        return std::tie(self.code, self.message, self.hint, self.next, self.paths, self.retry_after_seconds,
+                        self.turn_seconds);
     }
 };
 

@@ -19,6 +19,18 @@ inline constexpr std::string_view policy_directory = ".fasttrunk";
     });
 }
 
+/// How agents are steered apart.
+struct LeaseRules {
+    static constexpr std::chrono::seconds silence_default{210};
+
+    /// How long a holder may be silent before its lease stops blocking. Zero turns leases off.
+    std::chrono::seconds silence = silence_default;
+    bool turns = true;
+    std::chrono::seconds turn_max{120};
+
+    bool operator==(const LeaseRules&) const = default;
+};
+
 /// The policy of one version of trunk. Safe to call from any thread.
 class Policy {
 public:
@@ -28,6 +40,8 @@ public:
 
     /// Whether two different insertions at one spot are both kept.
     [[nodiscard]] virtual bool keeps_both_insertions() const = 0;
+
+    [[nodiscard]] virtual LeaseRules leases() const = 0;
 
     /// Judges `steps`, whose trees are in `objects`. A refusal with the code `held` keeps the proposal live.
     /// A pass may carry remarks for the pusher.

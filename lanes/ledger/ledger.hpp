@@ -26,6 +26,11 @@ enum class Table : char {
     haves = 'V',
     amended = 'A',
     rebased = 'B',
+    intents = 'I',
+    live_intents = 'W',
+    struggles = 'U',
+    splits = 'P',
+    events = 'E',
 };
 
 /// Where one repository's trunk stands.
@@ -38,9 +43,12 @@ struct Head {
     std::uint64_t epoch = 0;
     std::uint64_t landings = 0;
     std::uint64_t proposals = 0;
+    std::uint64_t intents = 0;
+    std::uint64_t events = 0;
 
     static auto fields(auto& self) {
-        return std::tie(self.tip, self.tree, self.notes, self.height, self.epoch, self.landings, self.proposals);
+        return std::tie(self.tip, self.tree, self.notes, self.height, self.epoch, self.landings, self.proposals,
+                        self.intents, self.events);
     }
 };
 

@@ -46,6 +46,7 @@ public:
 
     Disk disk = Disk::sound;
     Limits limits;
+    LeaseRules rules{.turns = false};
     Time time{std::chrono::seconds(1'700'000'000)};
     std::size_t records = 0;
     std::string revoked;
@@ -58,6 +59,7 @@ private:
     [[nodiscard]] bool still_allowed(const Pusher& pusher) const override { return pusher.id != revoked; }
     [[nodiscard]] std::string lane_of(const Path& path) const override { return std::string(path.first_name()); }
     [[nodiscard]] bool keeps_both_insertions() const override { return true; }
+    [[nodiscard]] LeaseRules leases() const override { return rules; }
     [[nodiscard]] Refusable<std::vector<std::string>> screen(std::span<const Step> steps, const Pusher& pusher,
                                                              const Objects& objects) const override;
     [[nodiscard]] std::shared_ptr<const Signer> at(Time /*time*/) const override { return signer_; }

@@ -1,0 +1,98 @@
+#include "gitd/api/call.hpp"
+
+namespace ft {
+namespace {
+
+Json ids_json(const std::vector<IntentId>& ids) {
+    Json list = Json::array();
+    for (const IntentId id : ids) {
+        list.push_back(to_string(id));
+    }
+    return list;
+}
+
+Json claims_json(const std::vector<Claim>& claims) {
+    Json list = Json::array();
+    for (const Claim& claim : claims) {
+        Json& object = list.emplace_back();
+        object["resource"] = claim.resource;
+        object["action"] = Claim::action_names.at(static_cast<std::size_t>(claim.action));
+        if (!claim.shape.empty()) {
+            object["shape"] = claim.shape;
+        }
+    }
+    return list;
+}
+
+Json lease_json(const IntentView& view) {
+    if (view.intent.state != Intent::State::taken) {
+        return nullptr;
+    }
+    Json lease;
+    lease["user"] = view.intent.holder.user;
+    lease["pusher"] = view.intent.holder.id;
+    lease["fades"] = view.lease_fades ? to_json(*view.lease_fades) : Json(nullptr);
+    return lease;
+}
+
+}  // namespace
+
+Json to_json(const Event& event) {
+    Json object;
+    const auto put_if = [&](bool applies, const char* key, std::string_view value) {
+        if (applies) {
+            object[key] = value;
+        }
+    };
+    object["id"] = std::to_string(event.id);
+    object["type"] = name_of(event.kind);
+    object["time"] = to_json(event.time);
+    object["text"] = event.text;
+    put_if(!event.user.empty(), "user", event.user);
+    put_if(event.proposal != ProposalId::none, "proposal", to_string(event.proposal));
+    put_if(event.intent != IntentId::none, "intent", to_string(event.intent));
+    put_if(event.other != IntentId::none, "other", to_string(event.other));
+    put_if(!event.holder.empty(), "holder", event.holder);
+    put_if(static_cast<bool>(event.commit), "commit", event.commit.hex());
+    put_if(event.code.has_value(), "code", name_of(event.code.value_or(Code::busy)));
+    for (const Path& path : event.paths) {
+        object["paths"].push_back(path.str());
+    }
+    return object;
+}
+
+Json to_json(const IntentView& view) {
+    const Intent& intent = view.intent;
+    Json object;
+    object["id"] = to_string(intent.id);
+    object["kind"] = Intent::kind_names.at(static_cast<std::size_t>(intent.kind));
+    object["state"] = name_of(intent.state);
+    object["title"] = intent.aim.title;
+    object["why"] = intent.aim.why;
+    object["paths"] = intent.aim.paths;
+    object["priority"] = intent.aim.priority;
+    object["after"] = ids_json(intent.aim.after);
+    object["claims"] = claims_json(intent.aim.claims);
+    object["conflictsWith"] = ids_json(view.conflicts_with);
+    object["createdBy"] = intent.creator.user;
+    object["created"] = to_json(intent.created);
+    object["updated"] = to_json(intent.updated);
+    object["lease"] = lease_json(view);
+    Json& notices = object["notices"] = Json::array();
+    for (const Event& notice : intent.notices) {
+        notices.push_back(to_json(notice));
+    }
+    if (!intent.reason.empty()) {
+        object["reason"] = intent.reason;
+    }
+    if (intent.state == Intent::State::landed) {
+        object["proposal"] = to_string(intent.proposal);
+        object["commit"] = to_json(intent.commit);
+    }
+    if (view.duplicate) {
+        object["duplicate"] = true;
+    }
+    return object;
+}
+
+}  // namespace ft
