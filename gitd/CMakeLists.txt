@@ -49,6 +49,7 @@ add_library(ft_server STATIC
     ssh/ssh_server.cpp
     store/data_directory.cpp
     store/database.cpp
+    store/delta_chains.cpp
     store/disk_objects.cpp
     store/git_store.cpp
     store/move_log.cpp

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "gitd/store/delta_chains.hpp"
 #include "lanes/ledger/gather.hpp"
 #include "notes/encoding.hpp"
 
@@ -50,6 +51,12 @@ private:
     const Objects* objects_;
     ObjectPtr empty_ = make_object(ObjectType::blob, {});
 };
+
+/// Git's other words may name the server's files.
+bool is_progress(std::string_view piece) {
+    return (piece.starts_with("Indexing") || piece.starts_with("Resolving") || piece.starts_with("Checking")) &&
+           !piece.contains("error") && !piece.contains("fatal") && !piece.contains("warning");
+}
 
 /// What a git that refused a pack said, less its progress.
 Error complaint_in(std::string errors) {
@@ -126,13 +133,14 @@ Result<void> Quarantine::index(const fs::path& pack, Strictness strictness, cons
     repository_->store().flush();
     export_kept();
     const std::string strict = fmt::format("--strict{}", strictness == Strictness::strict ? "" : oddities_allowed);
-    Command command = git({"index-pack", "--stdin", "--fix-thin", "--show-resolving-progress", strict}, objects);
+    Command command =
+        git({"index-pack", "--stdin", "--fix-thin", "-v", "--progress-title", "Indexing objects", strict}, objects);
     command.input_file = pack;
     std::string errors;
     const int code = Child(command).communicate(
         {}, [&](std::string_view /*name*/) { return !facilities.stopping; },
         [&](std::string_view piece) {
-            if (piece.starts_with("Resolving") && !piece.contains("error") && !piece.contains("fatal")) {
+            if (is_progress(piece)) {
                 progress(piece);
             } else if (errors.size() < mebibyte) {
                 errors += piece;
@@ -143,7 +151,11 @@ Result<void> Quarantine::index(const fs::path& pack, Strictness strictness, cons
     if (code != 0) {
         return std::unexpected(complaint_in(std::move(errors)));
     }
-    spooled_.emplace(objects);
+    for (const auto& indexed : spooled_.emplace(objects).packs()) {
+        if (has_chain_longer_than(*indexed, facilities.limits.delta_depth_max)) {
+            return chain_too_long(facilities.limits);
+        }
+    }
     return {};
 }
 

@@ -93,7 +93,7 @@ private:
             const Ready next = std::move(ready_.back());
             ready_.pop_back();
             if (next.depth > limits_->delta_depth_max) {
-                return past("a chain of deltas", limits_->delta_depth_max, "delta_depth_max");
+                return chain_too_long(*limits_);
             }
             auto data = apply_delta(next.base->data, next.entry->data, limits_->object_bytes_max);
             if (!data) {
@@ -220,22 +220,7 @@ Result<bool> PackReader::read_entry_data(std::string_view& bytes) {
     return ended ? Result<bool>(true) : pass_on(ended);
 }
 
-Result<void> PackReader::count_chain() {
-    constexpr std::uint64_t length_mask = 0xffff;
-    const std::uint64_t base_offset = entry_.offset - entry_.header.base_distance;
-    const auto base = std::ranges::lower_bound(chains_, base_offset << 16);
-    const std::uint64_t length = 1 + (base != chains_.end() && *base >> 16 == base_offset ? *base & length_mask : 0);
-    if (length > std::min(limits_->delta_depth_max, length_mask)) {
-        return past("a chain of deltas", limits_->delta_depth_max, "delta_depth_max");
-    }
-    chains_.push_back(entry_.offset << 16 | length);
-    return {};
-}
-
 Result<void> PackReader::end_entry() {
-    if (auto counted = entry_.header.kind == EntryKind::offset_delta ? count_chain() : Result<void>{}; !counted) {
-        return counted;
-    }
     if (entry_.header.is_delta()) {
         const auto result_bytes = delta_result_bytes(entry_.data);
         auto counted = result_bytes ? count_inflated(*result_bytes) : fail(ErrorKind::invalid, "a delta is cut short");
@@ -285,6 +270,10 @@ void PackReader::spool() {
     file_->write(std::exchange(raw_, {}));
     entries_ = std::vector<ReadEntry>{};
     held_by_all -= std::exchange(held_bytes_, 0);
+}
+
+std::unexpected<Error> chain_too_long(const Limits& limits) {
+    return past("a chain of deltas", limits.delta_depth_max, "delta_depth_max");
 }
 
 Result<ObjectSet> resolve_pack(std::vector<ReadEntry> entries, const Objects& bases, const Limits& limits) {

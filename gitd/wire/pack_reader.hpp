@@ -1,6 +1,5 @@
 #pragma once
 
-#include <deque>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -46,7 +45,6 @@ private:
     [[nodiscard]] Result<bool> read_header(std::string_view& bytes);
     [[nodiscard]] Result<bool> read_entry_header(std::string_view& bytes);
     [[nodiscard]] Result<bool> read_entry_data(std::string_view& bytes);
-    [[nodiscard]] Result<void> count_chain();
     [[nodiscard]] Result<void> end_entry();
     [[nodiscard]] Result<void> count_inflated(std::uint64_t object_bytes);
     void consume(std::string_view bytes);
@@ -64,8 +62,6 @@ private:
     std::uint64_t inflated_total_ = 0;
     std::uint64_t inflated_in_entry_ = 0;
     ReadEntry entry_;
-    /// For each offset delta so far, its offset times 2^16 plus the length of its chain. Large packs have millions.
-    std::deque<std::uint64_t> chains_;
 
     std::uint64_t held_bytes_ = 0;
     std::vector<ReadEntry> entries_;
@@ -73,6 +69,9 @@ private:
     std::optional<ScratchDirectory> directory_;
     std::optional<NewFile> file_;
 };
+
+/// The refusal for `delta_depth_max`, which can be judged only once every object's id is known.
+[[nodiscard]] std::unexpected<Error> chain_too_long(const Limits& limits);
 
 /// The objects of a pack that was read into memory, each hashed. Bases that it lacks come from `bases`.
 [[nodiscard]] Result<ObjectSet> resolve_pack(std::vector<ReadEntry> entries, const Objects& bases,

@@ -1,7 +1,8 @@
 """Packs too large to hold in memory take another way through the server, and must meet the same rules."""
 import pytest
-from harness import NO_ID, POLICY, Wire, numbered, objects
+from harness import NO_ID, POLICY, Wire, numbered, objects, wait_for
 from harness.objects import blob, pack, ref_delta
+from harness.wire import push_body, read_report
 
 # Inflated, this is more than the server holds in memory. It compresses to almost nothing.
 BULK = "\0" * (33 << 20)
@@ -28,7 +29,7 @@ def test_a_large_import_shows_progress(make_repo):
     for edits in ({}, {1: "edited\n"}):
         head = admin.commit({"bulk": BULK, "text": numbered(500, edits)})
     pushed = admin.push("--progress", "main")
-    assert pushed.ok and "remote: Resolving deltas" in pushed.text
+    assert pushed.ok and "remote: Indexing objects" in pushed.text and "remote: Resolving deltas" in pushed.text
     assert repo.tip() == head
     repo.clone("--filter=blob:limit=1m", "--no-checkout").git("cat-file", "-e", "HEAD:text")
 
@@ -97,11 +98,52 @@ def test_depth_limits_hold_for_a_branch(start_server, make_repo, limit, padded):
     assert limit in pushed.failed("too-large").text
 
 
-def test_delta_depth_holds_for_offset_deltas_in_a_large_pack(start_server, make_repo):
+def chain_of(kinds, letter):
+    """A blob of one letter, and for each of `kinds` a delta that adds another: by (o)ffset or by (i)d."""
+    chain = [objects.pack_entry("blob", letter)]
+    for length, kind in enumerate(kinds, 1):
+        delta = objects.append_delta(letter * length, letter)
+        chain.append(objects.ofs_delta(len(chain[-1]), delta) if kind == "o" else
+                     ref_delta(blob(letter * length).id, delta))
+    return chain
+
+
+@pytest.mark.parametrize("kinds, step", [("oooooo", 1), ("iiiiii", 1), ("iiiiii", -1), ("oioioi", 1)])
+def test_delta_depth_is_exact_in_a_large_pack_whatever_the_kind_and_order(start_server, make_repo, kinds, step):
     repo = make_repo({"README": ""}, start_server(limits={"delta_depth_max": 5}))
-    chain = [objects.pack_entry("blob", b"x")]
-    for length in range(1, 7):
-        chain.append(objects.ofs_delta(len(chain[-1]), objects.append_delta(b"x" * length, b"x")))
-    change = repo.change({"chain": "x" * 7})
-    pushed = repo.wire().propose_pack(change[0].id, large([*change[:-1], *chain]))
-    assert "delta_depth_max" in pushed.refused("too-large").text
+
+    def propose(kinds, letter):
+        change = repo.change({"chain": letter * (len(kinds) + 1)})
+        return repo.wire().propose_pack(change[0].id, large([*change[:-1], *chain_of(kinds, letter)[::step]]))
+
+    assert "delta_depth_max" in propose(kinds, b"x").refused("too-large").text
+    propose(kinds[:-1], b"y").landed()
+
+
+def test_an_admins_large_pack_may_nest_deeper_but_no_proposal_reaches_down_there(start_server, make_repo):
+    repo, deep = make_repo(None, start_server(limits={"tree_depth_max": 5})), "a/" * 10 + "file"
+    admin, history = repo.wire(repo.server.owner), objects.revision({deep: "1\n"})
+    command = (NO_ID, history[0].id, "refs/heads/main")
+    admin.push([command], pack(history)).failed("too-large")
+    assert admin.push([command], large(history)).ok
+    for files in ({deep: "2\n"}, {"other": ""}):
+        change = objects.revision(files, history[0].id)
+        assert "tree_depth_max" in admin.propose_pack(change[0].id, large(change)).refused("too-large").text
+    admin.propose(objects.revision({deep: "1\n", "other": ""}, history[0].id)).landed()
+
+
+@pytest.mark.parametrize("ref", ["refs/for/main", "refs/heads/side"])
+def test_revoking_a_token_stops_a_push_that_is_still_arriving(start_server, make_repo, ref):
+    server = start_server()
+    repo, token = make_repo({"README": ""}, server), server.narrow(server.owner)
+    change = repo.change()
+
+    def body():
+        whole = push_body([(NO_ID, change[0].id, ref)], large(change))
+        yield whole[:-1]
+        wait_for(lambda: list(server.data.glob("scratch/*/incoming.pack")), "the server to take the pack")
+        server.api("DELETE", f"/tokens/{token.token_id}")
+        yield whole[-1:]
+
+    assert "revoked" in read_report(repo.wire(token).post("receive-pack", body())).failed("forbidden").text
+    assert set(repo.refs().values()) == {repo.root}
