@@ -103,6 +103,26 @@ def test_reads_in_a_proposal_count_options_and_trailers(limited):
     repo.propose(None, *reads).landed()
 
 
+def test_commits_times_the_reads_of_the_options(limited):
+    agent = limited(proposal_reads_max=2).clone()
+    for number in range(6):
+        agent.commit({f"file-{number}": ""})
+    assert_too_large(agent.propose("read=a", "read=b"), "5 times proposal_reads_max")
+    agent.git("reset", "--hard", "HEAD^")
+    agent.propose("read=a", "read=b").landed()
+
+
+def test_searches_in_a_proposal(repo):
+    searches = [f"search=word {number}" for number in range(257)]
+    assert_too_large(repo.propose(None, *searches), "256")
+    repo.propose(None, *searches[1:]).landed()
+
+
+def test_the_path_of_a_read(repo):
+    assert "4096 bytes" in repo.propose(None, "read=" + "a" * 4097).refused("bad-option").text
+    repo.propose(None, "read=" + "a" * 4096).landed()
+
+
 def test_refs_in_a_push(limited):
     repo = limited(push_refs_max=3)
     owner = repo.wire(repo.server.owner)
