@@ -29,6 +29,12 @@ bool manages(const Caller& caller, Role role, const Reach& reach) {
     return (own == Role::owner || (own == Role::admin && role < Role::admin)) && is_within(reach, caller.reach);
 }
 
+/// A user's record names its repositories, which are hidden from whoever does not reach them.
+bool sees(const Caller& caller, const User& user) {
+    return user.name == caller.pusher.user ||
+           (caller.pusher.role >= Role::admin && is_within(user.reach, caller.reach));
+}
+
 std::unexpected<Error> may_not_manage() {
     return fail(ErrorKind::forbidden,
                 "an admin manages lower roles and an owner manages all, each within its token's repositories",
@@ -196,15 +202,14 @@ Result<IssuedToken> Accounts::add_user(const Caller& caller, User user, const st
 Result<User> Accounts::user(const Caller& caller, const std::string& name) const {
     const std::shared_lock lock(mutex_);
     const auto found = users_.find(name);
-    const bool visible = found != users_.end() && (name == caller.pusher.user || caller.pusher.role >= Role::admin);
-    return visible ? found->second : managed_user(caller, name, false);
+    return found != users_.end() && sees(caller, found->second) ? found->second : managed_user(caller, name, false);
 }
 
 std::vector<User> Accounts::users(const Caller& caller) const {
     const std::shared_lock lock(mutex_);
     std::vector<User> visible;
     for (const auto& [name, user] : users_) {
-        if (name == caller.pusher.user || caller.pusher.role >= Role::admin) {
+        if (sees(caller, user)) {
             visible.push_back(user);
         }
     }

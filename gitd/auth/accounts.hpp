@@ -31,7 +31,7 @@ public:
     [[nodiscard]] Result<IssuedToken> add_user(const Caller& caller, User user,
                                                const std::vector<std::string>& ssh_keys);
     [[nodiscard]] Result<User> user(const Caller& caller, const std::string& name) const;
-    /// Those that `caller` may see: all for an admin, else itself.
+    /// Those that `caller` may see: itself, and for an admin all who are confined to its repositories.
     [[nodiscard]] std::vector<User> users(const Caller& caller) const;
     [[nodiscard]] Result<User> change_user(const Caller& caller, const std::string& name, std::optional<Role> role,
                                            std::optional<Reach> reach);

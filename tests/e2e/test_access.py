@@ -1,6 +1,6 @@
 """Roles, repository scope, narrower tokens, expiry and revocation."""
 import pytest
-from harness import NO_ID, User, Wire, objects, run, unique, wait_for
+from harness import NO_ID, POLICY, User, Wire, objects, run, unique, wait_for
 
 ROLES = ["viewer", "agent", "member", "admin", "owner"]
 
@@ -121,6 +121,15 @@ def test_a_scoped_admin_cannot_reach_past_its_scope(server, repo, make_repo):
         assert response.status == 403 or repo.call("GET", "", user=User("", response.json["token"])).status == 404
 
 
+def test_a_scoped_admin_sees_only_users_within_its_scope(server, repo, make_repo):
+    other = make_repo()
+    admin, inside = (server.add_user(role, repos=[repo.name]) for role in ("admin", "agent"))
+    assert {user["name"] for user in server.items("/users", admin)} == {admin.name, inside.name}
+    assert server.api("GET", f"/users/{inside.name}", user=admin)["repos"] == [repo.name]
+    for repos in ([other.name], [repo.name, other.name], None):
+        server.call("GET", f"/users/{server.add_user(repos=repos).name}", user=admin).error(403)
+
+
 def test_a_token_is_never_wider_than_its_maker(server, repo, make_repo):
     other = make_repo()
     narrow = server.narrow(server.add_user("member"), role="agent", repos=[repo.name], seconds=600)
@@ -160,6 +169,28 @@ def test_revoking_a_token_revokes_those_made_with_it_and_no_others(server, repo)
     assert server.call("DELETE", f"/tokens/{parent.token_id}", user=user).status == 200
     assert [is_valid(server, each) for each in (user, sibling, parent, child, grandchild)] == [True] * 2 + [False] * 3
     assert repo.wire(grandchild).discover("upload-pack").status == 401
+
+
+LOSSES = {
+    "token revoked": lambda user, token: ("DELETE", f"/tokens/{token.token_id}"),
+    "user removed": lambda user, token: ("DELETE", f"/users/{user.name}"),
+    "user demoted": lambda user, token: ("PATCH", f"/users/{user.name}", {"role": "viewer"}),
+    "user rescoped": lambda user, token: ("PATCH", f"/users/{user.name}", {"repos": ["another"]}),
+}
+
+
+@pytest.mark.parametrize("loss", LOSSES.values(), ids=LOSSES)
+def test_losing_access_returns_what_is_waiting(server, repo, loss):
+    user = server.add_user()
+    token = server.narrow(user)
+    agent = repo.clone(user=server.narrow(token))
+    waiting = [agent.change(files).refused("held").proposal for files in ({POLICY: ""}, {"follower": ""})]
+    others = repo.propose({POLICY: "# another's\n"}).refused("held").proposal
+    server.api(*loss(user, token))
+    assert [repo.outcome(proposal)["status"] for proposal in waiting] == ["returned"] * 2
+    assert repo.outcome(waiting[0])["code"] == "forbidden"
+    assert [item["proposal"] for item in repo.proposals("held")] == [others]
+    assert repo.tip() == repo.root and not repo.wire().can_fetch(agent.id())
 
 
 def test_who_may_revoke_a_token(server):
