@@ -19,6 +19,8 @@ constexpr const char* restore_hint = "restore the latest backup into a new direc
 constexpr std::size_t complaints_max = 5;
 // Neighbouring commits share most of their trees; keeping more would only take memory.
 constexpr std::size_t remembered_commits_max = 16;
+// Recovery writes the state's log, of about 64 MiB at most, again as tables and as packs.
+constexpr std::uint64_t recovery_bytes = 256 * mebibyte;
 
 /// Lists the first few problems of one kind, and then how many more there were.
 void add_some(std::vector<Problem>& into, const std::string& repository, std::vector<std::string> messages,
@@ -154,9 +156,17 @@ void check_copy(const fs::path& copy, CheckReport& report) {
     }
 }
 
-/// Hard links need the same file system. A backup has no scratch directory, and is not written to.
+/// Hard links need the same file system, so the data's own comes first. A backup has no scratch directory, and is not
+/// written to. Running out of room while the copy is recovered would look like damage.
 fs::path place_for_copy(const fs::path& root) {
-    return ::access((root / "scratch").c_str(), W_OK) == 0 ? root / "scratch" : fs::temp_directory_path();
+    std::error_code unusable;
+    for (const fs::path& place : {root / "scratch", fs::temp_directory_path(unusable)}) {
+        if (::access(place.c_str(), W_OK) == 0 && fs::space(place).available >= recovery_bytes) {
+            return place;
+        }
+    }
+    give_up(ErrorKind::busy, "there is no room for the copy that is checked",
+            fmt::format("free {} MiB, or set TMPDIR to a disk with room for all the data", recovery_bytes / mebibyte));
 }
 
 /// The report speaks of the operator's files, and not of their copies.

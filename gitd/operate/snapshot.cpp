@@ -69,15 +69,10 @@ bool capture(const Catalog& catalog, const fs::path& target) {
 Result<DataSnapshot> take_snapshot(const Catalog& catalog) {
     const fs::path scratch = catalog.facilities().directory.scratch();
     remove_abandoned(scratch);
-    // A checkpoint touches the log, which must be left alone after a failed write, and takes room that is held back.
-    if (const auto refusal = catalog.facilities().database.write_obstacle()) {
-        return fail(ErrorKind::busy, "no snapshot can be taken: " + refusal->message,
-                    "stop the server, and run the command again; it then needs no snapshot");
-    }
     std::string obstacle;
     for (int attempt = 0; attempt < attempts_max; ++attempt) {
-        const ScratchDirectory draft(scratch);
         try {
+            const ScratchDirectory draft(scratch);
             obstacle = "repositories kept being created";
             if (capture(catalog, draft.path())) {
                 const fs::path directory = scratch / (std::string(name_prefix) + to_hex(random_bytes(8)));
@@ -90,7 +85,7 @@ Result<DataSnapshot> take_snapshot(const Catalog& catalog) {
         }
     }
     return fail(ErrorKind::busy, "the server could not take a snapshot: " + obstacle,
-                "try again; with the server stopped, a backup or check needs no snapshot");
+                "try again, or stop the server: a backup or check then needs no snapshot");
 }
 
 }  // namespace ft

@@ -78,6 +78,17 @@ std::string past_prefix(std::string prefix) {
     return prefix;
 }
 
+/// What a checkpoint copies: all but the tables, which it links.
+std::uint64_t unshared_bytes(const fs::path& directory) {
+    std::uint64_t bytes = 0;
+    for (const fs::directory_entry& entry : fs::directory_iterator(directory)) {
+        std::error_code gone;
+        const std::uint64_t size = entry.file_size(gone);
+        bytes += gone || entry.path().extension() == ".sst" ? 0 : size;
+    }
+    return bytes;
+}
+
 rocksdb::ColumnFamilyOptions journal_options() {
     rocksdb::ColumnFamilyOptions options;
     options.write_buffer_size = memtable_bytes;
@@ -277,6 +288,14 @@ void Database::compact() {
 }
 
 void Database::checkpoint(const fs::path& directory) const {
+    // A checkpoint touches the log, which must be left alone after a failed write.
+    if (parts_->failed) {
+        throw Fault("its disk has failed a write");
+    }
+    // It may draw on the room that `disk_free_bytes_min` holds back, but must leave the log some.
+    if (fs::space(directory.parent_path()).available < unshared_bytes(parts_->directory) + 2 * memtable_bytes) {
+        throw Fault("its disk has no room for a copy of the journal");
+    }
     rocksdb::Checkpoint* made = nullptr;
     check(rocksdb::Checkpoint::Create(parts_->db.get(), &made), "starting a checkpoint");
     // It copies the log rather than flushing the memtables, which could make writers wait.

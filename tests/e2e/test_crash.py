@@ -1,6 +1,7 @@
 """A server that is killed, or loses power, stands by every answer that it gave and needs no hand to start again."""
 import contextlib
 import errno
+import json
 import random
 import re
 import signal
@@ -10,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import Repo, Server, run, wait_for
+from harness import BIN, Repo, Server, run, wait_for
 
 sys.path.append(str(Path(__file__).parents[1]))
 pytest.register_assert_rewrite("faults")
@@ -177,6 +178,40 @@ def test_a_repository_is_deleted_whole_or_not_at_all(witness, server, disk, sync
         witness.check()
 
 
+@pytest.mark.parametrize("syncs", range(3))
+def test_a_key_is_rotated_whole_or_not_at_all(witness, server, disk, syncs):
+    witness.propose().landed()
+    # A restart leaves no flush to use up the syncs.
+    server.restart()
+    disk.fail_power_after(syncs)
+    answered = False
+    with contextlib.suppress(OSError):
+        answered = server.call("POST", "/keys/rotate").status == 200
+    server.kill()
+    disk.cut_power()
+    keys = server.start().request("GET", "/.well-known/firetrident-keys.json").json
+    # One sync is for the file, and one for its name.
+    assert (answered, len(keys["keys"])) == ((True, 2) if syncs == 2 else (False, 1))
+    assert keys["keys"][0]["id"] == witness.keys["keys"][0]["id"]
+    witness.keys = keys
+    witness.check()
+
+
+def test_ssh_keys_and_their_removal_outlast_a_power_cut(server, disk, tmp_path):
+    def keys_after_a_cut():
+        server.kill()
+        disk.cut_power()
+        return server.start().api("GET", "/users/owner")["sshKeys"]
+
+    host_key = server.start().data / "keys/ssh_host_ed25519_key"
+    first = host_key.read_bytes()
+    run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", tmp_path / "key")
+    added = server.api("POST", "/users/owner/ssh-keys", {"key": (tmp_path / "key.pub").read_text()})
+    assert keys_after_a_cut() == [added]
+    server.api("DELETE", f"/users/owner/ssh-keys/{added['id']}")
+    assert keys_after_a_cut() == [] and host_key.read_bytes() == first
+
+
 def work_until_the_end(witness, luck):
     kinds = [*witness.kinds_of_work(), *[witness.propose] * 8, *[witness.flush] * 3, witness.maintain]
     while witness.server.process.poll() is None:
@@ -296,3 +331,24 @@ def test_pushes_stop_at_the_limit_on_free_space(witness, server):
     server.flags = []
     server.restart()
     witness.check()
+
+
+@pytest.mark.parametrize("error, operations", [(errno.ENOSPC, "space"), (errno.ENOSPC, "create,write,space"),
+                                               (errno.EIO, "sync")])
+def test_a_server_whose_disk_is_of_no_use_is_backed_up_and_checked_once_it_has_stopped(witness, server, disk, tmp_path,
+                                                                                       error, operations):
+    def gitd(*words, **env):
+        return run(BIN / "gitd", *words, "--data", server.data, env=disk.env | env, check=False)
+
+    witness.propose().landed()
+    with disk.failing(error, operations):
+        assert_refused_for_the_disk(witness.propose())
+        refused = gitd("backup", tmp_path / "backup")
+        assert refused.returncode == 2 and "stop the server" in refused.stderr, refused.stderr
+        server.kill()
+        assert gitd("backup", tmp_path / "backup").returncode == 0
+        assert json.loads(run(BIN / "gitd", "check", "--json", "--data", tmp_path / "backup/data").stdout)["landings"]
+        if error == errno.ENOSPC:
+            assert gitd("check").returncode == 0
+            cramped = gitd("check", TMPDIR=str(disk.files))
+            assert cramped.returncode == 2 and "TMPDIR" in cramped.stderr, "a lack of room is no damage"

@@ -123,12 +123,11 @@ def test_a_backup_that_fails_leaves_nothing(small, tmp_path):
     assert done.returncode == 2 and "too large" in done.stderr and not (tmp_path / "backup").exists()
 
 
-def test_a_server_with_a_full_disk_is_backed_up_once_it_has_stopped(small, tmp_path):
+def test_a_server_that_refuses_pushes_for_lack_of_room_is_backed_up_and_checked(small, tmp_path):
     small.server.flags = ["--limit=disk_free_bytes_min=1000000G"]
-    assert "stop the server" in refusal(small.server.start().data, "backup", tmp_path / "backup")
-    small.server.stop()
-    gitd(small.server.data, "backup", tmp_path / "backup")
-    assert (tmp_path / "backup/SHA256SUMS").exists()
+    gitd(small.server.start().data, "backup", tmp_path / "backup")
+    for data in small.server.data, tmp_path / "backup/data":
+        assert json.loads(gitd(data, "check", "--json").stdout)["landings"] == 2
 
 
 def test_an_abandoned_snapshot_goes_when_the_next_is_taken(small):
