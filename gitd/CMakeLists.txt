@@ -5,6 +5,7 @@ add_library(ft_server STATIC
     api/account_routes.cpp
     api/api.cpp
     api/forms.cpp
+    api/intent_routes.cpp
     api/repository_routes.cpp
     api/server_routes.cpp
     api/work_forms.cpp

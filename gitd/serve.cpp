@@ -86,6 +86,9 @@ void serve_until_signal(const ServerConfig& config, Catalog& catalog, const sigs
     log_info("stopping");
     facilities.stopping = true;
     fs::remove(facilities.directory.endpoints());
+    for (const RepositoryPtr& repository : catalog.all()) {
+        repository->stop_waiting();
+    }
     ssh.stop(stop_grace);
     http.stop(stop_grace);
 }

@@ -9,10 +9,23 @@ add_library(ft_lanes STATIC
     merge/line_diff.cpp
     merge/merge_table.cpp
     merge/text_merge.cpp
+    work/aim.cpp
+    work/board.cpp
+    work/claims.cpp
+    work/desk.cpp
     work/feed.cpp
+    work/hot_files.cpp
+    work/intents.cpp
+    work/leases.cpp
+    work/likeness.cpp
+    work/ready_queue.cpp
+    work/turns.cpp
+    writer/admission.cpp
+    writer/verdicts.cpp
     base.cpp
     cycle.cpp
     explain.cpp
+    history.cpp
     lanes.cpp
     live.cpp
     read_syntax.cpp

@@ -5,6 +5,7 @@
 #include "lanes/base.hpp"
 #include "lanes/explain.hpp"
 #include "lanes/repeats.hpp"
+#include "lanes/work/feed.hpp"
 #include "notes/git/hash.hpp"
 #include "notes/message.hpp"
 #include "notes/seal.hpp"
@@ -19,18 +20,34 @@ std::unexpected<Refusal> changes_nothing() {
     return refuse(Code::empty, "the proposal changes nothing on trunk", "commit a change to a file, then push again");
 }
 
+std::string kind_of(const Pusher& pusher) {
+    return pusher.role >= Role::member ? "human" : "agent";
+}
+
+/// Without an intent, each commit's subject is to be its title.
+NotedIntent note_intent(const Submission& submission, const Intent* intent) {
+    const Options& options = submission.options;
+    if (intent == nullptr) {
+        return {options.intent, {}, options.why, submission.pusher.user, kind_of(submission.pusher)};
+    }
+    std::string why = intent->aim.why;
+    if (!options.why.empty() && options.why != why) {
+        why.append(why.empty() ? "" : "\n\n").append(options.why);
+    }
+    return {options.intent, intent->aim.title, std::move(why), intent->creator.user, kind_of(intent->creator)};
+}
+
 /// The part of a note that is the same for every commit of a proposal.
-NotedProposal describe(const Ticket& ticket, ProposalId id) {
+NotedProposal describe(const Ticket& ticket, ProposalId id, const Intent* intent) {
     const Submission& submission = ticket.submission;
     const Options& options = submission.options;
-    const std::string kind = submission.pusher.role >= Role::member ? "human" : "agent";
     return {.id = to_string(id),
             .agent_id = submission.pusher.user,
-            .agent_kind = kind,
+            .agent_kind = kind_of(submission.pusher),
             .model = options.model,
             .lane = ticket.lane,
             .priority = options.priority,
-            .intent = {options.intent, {}, options.why, submission.pusher.user, kind},
+            .intent = note_intent(submission, intent),
             .base = ticket.proposal->base,
             .reads = options.observed                 ? "observed"
                      : ticket.proposal->reads.empty() ? "none"
@@ -130,12 +147,15 @@ std::vector<LandedCommit> Cycle::land(const Ticket& ticket, ProposalId id, const
             continue;
         }
         const std::size_t end = &step == &*last ? proposal.commits.size() : at + 1;
-        NotedProposal noted = describe(ticket, id);
+        NotedProposal noted = describe(ticket, id, accepted.intent);
         noted.read_set = reads_of(ticket, step, trees);
         noted.merged = rebased.merges[at];
         std::remove_copy(&proposal.commits[position], proposal.commits.data() + end, std::back_inserter(noted.folded),
                          step.original);
-        commits.push_back({step.original, add_commit(step, std::move(noted), objects)});
+        Event event = add_commit(step, std::move(noted), objects);
+        event.proposal = id;
+        event.intent = accepted.intent != nullptr ? accepted.intent->id : IntentId::none;
+        commits.push_back({step.original, announce(std::move(event)).commit});
         for (; position < end; ++position) {
             const Oid& original = proposal.commits[position];
             const Head& head = ledger_.head;
@@ -147,6 +167,9 @@ std::vector<LandedCommit> Cycle::land(const Ticket& ticket, ProposalId id, const
             }
         }
         policy_changed_ = policy_changed_ || changes_policy(step);
+    }
+    if (policy_changed_) {
+        policy_.reset();
     }
     keep_originals(ledger_, ticket.submission, ticket.objects, landed_, objects_, time_);
     advertise_original(ledger_, ticket.submission, proposal.base, time_);
@@ -174,13 +197,15 @@ void Cycle::add_content(const Rebased& rebased, const Objects& objects) {
     landed_.add_all(rebased.made.all());
 }
 
-Oid Cycle::add_commit(const Step& step, NotedProposal noted, const Objects& objects) {
+Event Cycle::add_commit(const Step& step, NotedProposal noted, const Objects& objects) {
     const Commit original = read_commit(objects, step.original);
     noted.original = step.original;
     noted.original_object = original.signature_header.empty() ? "" : original.object->data;
-    noted.intent.title = subject_of(original.message);
+    Event event{.kind = Event::Kind::proposal_landed, .user = noted.agent_id, .text = subject_of(original.message)};
+    noted.intent.title = noted.intent.title.empty() ? event.text : noted.intent.title;
     for (const Change& change : step.changes) {
         noted.write_set.push_back({change.path, change.after});
+        event.paths.push_back(change.path);
     }
     Head& head = ledger_.head;
     Note note{context_->repository, std::to_string(++head.landings), {}};
@@ -194,7 +219,12 @@ Oid Cycle::add_commit(const Step& step, NotedProposal noted, const Objects& obje
     // Notes are much alike, so one stored as a delta from its neighbour needs no compressing.
     const Oid neighbour = links_.empty() ? Oid{} : links_.back().note;
     links_.push_back({head.tip, add_object(notes_, ObjectType::blob, std::move(sealed.note), neighbour)});
-    return head.tip;
+    event.commit = head.tip;
+    return event;
+}
+
+const Event& Cycle::announce(Event event) {
+    return events_.emplace_back(numbered(std::move(event), ledger_.head, time_));
 }
 
 Record Cycle::finish() {
@@ -205,6 +235,7 @@ Record Cycle::finish() {
         record.moves.push_back({{std::string(notes_ref), start_.notes, head.notes}, notes_.all(), {}});
         record.moves.push_back({{context_->trunk_ref(), start_.tip, head.tip}, landed_.all(), std::move(borrowed_)});
     }
+    put_events(ledger_, events_);
     if (ledger_.drafted_rows() > 0) {
         ledger_.put(Table::head, {}, head);
     }

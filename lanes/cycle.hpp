@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "ft/intent.hpp"
 #include "lanes/rebase.hpp"
 #include "lanes/ticket.hpp"
 #include "notes/notes_tree.hpp"
@@ -12,6 +13,7 @@ namespace ft {
 struct Accepted {
     Rebased rebased;
     std::vector<std::string> remarks;
+    const Intent* intent = nullptr;  ///< The live one that it names.
 };
 
 /// The landings that move trunk and notes once, together, as they are being built. Nothing is durable until its record
@@ -35,12 +37,16 @@ public:
     [[nodiscard]] std::vector<LandedCommit> land(const Ticket& ticket, ProposalId id, const Accepted& accepted,
                                                  const Objects& objects);
 
+    /// Adds `event` to the feed, and returns it as the feed has it.
+    const Event& announce(Event event);
+
     /// Ends the cycle. Afterwards the ledger's head is the one that the record leads to.
     [[nodiscard]] Record finish();
 
 private:
     void add_content(const Rebased& rebased, const Objects& objects);
-    Oid add_commit(const Step& step, NotedProposal noted, const Objects& objects);
+    /// Returns the event that is to announce it.
+    Event add_commit(const Step& step, NotedProposal noted, const Objects& objects);
 
     const Context* context_;
     Head start_;
@@ -50,10 +56,16 @@ private:
     std::vector<Oid> borrowed_;
     ObjectSet notes_;
     std::vector<NoteLink> links_;
+    std::vector<Event> events_;
     LayeredObjects objects_;
     std::shared_ptr<const Policy> policy_;
     std::shared_ptr<const Signer> signer_;
     bool policy_changed_ = false;
 };
+
+/// The sooner of two times at which a cycle is needed.
+[[nodiscard]] inline std::optional<Time> earliest(std::optional<Time> left, std::optional<Time> right) {
+    return !right || (left && *left < *right) ? left : right;
+}
 
 }  // namespace ft

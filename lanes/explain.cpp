@@ -4,11 +4,10 @@
 
 #include <fmt/core.h>
 
+#include "lanes/history.hpp"
 #include "lanes/reads.hpp"
 #include "notes/encoding.hpp"
-#include "notes/git/commit.hpp"
 #include "notes/git/tree_diff.hpp"
-#include "notes/message.hpp"
 
 namespace ft {
 namespace {
@@ -17,74 +16,31 @@ constexpr std::size_t named_paths_max = 1000;
 // Past this many paths, the diffs would bury the list.
 constexpr std::size_t quoted_paths_max = 20;
 constexpr std::size_t quoted_names_max = 12;
-// Further back than this the search strides, so that its cost does not follow the length of the history.
 constexpr std::uint64_t walked_landings_max = 256;
 
 class MoverFinder {
 public:
-    MoverFinder(const Ledger& ledger, const Objects& objects) : ledger_(&ledger), trees_(objects) {}
+    MoverFinder(const Ledger& ledger, const Objects& objects)
+        : tip_(ledger.head.height), history_(ledger, objects, walked_landings_max) {}
 
     std::optional<Mover> find(const Finding& finding, bool quote) {
-        const auto height = newest_move(finding);
+        const auto height = history_.newest_move(finding.moved, tip_, finding.names_only);
         if (!height) {
             return std::nullopt;
         }
-        const Oid id = ledger_->commit_at(*height);
-        const Commit commit = read_commit(trees_.objects(), id);
-        Mover mover{id,
-                    clip(subject_of(commit.message), 120),
-                    clip(commit.author.name(), 60),
-                    Time(std::chrono::seconds(std::clamp<std::int64_t>(commit.committer.seconds(), 0, 1LL << 40))),
-                    {}};
-        for (const Trailer& trailer : ft_trailers(commit.message)) {
-            mover.user = trailer.name == "FT-Agent" ? std::string(trailer.value) : mover.user;
-        }
+        Mover mover = history_.mover_at(*height);
         if (quote) {
-            mover.diff = describe(entry_at(*height - 1, finding), entry_at(*height, finding), finding.names_only);
+            mover.diff = describe(history_.entry_at(*height - 1, finding.moved),
+                                  history_.entry_at(*height, finding.moved), finding.names_only);
         }
         return mover;
     }
 
 private:
-    Entry entry_at(std::uint64_t height, const Finding& finding) {
-        if (height == 0) {
-            return {};
-        }
-        const auto [root, is_new] = roots_.try_emplace(height);
-        if (is_new) {
-            root->second = read_commit(trees_.objects(), ledger_->commit_at(height)).tree;
-        }
-        return trees_.find(root->second, finding.moved);
-    }
-
-    /// The height of the landing that gave the path its present state.
-    std::optional<std::uint64_t> newest_move(const Finding& finding) {
-        const std::uint64_t tip = ledger_->head.height;
-        const Entry present = entry_at(tip, finding);
-        const auto is_as_now = [&](std::uint64_t height) {
-            const Entry then = entry_at(height, finding);
-            return finding.names_only ? same_listing(trees_, then, present) : then == present;
-        };
-        std::uint64_t same = tip;
-        std::uint64_t other = tip - 1;
-        while (is_as_now(other)) {
-            if (other == 0) {
-                return std::nullopt;
-            }
-            same = other;
-            other -= tip - other < walked_landings_max ? 1 : std::min(other, tip - other);
-        }
-        while (same - other > 1) {
-            const std::uint64_t middle = other + (same - other) / 2;
-            (is_as_now(middle) ? same : other) = middle;
-        }
-        return same;
-    }
-
     std::string describe_directory(const Entry& before, const Entry& after, bool names_only) {
         std::string text;
         std::size_t count = 0;
-        for_each_difference(trees_.at(before.subtree()), trees_.at(after.subtree()),
+        for_each_difference(history_.trees().at(before.subtree()), history_.trees().at(after.subtree()),
                             [&](std::string_view name, const Entry& old_entry, const Entry& entry) {
                                 const char sign = !old_entry.exists() ? '+' : !entry.exists() ? '-' : '~';
                                 if ((sign != '~' || !names_only) && ++count <= quoted_names_max) {
@@ -107,8 +63,8 @@ private:
         if (before.mode == Mode::submodule || after.mode == Mode::submodule) {
             return text + fmt::format("submodule {} -> {}\n", before.id.abbreviated(), after.id.abbreviated());
         }
-        const ObjectPtr old_content = content_of(trees_.objects(), before);
-        const ObjectPtr new_content = content_of(trees_.objects(), after);
+        const ObjectPtr old_content = content_of(history_.trees().objects(), before);
+        const ObjectPtr new_content = content_of(history_.trees().objects(), after);
         if (is_binary(old_content->data) || is_binary(new_content->data)) {
             return text + fmt::format("binary, {} -> {} bytes\n", old_content->data.size(), new_content->data.size());
         }
@@ -116,9 +72,8 @@ private:
         return text + quote_hunks(diff, diff.hunks);
     }
 
-    const Ledger* ledger_;
-    Trees trees_;
-    std::unordered_map<std::uint64_t, Oid> roots_;
+    std::uint64_t tip_;
+    History history_;
 };
 
 std::string hint_for(Code code, std::string_view trunk_name) {

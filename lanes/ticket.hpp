@@ -31,11 +31,18 @@ struct Context {
 /// Gets a push's outcome, once, when that is durable.
 using Reply = std::function<void(const Outcome&)>;
 
+/// Gets a line on why a push is still waiting.
+using Progress = std::function<void(std::string_view)>;
+
+/// Tells one caller what has become durable.
+using Answer = std::move_only_function<void()>;
+
 /// A push that is waiting for its answer.
 struct Waiter {
     Reply reply;
     Pusher pusher;
     Oid head;
+    Progress progress;  ///< May be null.
 };
 
 /// A submission on its way through a lane.

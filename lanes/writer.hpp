@@ -7,14 +7,11 @@
 #include "lanes/cycle.hpp"
 #include "lanes/lanes.hpp"
 #include "lanes/live.hpp"
+#include "lanes/work/desk.hpp"
+#include "lanes/work/hot_files.hpp"
+#include "lanes/work/turns.hpp"
 
 namespace ft {
-
-/// An outcome that is durable, and whom to tell.
-struct Answer {
-    Reply reply;
-    Outcome outcome;
-};
 
 /// The one writer of a repository: it admits proposals to lanes, lands them in cycles, and answers for each.
 /// It is not thread-safe, and it waits for nothing but the journal; its host calls it from one queue.
@@ -25,16 +22,21 @@ public:
 
     [[nodiscard]] const Head& head() const { return head_; }
     [[nodiscard]] const LiveProposals& live() const { return live_; }
+    [[nodiscard]] Desk& desk() { return desk_; }
 
-    /// These three take effect in the next cycle.
-    void submit(std::unique_ptr<Ticket> ticket, Reply reply);
+    /// These four take effect in the next cycle.
+    void submit(std::unique_ptr<Ticket> ticket, Reply reply, Progress progress = {});
     /// `reply` gets the proposal's outcome, which is `withdrawn` unless it was decided first.
     void withdraw(ProposalId id, const Pusher& by, Reply reply);
-    /// Returns every live proposal whose pusher has lost its access.
+    /// Returns every live proposal whose pusher has lost its access, and ends that pusher's leases and turn.
     void drop_revoked() { sweep_ = true; }
+    /// From now on nobody waits for an intent or a turn, because the server is stopping.
+    void close();
 
     /// False also after a failed cycle, until something new comes or `retry` is called.
     [[nodiscard]] bool has_work() const;
+    /// When it will have work though nothing new comes: a lease fades, or a turn or a wait ends.
+    [[nodiscard]] std::optional<Time> next_due() const;
     [[nodiscard]] bool stalled() const { return stalled_; }
     void retry() { stalled_ = false; }
 
@@ -60,23 +62,35 @@ private:
 
     void restore();
     void fill(Cycle& cycle);
+    void sweep(Cycle& cycle);
+    void decide_waiting(Cycle& cycle);
+    Ticket& ticket_of(Cycle& cycle, Live& live);
+    void answer(Waiter& waiter, const Outcome& outcome);
+    [[nodiscard]] std::vector<Answer> answer_failure(const Error& error);
+
+    // In writer/admission.cpp.
     void admit(Cycle& cycle, Arrival& arrival);
     bool answer_repeat(Cycle& cycle, Arrival& arrival);
     void join(Cycle& cycle, Live& live, Arrival& arrival);
     void enter(Cycle& cycle, Live entering);
+    [[nodiscard]] Refusable<void> measure_again(Cycle& cycle, Ticket& ticket) const;
+
+    // In writer/verdicts.cpp.
     void decide(Cycle& cycle, Live& live);
+    [[nodiscard]] Refusable<Accepted> validate(Cycle& cycle, Ticket& ticket, const Objects& objects);
+    void land(Cycle& cycle, Live& live, Accepted accepted, const Objects& objects);
     void hold(Cycle& cycle, Live& live, Refusal refusal);
     void settle(Cycle& cycle, ProposalId id, Status status, std::optional<Refusal> refusal);
     void withdraw_now(Cycle& cycle, Withdrawal& withdrawal);
     void store(Cycle& cycle, Live& live);
-    Ticket& ticket_of(Cycle& cycle, Live& live);
-    void answer(Waiter& waiter, const Outcome& outcome);
-    [[nodiscard]] std::vector<Answer> answer_failure(const Error& error);
 
     Context context_;
     Head head_;
     LiveProposals live_;
     Lanes lanes_;
+    Desk desk_;
+    Turns turns_;
+    HotFiles hot_files_;
     std::vector<Arrival> arrivals_;
     std::vector<Withdrawal> withdrawals_;
     /// Live proposals that are to find their base and their lane again.
@@ -88,6 +102,7 @@ private:
     std::set<Oid> unsettled_;
     bool sweep_ = true;
     bool stalled_ = false;
+    bool closing_ = false;
 };
 
 }  // namespace ft

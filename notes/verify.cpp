@@ -23,7 +23,7 @@ std::string without_signature(const Commit& commit) {
     return payload.erase(offset, commit.signature_header.size());
 }
 
-Objection check_with_key(const Commit& commit, const Claim& claim, std::string_view signature,
+Objection check_with_key(const Commit& commit, const Attribution& claim, std::string_view signature,
                          const PublishedKey& published) {
     const std::string message =
         note_signature_message(cut(claim.note_digest, ':').second, commit.tree, commit.first_parent());
@@ -43,7 +43,7 @@ Objection check_with_key(const Commit& commit, const Claim& claim, std::string_v
     return std::nullopt;
 }
 
-Objection check_signatures(const Commit& commit, const Claim& claim, std::span<const PublishedKey> keys) {
+Objection check_signatures(const Commit& commit, const Attribution& claim, std::span<const PublishedKey> keys) {
     const std::vector<std::string_view> words = split(claim.note_signature, ' ');
     const auto signature = words.size() == 3 ? from_base64(words[2], Base64::url_unpadded) : std::nullopt;
     if (!signature || words[0] != "ed25519") {
@@ -138,12 +138,12 @@ std::string_view name_of(Verdict verdict) {
     return names.at(static_cast<std::size_t>(verdict));
 }
 
-std::optional<Claim> claim_of(const Commit& commit) {
+std::optional<Attribution> claim_of(const Commit& commit) {
     const std::string_view message = trim(commit.message);
     if (!message.substr(message.rfind('\n') + 1).starts_with("FT-Note:")) {
         return std::nullopt;
     }
-    Claim claim;
+    Attribution claim;
     for (const Trailer& trailer : ft_trailers(message)) {
         if (trailer.name == "FT-Landing") {
             claim.landing = parse_number<std::uint64_t>(trailer.value);

@@ -29,7 +29,7 @@ enum class Verdict {
 }
 
 /// What a commit's message says of its landing. Nothing in it has been checked.
-struct Claim {
+struct Attribution {
     std::optional<std::uint64_t> landing;
     Oid original;
     std::string_view agent;
@@ -38,7 +38,7 @@ struct Claim {
 };
 
 /// None unless the message ends in an `FT-Note` trailer, as a landing's does. The views point into `commit`.
-[[nodiscard]] std::optional<Claim> claim_of(const Commit& commit);
+[[nodiscard]] std::optional<Attribution> claim_of(const Commit& commit);
 
 /// What commits are checked against.
 struct Standard {

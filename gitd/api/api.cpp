@@ -60,6 +60,7 @@ void run(const Route& route, const Call& call, const Responder& responder) {
 }  // namespace
 
 Api::Api(Catalog& catalog) : catalog_(&catalog), routes_(account_routes()) {
+    std::ranges::copy(intent_routes(), std::back_inserter(routes_));
     std::ranges::copy(repository_routes(), std::back_inserter(routes_));
     std::ranges::copy(server_routes(), std::back_inserter(routes_));
 }
@@ -215,6 +216,14 @@ std::size_t Call::page_size() const {
         invalid("limit must be a whole number from 1", "correct it, or leave it out");
     }
     return std::min(*size, page_size_max);
+}
+
+std::optional<std::uint64_t> Call::cursor() const {
+    const auto number = parse_number<std::uint64_t>(query("cursor"));
+    if (!number && !query("cursor").empty()) {
+        invalid("that is not a cursor", "give the \"next\" of the page before");
+    }
+    return number;
 }
 
 ApiAnswer Call::page(const std::vector<Json>& items, const char* key) const {

@@ -5,6 +5,7 @@
 #include "ft/intent.hpp"
 #include "gitd/api/api.hpp"
 #include "gitd/host/catalog.hpp"
+#include "lanes/history.hpp"
 
 namespace ft {
 
@@ -67,6 +68,8 @@ public:
     /// Empty if it is not given.
     [[nodiscard]] std::string query(const std::string& name) const;
     [[nodiscard]] std::size_t page_size() const;
+    /// For a list whose cursor is an id.
+    [[nodiscard]] std::optional<std::uint64_t> cursor() const;
     /// The page of `items` that the query asks for. They are in the order of their field `key`, which is the cursor.
     [[nodiscard]] ApiAnswer page(const std::vector<Json>& items, const char* key) const;
 
@@ -79,6 +82,7 @@ public:
 [[nodiscard]] Json to_json(const Outcome& outcome);
 [[nodiscard]] Json to_json(const Event& event);
 [[nodiscard]] Json to_json(const IntentView& view);
+[[nodiscard]] Json to_json(const RecentLanding& landing);
 [[nodiscard]] Json to_json(Time time);
 [[nodiscard]] Json to_json(const Oid& id);
 

@@ -52,6 +52,11 @@ ApiAnswer show_status(const Call& call) {
         const auto held =
             std::ranges::count_if(live, [](const auto& entry) { return entry.second.outcome.status == Status::held; });
         const auto moved = repository->store().trunk_moved();
+        Json intents;
+        for (const auto state :
+             {Intent::State::blocked, Intent::State::open, Intent::State::taken, Intent::State::escalated}) {
+            intents[std::string(name_of(state))] = writer.desk().board().in_state(state).size();
+        }
         return Json{{"trunk", to_json(writer.head().tip)},
                     {"certified", nullptr},
                     {"health", "unknown"},
@@ -60,6 +65,8 @@ ApiAnswer show_status(const Call& call) {
                     {"landings", writer.head().landings},
                     {"queued", std::ssize(live) - held},
                     {"held", held},
+                    {"intents", intents},
+                    {"lastEvent", std::to_string(writer.head().events)},
                     {"halted", moved ? Json{{"reason", "something other than the server moved trunk on disk"},
                                             {"tip", to_json(*moved)}}
                                      : Json(nullptr)}};
@@ -103,10 +110,7 @@ std::optional<Status> status_in_query(const Call& call) {
 ApiAnswer list_proposals(const Call& call) {
     const RepositoryPtr repository = open_for_proposals(call);
     const auto status = status_in_query(call);
-    const auto cursor = parse_number<std::uint64_t>(call.query("cursor"));
-    if (!cursor && !call.query("cursor").empty()) {
-        throw CallFailed{{ErrorKind::invalid, "that is not a cursor", "give the \"next\" of the page before"}};
-    }
+    const auto cursor = call.cursor();
     const auto before = cursor ? std::optional(ProposalId{*cursor}) : std::nullopt;
     const std::size_t size = call.page_size();
     Json page{{"items", Json::array()}, {"next", nullptr}};

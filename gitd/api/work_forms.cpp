@@ -11,6 +11,14 @@ Json ids_json(const std::vector<IntentId>& ids) {
     return list;
 }
 
+Json paths_json(const std::vector<Path>& paths) {
+    Json list = Json::array();
+    for (const Path& path : paths) {
+        list.push_back(path.is_root() ? "." : path.str());
+    }
+    return list;
+}
+
 Json claims_json(const std::vector<Claim>& claims) {
     Json list = Json::array();
     for (const Claim& claim : claims) {
@@ -55,8 +63,23 @@ Json to_json(const Event& event) {
     put_if(!event.holder.empty(), "holder", event.holder);
     put_if(static_cast<bool>(event.commit), "commit", event.commit.hex());
     put_if(event.code.has_value(), "code", name_of(event.code.value_or(Code::busy)));
-    for (const Path& path : event.paths) {
-        object["paths"].push_back(path.str());
+    if (!event.paths.empty()) {
+        object["paths"] = paths_json(event.paths);
+    }
+    return object;
+}
+
+Json to_json(const RecentLanding& landing) {
+    Json object;
+    object["commit"] = to_json(landing.mover.commit);
+    object["paths"] = paths_json(landing.paths);
+    object["subject"] = landing.mover.subject;
+    object["user"] = landing.mover.user;
+    object["time"] = to_json(landing.mover.time);
+    if (const auto& intent = landing.intent) {
+        object["intent"] = intent->id.empty() ? Json(nullptr) : Json(intent->id);
+        object["title"] = intent->title;
+        object["why"] = intent->why;
     }
     return object;
 }

@@ -161,11 +161,7 @@ void Push::start(std::shared_ptr<PackReader> pack) {
 }
 
 void Push::unpack(PackReader& pack) {
-    const auto progress = [this](std::string_view text) {
-        std::string packets;
-        put_band(packets, Band::progress, request_.side_band && !request_.quiet ? text : "");
-        output_->write(std::move(packets));
-    };
+    const auto progress = [this](std::string_view text) { show_progress(text); };
     if (auto unpacked = quarantine_->unpack(pack, strictness(), progress); !unpacked) {
         fail(unpacked.error());
         return;
@@ -302,13 +298,22 @@ void Push::propose() {
                           repository_->facilities().clock.now(),
                           for_proposal_.kept_since,
                           std::exchange(for_proposal_.objects, {}).all()};
-    repository_->propose(std::move(submission), [self = shared_from_this()](const Outcome& outcome) {
+    const auto reply = [self = shared_from_this()](const Outcome& outcome) {
         // With wait=no, one that is held is as durably queued as it was the first time.
         if (outcome.status != Status::held || self->options_.wait) {
             self->pending_proposal()->refusal = outcome.refusal;
         }
         self->report(outcome);
-    });
+    };
+    // The reply keeps this alive for as long as the writer may call.
+    repository_->propose(std::move(submission), reply,
+                         [this](std::string_view line) { show_progress(printable(line) + '\n'); });
+}
+
+void Push::show_progress(std::string_view text) {
+    std::string packets;
+    put_band(packets, Band::progress, request_.side_band && !request_.quiet ? text : "");
+    output_->write(std::move(packets));
 }
 
 std::string Push::side_band_text(const std::optional<Outcome>& outcome) const {

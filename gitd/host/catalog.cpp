@@ -92,6 +92,9 @@ Result<RepositoryPtr> Catalog::open(const std::string& name, const std::optional
         return fail(ErrorKind::internal, "the server could not open this repository",
                     "the operator will find the cause in the server's log");
     }
+    if (in_reach) {
+        found->second.repository->hear_from(caller->pusher);
+    }
     return found->second.repository;
 }
 

@@ -18,7 +18,7 @@ public:
     [[nodiscard]] Facilities& facilities() const { return *facilities_; }
 
     /// The repository, if `caller` (none for anyone at all) has at least `role` in it. One that is out of the caller's
-    /// reach gets the same answer as one that does not exist.
+    /// reach gets the same answer as one that does not exist. Opening it renews the caller's leases.
     [[nodiscard]] Result<RepositoryPtr> open(const std::string& name, const std::optional<Caller>& caller,
                                              Role role) const;
     /// By name.

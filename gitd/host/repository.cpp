@@ -67,6 +67,7 @@ void Repository::drain() {
             attempt([&] { task(writer_); });
         }
         attempt([this] { writer_.has_work() ? run_cycle() : publish(); });
+        set_alarm();
     }
     facilities_->pools.writers.post([self = shared_from_this()] { self->drain(); });
 }
@@ -74,14 +75,14 @@ void Repository::drain() {
 void Repository::run_cycle() {
     const auto start = std::chrono::steady_clock::now();
     const std::uint64_t landings_before = writer_.head().landings;
-    const std::vector<Answer> answers = writer_.run_cycle();
+    std::vector<Answer> answers = writer_.run_cycle();
     publish();
     Counters& counters = facilities_->counters;
     ++counters.cycles;
     counters.landings += writer_.head().landings - landings_before;
     counters.cycle_microseconds += (std::chrono::steady_clock::now() - start) / std::chrono::microseconds(1);
-    for (const Answer& answer : answers) {
-        answer.reply(answer.outcome);
+    for (Answer& answer : answers) {
+        answer();
     }
     if (writer_.head().landings != landings_before) {
         crash_point("cycle-answered");
@@ -101,13 +102,26 @@ void Repository::publish() {
     stalled_ = writer_.stalled();
 }
 
+void Repository::set_alarm() {
+    const auto due = writer_.next_due();
+    if (!due || (!alarms_.empty() && *alarms_.begin() <= *due)) {
+        return;
+    }
+    alarms_.insert(*due);
+    facilities_->pools.alarms.at(*due, [weak = weak_from_this(), time = *due] {
+        if (const auto self = weak.lock()) {
+            self->post([repository = self.get(), time](Writer& /*writer*/) { repository->alarms_.erase(time); });
+        }
+    });
+}
+
 Result<void> Repository::set_trunk(Writer& writer, const Oid& tip, std::vector<RefMove> moves, const Objects& objects) {
     auto set = writer.set_trunk(tip, std::move(moves), objects);
     publish();
     return set;
 }
 
-void Repository::propose(Submission submission, Reply reply) {
+void Repository::propose(Submission submission, Reply reply, Progress progress) {
     Outcome refused{
         .trunk = head().tip, .head = submission.head, .pusher = submission.pusher, .time = submission.arrived};
     auto ticket = prepare(std::move(submission), context_, head());
@@ -116,13 +130,23 @@ void Repository::propose(Submission submission, Reply reply) {
         reply(refused);
         return;
     }
-    post([ticket = std::move(*ticket), reply = std::move(reply)](Writer& writer) mutable {
-        writer.submit(std::move(ticket), std::move(reply));
-    });
+    post([ticket = std::move(*ticket), reply = std::move(reply), progress = std::move(progress)](
+             Writer& writer) mutable { writer.submit(std::move(ticket), std::move(reply), std::move(progress)); });
+}
+
+void Repository::hear_from(const Pusher& pusher) {
+    if (writer_.desk().presence().hear(pusher.id, facilities_->clock.now())) {
+        post([](Writer& writer) { writer.desk().holder_is_back(); });
+    }
+}
+
+void Repository::stop_waiting() {
+    post([](Writer& writer) { writer.close(); });
 }
 
 void Repository::close() {
     closed_ = true;
+    stop_waiting();
     ask([this](Writer& /*writer*/) { store_.close(); });
     const auto repacks_ended = repacker_.pause();
 }

@@ -59,7 +59,13 @@ public:
                                          const Objects& objects);
 
     /// Validates `submission` on this thread, and hands it to the writer.
-    void propose(Submission submission, Reply reply);
+    void propose(Submission submission, Reply reply, Progress progress = {});
+
+    /// Renews the leases that `pusher` holds.
+    void hear_from(const Pusher& pusher);
+
+    /// Answers those who wait for an intent or a turn, now and from now on.
+    void stop_waiting();
 
     /// Stores nothing more, because the repository is being deleted.
     void close();
@@ -71,6 +77,7 @@ private:
     void drain();
     void run_cycle();
     void publish();
+    void set_alarm();
 
     RepositorySettings settings_;
     Facilities* facilities_;
@@ -82,6 +89,7 @@ private:
     HeldRefs held_;
     Repacker repacker_;
     ShownTips shown_tips_;
+    std::set<Time> alarms_;  ///< Those that are set. For whoever has the writer.
     std::atomic<bool> stalled_{false};
     std::atomic<bool> closed_{false};
 

@@ -64,8 +64,8 @@ Outcome World::land(const Oid& head, const std::string& pusher, const Options& o
 }
 
 void World::cycle() {
-    for (const Answer& answer : writer_->run_cycle()) {
-        answer.reply(answer.outcome);
+    for (Answer& answer : writer_->run_cycle()) {
+        answer();
     }
 }
 

@@ -1,0 +1,236 @@
+#include <fmt/core.h>
+
+#include "gitd/api/call.hpp"
+#include "gitd/os/log.hpp"
+#include "notes/encoding.hpp"
+
+namespace ft {
+namespace {
+
+using Verb = IntentCall::Verb;
+
+constexpr std::chrono::seconds wait_max{3600};
+constexpr std::size_t reason_bytes_max = 4 * kibibyte;
+// A page for a rare state ends after looking at this many, with a cursor to go on from.
+constexpr std::size_t scanned_intents_max = 50'000;
+
+[[noreturn]] void invalid(std::string message, std::string hint) {
+    throw CallFailed{{ErrorKind::invalid, std::move(message), std::move(hint)}};
+}
+
+Claim claim_in(const Body& body) {
+    const auto* action = std::ranges::find(Claim::action_names, body.required_text("action"));
+    if (action == Claim::action_names.end()) {
+        invalid("that is not a claim's action", "the actions are add, modify and remove");
+    }
+    return {body.required_text("resource"), static_cast<Claim::Action>(action - Claim::action_names.begin()),
+            body.text("shape").value_or("")};
+}
+
+AimEdit aim_in(const Body& body) {
+    AimEdit aim{
+        body.text("title"), body.text("why"), body.texts("paths"), body.count("priority", priority_max, 0), {}, {}};
+    if (const auto after = body.texts("after")) {
+        std::ranges::transform(*after, std::back_inserter(aim.after.emplace()), [](const std::string& text) {
+            if (parse_intent_id(text) == IntentId::none) {
+                invalid(fmt::format("\"{}\" in \"after\" is not an intent's id", clip(text, 16)),
+                        "give the id that declaring it answered with");
+            }
+            return parse_intent_id(text);
+        });
+    }
+    if (const auto claims = body.objects("claims", {"resource", "action", "shape"})) {
+        std::ranges::transform(*claims, std::back_inserter(aim.claims.emplace()), claim_in);
+    }
+    return aim;
+}
+
+ApiAnswer present(Repository& repository, const IntentView& view, Verb verb) {
+    Json object = to_json(view);
+    if (verb == Verb::take) {
+        Json& recent = object["recent"] = Json::array();
+        try {
+            for (const RecentLanding& landing :
+                 recent_landings(paths_of(view.intent.aim), repository.ledger(), repository.store())) {
+                recent.push_back(to_json(landing));
+            }
+        } catch (const Fault& fault) {
+            // The lease is durable, so its holder has to hear of it.
+            log_error("history cannot be read", {{"repository", repository.settings().name}, {"cause", fault.what()}});
+        }
+    }
+    return answer(object, verb == Verb::declare && !view.duplicate ? 201 : 200);
+}
+
+/// The writer has better things to do than to build JSON and search history, so that goes to another thread.
+IntentReply reply_to(const Responder& responder, const RepositoryPtr& repository, Verb verb) {
+    return [respond = responder.respond, waited = repository.get(), verb](Result<std::optional<IntentView>> given) {
+        waited->facilities().pools.calls.post(
+            [respond, repository = waited->shared_from_this(), verb, given = std::move(given)]() mutable {
+                if (!given) {
+                    respond(pass_on(given));
+                    return;
+                }
+                const std::optional<IntentView>& view = *given;
+                respond(view ? present(*repository, *view, verb) : ApiAnswer{204, {}, {}});
+            });
+    };
+}
+
+template <Verb Asked>
+void start(const Call& call, const Responder& responder) {
+    const RepositoryPtr repository = call.repository(Role::agent);
+    IntentCall asked{Asked, call.caller().pusher};
+    if constexpr (Asked == Verb::declare) {
+        const Body body = call.body({"title", "why", "paths", "priority", "after", "claims", "force"});
+        asked.aim = aim_in(body);
+        asked.force = body.flag("force").value_or(false);
+    } else if constexpr (Asked == Verb::edit) {
+        asked.aim = aim_in(call.body({"title", "why", "paths", "priority", "after", "claims"}));
+    } else if constexpr (Asked == Verb::take || Asked == Verb::renew) {
+        std::ignore = call.body({});
+    } else {
+        asked.reason = clip(call.body({"reason"}).text("reason").value_or(""), reason_bytes_max);
+    }
+    asked.id = Asked == Verb::declare ? IntentId::none : parse_intent_id(call.parts.at(1));
+    repository->post([asked = std::move(asked), reply = reply_to(responder, repository, Asked)](
+                         Writer& writer) mutable { writer.desk().call(std::move(asked), std::move(reply)); });
+}
+
+void start_take(const Call& call, const Responder& responder) {
+    static std::atomic<std::uint64_t> takes{0};
+    const RepositoryPtr repository = call.repository(Role::agent);
+    const auto wait = call.body({"wait"}).seconds("wait", wait_max).value_or(std::chrono::milliseconds(0));
+    const bool waits = wait.count() > 0;
+    const std::uint64_t number = ++takes;
+    Taker taker{call.caller().pusher, waits ? repository->facilities().clock.now() + wait : Time{},
+                reply_to(responder, repository, Verb::take)};
+    repository->post(
+        [number, taker = std::move(taker)](Writer& writer) mutable { writer.desk().take(number, std::move(taker)); });
+    if (waits && responder.on_hang_up) {
+        responder.on_hang_up([number, weak = std::weak_ptr(repository)] {
+            if (const RepositoryPtr waited = weak.lock()) {
+                waited->post([number](Writer& writer) { writer.desk().cancel_take(number); });
+            }
+        });
+    }
+}
+
+/// Asks the writer, which alone knows leases and conflicts, and which answers only between cycles.
+std::vector<IntentView> views_of(Repository& repository, const std::vector<IntentId>& ids) {
+    return repository.ask([&](Writer& writer) {
+        const Board& board = writer.desk().board();
+        const Ledger ledger = repository.ledger();
+        std::vector<IntentView> views;
+        for (const IntentId id : ids) {
+            if (auto intent = board.load(id, ledger)) {
+                views.push_back(board.view(std::move(*intent)));
+            }
+        }
+        return views;
+    });
+}
+
+ApiAnswer show_intent(const Call& call) {
+    const auto views = views_of(*call.repository(Role::viewer), {parse_intent_id(call.parts.at(1))});
+    if (views.empty()) {
+        throw CallFailed{no_such_intent().error()};
+    }
+    return answer(to_json(views.front()));
+}
+
+/// Empty if the query names none.
+std::set<Intent::State> states_in_query(const Call& call) {
+    const std::string names = call.query("state");
+    std::set<Intent::State> states;
+    for (const std::string_view name : split(names, ',')) {
+        const auto* found = std::ranges::find(Intent::state_names, name);
+        if (found == Intent::state_names.end()) {
+            invalid("that is not an intent's state",
+                    "the states are blocked, open, taken, landed, escalated and withdrawn");
+        }
+        states.insert(static_cast<Intent::State>(found - Intent::state_names.begin()));
+    }
+    return states;
+}
+
+struct Page {
+    std::vector<IntentId> ids;
+    IntentId next = IntentId::none;
+};
+
+Page page_of_live(const Board& board, const std::set<Intent::State>& states, IntentId after, std::size_t size) {
+    Page page;
+    for (const Intent::State state : states) {
+        const std::set<IntentId>& ids = board.in_state(state);
+        std::size_t left = size + 1;
+        for (auto id = ids.upper_bound(after); id != ids.end() && left > 0; ++id, --left) {
+            page.ids.push_back(*id);
+        }
+    }
+    std::ranges::sort(page.ids);
+    if (page.ids.size() > size) {
+        page.ids.resize(size);
+        page.next = page.ids.back();
+    }
+    return page;
+}
+
+Page page_of_stored(const Ledger& ledger, const std::set<Intent::State>& states, IntentId after, std::size_t size) {
+    Page page;
+    std::size_t scanned = 0;
+    ledger.scan(Table::intents, key_of(after) + '\0', [&](std::string_view /*key*/, std::string_view value) {
+        const auto intent = codec::decode<Intent>(value);
+        const bool wanted = states.empty() || states.contains(intent.state);
+        if ((wanted && page.ids.size() == size) || ++scanned > scanned_intents_max) {
+            page.next = after;
+            return false;
+        }
+        if (wanted) {
+            page.ids.push_back(intent.id);
+        }
+        after = intent.id;
+        return true;
+    });
+    return page;
+}
+
+ApiAnswer list_intents(const Call& call) {
+    const RepositoryPtr repository = call.repository(Role::viewer);
+    const std::set<Intent::State> states = states_in_query(call);
+    const IntentId after{call.cursor().value_or(0)};
+    const std::size_t size = call.page_size();
+    const Page page =
+        states.empty() || states.contains(Intent::State::landed) || states.contains(Intent::State::withdrawn)
+            ? page_of_stored(repository->ledger(), states, after, size)
+            : repository->ask([&](Writer& writer) { return page_of_live(writer.desk().board(), states, after, size); });
+    Json items = Json::array();
+    for (const IntentView& view : views_of(*repository, page.ids)) {
+        // It may have moved on between the two looks.
+        if (states.empty() || states.contains(view.intent.state)) {
+            items.push_back(to_json(view));
+        }
+    }
+    return answer(
+        {{"items", items}, {"next", page.next == IntentId::none ? Json(nullptr) : Json(to_string(page.next))}});
+}
+
+}  // namespace
+
+std::vector<Route> intent_routes() {
+    return {
+        {"POST", "repos/*/intents", nullptr, start<Verb::declare>},
+        {"GET", "repos/*/intents", list_intents},
+        {"POST", "repos/*/intents/take", nullptr, start_take},
+        {"GET", "repos/*/intents/*", show_intent},
+        {"PATCH", "repos/*/intents/*", nullptr, start<Verb::edit>},
+        {"POST", "repos/*/intents/*/take", nullptr, start<Verb::take>},
+        {"POST", "repos/*/intents/*/renew", nullptr, start<Verb::renew>},
+        {"POST", "repos/*/intents/*/release", nullptr, start<Verb::release>},
+        {"POST", "repos/*/intents/*/escalate", nullptr, start<Verb::escalate>},
+        {"POST", "repos/*/intents/*/reopen", nullptr, start<Verb::reopen>},
+        {"POST", "repos/*/intents/*/withdraw", nullptr, start<Verb::withdraw>},
+    };
+}
+
+}  // namespace ft

@@ -1,0 +1,65 @@
+#include "lanes/work/claims.hpp"
+
+#include "notes/encoding.hpp"
+
+namespace ft {
+namespace {
+
+// Each conflict is a notice on two intents.
+constexpr std::size_t conflicts_max = 100;
+
+}  // namespace
+
+Claims::Stance Claims::stance_of(const Claim& claim) {
+    return {fold_case(trim(claim.resource)), claim.action == Claim::Action::remove, fold_case(trim(claim.shape))};
+}
+
+void Claims::add(const Intent& intent) {
+    for (const Claim& claim : intent.aim.claims) {
+        by_stance_[stance_of(claim)].insert(intent.id);
+    }
+}
+
+void Claims::remove(const Intent& intent) {
+    for (const Claim& claim : intent.aim.claims) {
+        const auto group = by_stance_.find(stance_of(claim));
+        if (group != by_stance_.end() && group->second.erase(intent.id) > 0 && group->second.empty()) {
+            by_stance_.erase(group);
+        }
+    }
+}
+
+std::map<IntentId, std::string> Claims::against(const Intent& intent) const {
+    std::map<IntentId, std::string> found;
+    for (const Claim& claim : intent.aim.claims) {
+        collect(claim, false, intent.id, found);
+        collect(claim, true, intent.id, found);
+    }
+    return found;
+}
+
+void Claims::collect(const Claim& claim, bool removers, IntentId own, std::map<IntentId, std::string>& found) const {
+    const auto [resource, removes, shape] = stance_of(claim);
+    if (removes == removers && shape.empty()) {
+        return;
+    }
+    for (auto group = by_stance_.lower_bound({resource, removers, {}}); group != by_stance_.end(); ++group) {
+        const auto& [their_resource, they_remove, their_shape] = group->first;
+        if (their_resource != resource || they_remove != removers) {
+            return;
+        }
+        if (removes == they_remove && (their_shape.empty() || their_shape == shape)) {
+            continue;
+        }
+        for (const IntentId other : group->second) {
+            if (found.size() == conflicts_max) {
+                return;
+            }
+            if (other != own) {
+                found.emplace(other, claim.resource);
+            }
+        }
+    }
+}
+
+}  // namespace ft

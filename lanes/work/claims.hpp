@@ -1,0 +1,32 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <tuple>
+
+#include "ft/intent.hpp"
+
+namespace ft {
+
+/// The claims of one repository's live intents.
+class Claims {
+public:
+    void add(const Intent& intent);
+    void remove(const Intent& intent);
+
+    /// The intents that contradict `intent`, up to a hundred, each with a resource that they disagree about.
+    [[nodiscard]] std::map<IntentId, std::string> against(const Intent& intent) const;
+
+private:
+    /// The resource, whether it is removed, and its shape. Intents that agree are passed over together.
+    using Stance = std::tuple<std::string, bool, std::string>;
+
+    [[nodiscard]] static Stance stance_of(const Claim& claim);
+    /// Adds to `found` those that contradict `claim`, among the ones that do or do not remove its resource.
+    void collect(const Claim& claim, bool removers, IntentId own, std::map<IntentId, std::string>& found) const;
+
+    std::map<Stance, std::set<IntentId>> by_stance_;
+};
+
+}  // namespace ft

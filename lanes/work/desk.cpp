@@ -1,0 +1,130 @@
+#include "lanes/work/desk.hpp"
+
+namespace ft {
+namespace {
+
+std::unexpected<Error> access_lost() {
+    return fail(ErrorKind::unauthenticated, "your token has been revoked or has expired", "call again with another");
+}
+
+}  // namespace
+
+Desk::Desk(const Context& context, const Head& head) : context_(&context) {
+    restore(head);
+}
+
+void Desk::restore(const Head& head) {
+    board_ = std::make_unique<Board>(Ledger(*context_->state, head), presence_, context_->clock->now());
+    ahead_of_journal_ = false;
+}
+
+void Desk::call(IntentCall call, IntentReply reply) {
+    calls_.emplace_back(std::move(call), std::move(reply));
+}
+
+void Desk::take(std::uint64_t number, Taker taker) {
+    deadlines_.emplace(taker.until, number);
+    takers_.emplace(number, std::move(taker));
+    has_new_taker_ = true;
+}
+
+void Desk::cancel_take(std::uint64_t number) {
+    if (const auto node = takers_.extract(number)) {
+        deadlines_.erase({node.mapped().until, number});
+    }
+}
+
+std::optional<Time> Desk::next_due() const {
+    if (holder_is_back_) {
+        return Time{};
+    }
+    return earliest(board_->leases().next_due(),
+                    deadlines_.empty() ? std::nullopt : std::optional(deadlines_.begin()->first));
+}
+
+void Desk::follow_policy(Cycle& cycle) {
+    if (board_->size() > 0 || !calls_.empty()) {
+        board_->leases().set_rules(cycle.policy().leases(), cycle.time());
+    }
+}
+
+void Desk::sweep(Cycle& cycle) {
+    follow_policy(cycle);
+    for (const IntentId id : std::set(board_->in_state(Intent::State::taken))) {
+        if (!context_->screen->still_allowed(board_->find(id)->holder)) {
+            intents(cycle).end_lease(id, "its holder's token was revoked");
+        }
+    }
+    for (auto next = takers_.begin(); next != takers_.end();) {
+        const auto& [number, taker] = *next++;
+        if (!context_->screen->still_allowed(taker.by)) {
+            answer_taker(number, access_lost());
+        }
+    }
+}
+
+void Desk::work(Cycle& cycle, bool closing) {
+    follow_policy(cycle);
+    for (const IntentId id : board_->leases().review(cycle.time(), std::exchange(holder_is_back_, false))) {
+        intents(cycle).end_lease(id, "its holder fell silent");
+    }
+    for (auto& [call, reply] : calls_) {
+        Given given = context_->screen->still_allowed(call.by) ? Given(intents(cycle).apply(call)) : access_lost();
+        answers_.emplace_back(std::exchange(reply, {}), std::move(given));
+    }
+    calls_.clear();
+    serve_takers(cycle, closing);
+    ahead_of_journal_ = board_->write(cycle.ledger());
+}
+
+void Desk::serve_takers(Cycle& cycle, bool closing) {
+    has_new_taker_ = false;
+    while (!takers_.empty()) {
+        const IntentId best = board_->queue().best();
+        if (best == IntentId::none) {
+            break;
+        }
+        const auto& [number, taker] = *takers_.begin();
+        answer_taker(number, context_->screen->still_allowed(taker.by) ? Given(intents(cycle).lease(best, taker.by))
+                                                                       : access_lost());
+    }
+    while (!deadlines_.empty() && (closing || deadlines_.begin()->first <= cycle.time())) {
+        answer_taker(deadlines_.begin()->second, std::nullopt);
+    }
+}
+
+void Desk::answer_taker(std::uint64_t number, Given given) {
+    answers_.emplace_back(std::move(takers_.at(number).reply), std::move(given));
+    cancel_take(number);
+}
+
+std::vector<Answer> Desk::take_answers() {
+    ahead_of_journal_ = false;
+    std::vector<Answer> answers;
+    for (auto& answered : std::exchange(answers_, {})) {
+        answers.emplace_back(
+            [answered = std::move(answered)]() mutable { answered.first(std::move(answered.second)); });
+    }
+    return answers;
+}
+
+std::vector<Answer> Desk::answer_failure(const Error& error, const Head& head) {
+    for (auto& [call, reply] : std::exchange(calls_, {})) {
+        if (reply) {
+            answers_.emplace_back(std::move(reply), std::nullopt);
+        }
+    }
+    while (!takers_.empty()) {
+        answer_taker(takers_.begin()->first, std::nullopt);
+    }
+    has_new_taker_ = false;
+    for (auto& answered : answers_) {
+        answered.second = std::unexpected(error);
+    }
+    if (ahead_of_journal_ || board_->has_unwritten()) {
+        restore(head);
+    }
+    return take_answers();
+}
+
+}  // namespace ft

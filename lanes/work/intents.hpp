@@ -1,0 +1,69 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "lanes/cycle.hpp"
+#include "lanes/work/aim.hpp"
+#include "lanes/work/board.hpp"
+
+namespace ft {
+
+/// What someone asks to have done with an intent.
+struct IntentCall {
+    enum class Verb { declare, edit, take, renew, release, escalate, reopen, withdraw };
+
+    Verb verb = Verb::declare;
+    Pusher by;
+    IntentId id = IntentId::none;
+    AimEdit aim;
+    bool force = false;  ///< Declare it even if a live one is like it.
+    std::string reason;
+};
+
+/// The life of intents: each change of state that a call, a landing or silence causes, made in one cycle and announced.
+class Intents {
+public:
+    Intents(Board& board, Cycle& cycle, const Limits& limits) : board_(&board), cycle_(&cycle), limits_(&limits) {}
+
+    [[nodiscard]] Result<IntentView> apply(const IntentCall& call);
+    /// `id` is open.
+    IntentView lease(IntentId id, const Pusher& to);
+    /// Takes it from a holder who has not asked for that.
+    void end_lease(IntentId id, const std::string& reason);
+    /// Opens one of the server's own, unless the board is full.
+    [[nodiscard]] IntentId open(Intent::Kind kind, Aim aim);
+
+    /// The live intent that `submission` names, or null. If it names one that is not live, `remarks` gets a word on
+    /// that.
+    [[nodiscard]] Refusable<const Intent*> named_by(const Submission& submission,
+                                                    std::vector<std::string>& remarks) const;
+    /// Closes `served`, unless that is none, and tells the other holders of `written`. Trunk's tip is the landing.
+    void landed(IntentId served, ProposalId proposal, const Pusher& pusher, std::span<const Path> written);
+
+private:
+    [[nodiscard]] Result<IntentView> declare(const IntentCall& call);
+    [[nodiscard]] Result<void> edit(Intent intent, const IntentCall& call);
+    [[nodiscard]] Result<void> take(const Intent& intent, const Pusher& by);
+    [[nodiscard]] Result<void> change_state(Intent intent, const IntentCall& call);
+    void withdraw(Intent intent, const Pusher& by);
+
+    [[nodiscard]] Result<void> check_dependencies(IntentId id, const std::vector<IntentId>& after) const;
+    /// `blocked` or `open`.
+    [[nodiscard]] Intent::State untaken_state(const Aim& aim) const;
+    IntentId add(Intent::Kind kind, Aim aim, const Pusher& by);
+    /// Saves `intent` in `state`, and announces that.
+    void record(Intent intent, Intent::State state, Event::Kind kind, const std::string& user);
+    void tell_of_conflicts(IntentId id, const std::map<IntentId, std::string>& known, const std::string& user);
+    void notify(IntentId id, Event notice);
+    [[nodiscard]] IntentView view(IntentId id) const;
+
+    Board* board_;
+    Cycle* cycle_;
+    const Limits* limits_;
+};
+
+[[nodiscard]] std::unexpected<Error> no_such_intent();
+
+}  // namespace ft

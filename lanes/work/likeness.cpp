@@ -1,0 +1,169 @@
+#include "lanes/work/likeness.hpp"
+
+#include <map>
+
+#include "lanes/work/aim.hpp"
+#include "lanes/work/path_index.hpp"
+#include "notes/encoding.hpp"
+
+namespace ft {
+namespace {
+
+// In a shorter title, one more word makes it other work.
+constexpr std::size_t words_before_a_gain_min = 3;
+// Many intents may share a title and differ in their paths. Those with the same first path have a key of their own.
+constexpr std::size_t candidates_per_key_max = 32;
+
+constexpr auto fillers = std::to_array<std::string_view>({"a", "an", "the", "of", "in", "on", "for", "at", "and", "is",
+                                                          "that", "its", "please", "to", "into", "from", "with"});
+constexpr auto negations = std::to_array<std::string_view>(
+    {"no", "not", "never", "without", "don", "dont", "stop", "undo", "revert", "remove", "disable"});
+
+template <std::size_t Size>
+bool is_among(std::string_view word, const std::array<std::string_view, Size>& words) {
+    return std::ranges::find(words, word) != words.end();
+}
+
+bool is_digit(char letter) {
+    return letter >= '0' && letter <= '9';
+}
+
+/// A version such as 1.2 is one word, and so is C++.
+std::vector<std::string> words_in(const std::string& text) {
+    std::vector<std::string> words(1);
+    for (std::size_t at = 0; at < text.size(); ++at) {
+        const char letter = text[at];
+        if ((letter >= 'a' && letter <= 'z') || is_digit(letter) || letter == '+' || letter == '#' ||
+            static_cast<unsigned char>(letter) >= 0x80 || (letter == '.' && is_digit(text[at + 1]))) {
+            words.back() += letter;
+        } else if (!words.back().empty()) {
+            words.emplace_back();
+        }
+    }
+    words.resize(words.size() - (words.back().empty() ? 1 : 0));
+    return words;
+}
+
+/// Brings "cache", "caches", "cached" and "caching" to one form, as it does "log" and "logging".
+std::string stem_of(std::string word) {
+    constexpr std::size_t stem_bytes_min = 3;
+    if (std::ranges::any_of(word, is_digit)) {
+        return word;
+    }
+    for (const std::string_view ending : {"s", "ing", "ed", "e", "i", "y"}) {
+        if (word.size() >= stem_bytes_min + ending.size() && word.ends_with(ending) && !word.ends_with("ss")) {
+            word.resize(word.size() - ending.size());
+        }
+    }
+    if (word.size() > stem_bytes_min && word.back() == word[word.size() - 2]) {
+        word.pop_back();
+    }
+    return word;
+}
+
+struct Title {
+    explicit Title(const std::string& text) {
+        std::string pointer;
+        for (const std::string& word : words_in(fold_case(text))) {
+            if (word == "to" || word == "into" || word == "from" || word == "with") {
+                pointer = word == "into" ? "to" : word;
+            } else if (!is_among(word, fillers)) {
+                words[stem_of(word)] |=
+                    word.size() == 1 || std::ranges::any_of(word, is_digit) || is_among(word, negations);
+                pointed_at.emplace(std::exchange(pointer, {}), stem_of(word));
+            }
+        }
+        pointed_at.erase("");
+        if (words.empty()) {
+            words[text] = true;
+        }
+    }
+
+    /// The same for the same words in any order.
+    [[nodiscard]] std::size_t key() const {
+        std::size_t sum = 0;
+        for (const auto& word : words) {
+            sum += std::hash<std::string>{}(word.first);
+        }
+        return sum;
+    }
+
+    /// The keys of the titles that this is with one word gained.
+    [[nodiscard]] std::vector<std::size_t> shorter_keys() const {
+        std::vector<std::size_t> keys;
+        const std::size_t whole = key();
+        for (const auto& [word, is_telling] : words) {
+            if (!is_telling && words.size() > words_before_a_gain_min) {
+                keys.push_back(whole - std::hash<std::string>{}(word));
+            }
+        }
+        return keys;
+    }
+
+    [[nodiscard]] bool is_or_extends(const Title& other) const {
+        const std::vector<std::size_t> shorter = shorter_keys();
+        return key() == other.key() || std::ranges::find(shorter, other.key()) != shorter.end();
+    }
+
+    /// Each stem, and whether its presence alone changes the meaning.
+    std::map<std::string, bool> words;
+    /// What follows "to", "from" and "with", which tells "move a to b" from "move b to a".
+    std::map<std::string, std::string> pointed_at;
+};
+
+std::size_t key_with_path(const Title& title, const Aim& aim) {
+    return title.key() ^ std::hash<std::string>{}(aim.paths.empty() ? "/" : '/' + paths_of(aim).front().str());
+}
+
+/// A shortened title is filed under the complement of its key, so that two which each lose a word do not meet.
+std::vector<std::size_t> filed_under(const Aim& aim) {
+    const Title title(aim.title);
+    std::vector<std::size_t> keys{title.key(), key_with_path(title, aim)};
+    for (const std::size_t key : title.shorter_keys()) {
+        keys.push_back(~key);
+    }
+    return keys;
+}
+
+}  // namespace
+
+bool alike(const Aim& left, const Aim& right) {
+    const Title one(left.title);
+    const Title other(right.title);
+    const bool same_direction = std::ranges::all_of(one.pointed_at, [&](const auto& pointed) {
+        const auto found = other.pointed_at.find(pointed.first);
+        return found == other.pointed_at.end() || found->second == pointed.second;
+    });
+    return same_direction && (one.is_or_extends(other) || other.is_or_extends(one)) &&
+           std::ranges::is_permutation(left.claims, right.claims) &&
+           (left.paths.empty() || right.paths.empty() || overlap(paths_of(left), paths_of(right)));
+}
+
+void Likeness::add(const Intent& intent) {
+    for (const std::size_t key : filed_under(intent.aim)) {
+        by_key_.emplace(key, intent.id);
+    }
+}
+
+void Likeness::remove(const Intent& intent) {
+    for (const std::size_t key : filed_under(intent.aim)) {
+        by_key_.erase({key, intent.id});
+    }
+}
+
+std::set<IntentId> Likeness::candidates(const Aim& aim) const {
+    const Title title(aim.title);
+    std::vector<std::size_t> keys = title.shorter_keys();
+    keys.insert(keys.end(), {title.key(), ~title.key(), key_with_path(title, aim)});
+    std::set<IntentId> found;
+    for (const std::size_t key : keys) {
+        auto entry = by_key_.lower_bound({key, IntentId::none});
+        for (std::size_t left = candidates_per_key_max; left > 0 && entry != by_key_.end() && entry->first == key;
+             --left) {
+            found.insert((entry++)->second);
+        }
+    }
+    return found;
+}
+
+}  // namespace ft

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <unordered_map>
+#include <vector>
+
+#include "ft/intent.hpp"
+#include "lanes/work/path_index.hpp"
+
+namespace ft {
+
+/// The open intents in the order of taking, and the leased paths that keep some of them back.
+///
+/// Each intent is filed under a path that it overlaps: at first one of its own, and later the leased one that was
+/// found in its way. A lease closes the whole group under its path, so a take does not walk past what is kept back.
+class ReadyQueue {
+public:
+    void add(const Intent& intent);
+    /// Does nothing if `id` is not there.
+    void remove(IntentId id);
+
+    void block(std::span<const Path> paths, IntentId lease);
+    void unblock(std::span<const Path> paths, IntentId lease);
+
+    /// A leased path that overlaps one of `paths`, and the intent that holds it.
+    [[nodiscard]] std::optional<std::pair<Path, IntentId>> obstacle(std::span<const Path> paths) const;
+
+    /// The first by priority plus age that no lease is in the way of, or none.
+    [[nodiscard]] IntentId best();
+
+private:
+    /// Priority plus age, as the time at which an intent of priority 0 would have had to be declared.
+    using Rank = std::pair<Time, IntentId>;
+    /// None for intents that name no path.
+    using GroupKey = std::optional<Path>;
+
+    struct Entry {
+        Rank rank;
+        std::vector<Path> paths;
+        GroupKey group;
+    };
+
+    void file(const Entry& entry);
+    void unfile(const Entry& entry);
+    /// Each change to a group, or to the leases on its path, stands between these two.
+    void hide(const GroupKey& key);
+    void show(const GroupKey& key);
+
+    std::unordered_map<IntentId, Entry> entries_;
+    std::map<GroupKey, std::set<Rank>> groups_;
+    /// The first of each group that is not closed.
+    std::set<Rank> firsts_;
+    PathIndex<IntentId> leased_;
+};
+
+}  // namespace ft

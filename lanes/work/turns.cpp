@@ -1,0 +1,280 @@
+#include "lanes/work/turns.hpp"
+
+#include <fmt/core.h>
+
+namespace ft {
+namespace {
+
+constexpr std::chrono::hours struggle_lifetime{1};
+// Twice a quick attempt is too short to cover a network's or a scheduler's hiccup.
+constexpr std::chrono::seconds turn_min{1};
+constexpr std::size_t covered_paths_max = 1000;
+constexpr std::size_t struggle_paths_max = 20;
+
+constexpr auto anyone = [](const auto& /*owner*/) { return true; };
+
+/// A refusal shows a listing with a slash, and the root as a dot.
+std::vector<Path> paths_in(const Refusal& refusal) {
+    std::vector<Path> paths;
+    paths.reserve(refusal.paths.size());
+    for (const PathProblem& problem : refusal.paths) {
+        paths.push_back(Path::parse(problem.path.str()).value_or(Path{}));
+    }
+    return paths;
+}
+
+/// A listing or a search would freeze a directory or the whole tree, so it is covered only through `troubled`.
+Footprint to_cover(const Proposal& proposal, std::vector<Path> troubled) {
+    Footprint covered{std::move(troubled), Footprint::of(proposal).writes};
+    for (const Read& read : proposal.reads) {
+        if (read.kind != Read::Kind::listing && read.kind != Read::Kind::search) {
+            covered.reads.push_back(read.path);
+        }
+    }
+    covered.reads.resize(std::min(covered.reads.size(), covered_paths_max));
+    covered.writes.resize(std::min(covered.writes.size(), covered_paths_max));
+    return covered;
+}
+
+bool touches(const Proposal& proposal, const std::vector<Path>& paths) {
+    const Footprint footprint = Footprint::of(proposal);
+    return overlap(paths, footprint.writes) || overlap(paths, footprint.reads);
+}
+
+bool moved_after(std::uint64_t height, const Refusal& refusal, const Ledger& ledger) {
+    return std::ranges::any_of(refusal.paths, [&](const PathProblem& problem) {
+        return problem.moved_by && ledger.height_of(problem.moved_by->commit) > height;
+    });
+}
+
+void tell_of_turn(Refusal& refusal, std::chrono::milliseconds left) {
+    refusal.turn_seconds = static_cast<std::uint32_t>(std::chrono::ceil<std::chrono::seconds>(left).count());
+    refusal.hint += fmt::format(". It is your turn: for {} s, others who write these paths wait", refusal.turn_seconds);
+}
+
+}  // namespace
+
+Turns::Turns(const Ledger& ledger) {
+    ledger.scan(Table::struggles, {}, [&](std::string_view /*key*/, std::string_view value) {
+        remember(codec::decode<Struggle>(value));
+        return true;
+    });
+}
+
+std::optional<std::string> Turns::park(ProposalId id, const Ticket& ticket) {
+    const std::string& pusher = ticket.submission.pusher.id;
+    const auto own = struggles_.find(pusher);
+    Footprint writes{{}, ticket.proposal ? Footprint::of(*ticket.proposal).writes : std::vector<Path>{}};
+    const Struggle* ahead = nullptr;
+    // If two holders' redone work strays into each other's paths, the older goes first, so that they cannot deadlock.
+    if (!running_.any_clash(writes, [&](const std::string& holder) {
+            ahead = &struggles_.at(holder);
+            return own == struggles_.end() || !own->second.turn_ends ||
+                   std::tie(ahead->first_arrived, holder) < std::tie(own->second.first_arrived, pusher);
+        })) {
+        return std::nullopt;
+    }
+    parked_behind_[ahead->pusher.id].push_back(id);
+    if (!parked_.contains(id)) {
+        parked_uses_.add(writes, id);
+        parked_.emplace(id, std::move(writes));
+    }
+    return fmt::format("waiting: {} has a turn on a path that this writes", ahead->pusher.user);
+}
+
+bool Turns::refused(ProposalId id, const Ticket& ticket, Refusal& refusal, Cycle& cycle) {
+    const Submission& submission = ticket.submission;
+    const std::string& pusher = submission.pusher.id;
+    leave(id);
+    if (refusal.next != Next::redo || refusal.paths.empty() || !ticket.proposal || !cycle.policy().leases().turns) {
+        end_turn(pusher, cycle);
+        return false;
+    }
+    const std::vector<Path> troubled = paths_in(refusal);
+    Struggle next{submission.pusher, submission.arrived, cycle.time(), cycle.ledger().head.height, troubled, {}, {}};
+    next.paths.resize(std::min(next.paths.size(), struggle_paths_max));
+    const auto before = struggles_.find(pusher);
+    if (before == struggles_.end() ||
+        (!touches(*ticket.proposal, before->second.paths) && !overlap(before->second.paths, troubled))) {
+        end_turn(pusher, cycle);
+        keep(std::move(next), cycle);
+        return false;
+    }
+    const Struggle& last = before->second;
+    next.first_arrived = last.first_arrived;
+    // Only work that was redone after its refusal, and was overtaken again, has earned a turn.
+    if (submission.arrived >= last.told && moved_after(last.height, refusal, cycle.ledger()) &&
+        seeking_pushers_.insert(pusher).second) {
+        next.covered = to_cover(*ticket.proposal, troubled);
+        const Place place(next.first_arrived, id);
+        sought_.add(next.covered, place);
+        hopeful_.insert(place);
+        seekers_.emplace(id, Seeker{place, std::move(next), submission.arrived - last.told});
+        end_turn(pusher, cycle);
+        return true;
+    }
+    if (last.turn_ends) {
+        tell_of_turn(refusal, *last.turn_ends - cycle.time());
+    } else {
+        keep(std::move(next), cycle);
+    }
+    return false;
+}
+
+void Turns::landed(const Ticket& ticket, Cycle& cycle) {
+    const std::string& pusher = ticket.submission.pusher.id;
+    if (!struggles_.contains(pusher)) {
+        return;
+    }
+    end_turn(pusher, cycle);
+    Struggle struggle = struggles_.at(pusher);
+    if (ticket.proposal && !touches(*ticket.proposal, struggle.paths)) {
+        // It is other work. Being overtaken by one's own landing earns no turn.
+        struggle.height = cycle.ledger().head.height;
+        keep(std::move(struggle), cycle);
+        return;
+    }
+    by_told_.erase({struggle.told, pusher});
+    struggles_.erase(pusher);
+    cycle.ledger().erase(Table::struggles, pusher);
+}
+
+void Turns::leave(ProposalId id) {
+    if (const auto node = parked_.extract(id)) {
+        parked_uses_.remove(node.mapped(), id);
+        stir(node.mapped());
+    }
+    if (const auto node = seekers_.extract(id)) {
+        const Seeker& seeker = node.mapped();
+        sought_.remove(seeker.struggle.covered, seeker.place);
+        seeking_pushers_.erase(seeker.struggle.pusher.id);
+        hopeful_.erase(seeker.place);
+        stir(seeker.struggle.covered);
+    }
+}
+
+void Turns::review(Cycle& cycle) {
+    const bool are_off = (any_running() || !seekers_.empty()) && !cycle.policy().leases().turns;
+    while (any_running() && (are_off || ends_.begin()->first <= cycle.time())) {
+        end_turn(std::string(ends_.begin()->second), cycle);
+    }
+    while (are_off && !seekers_.empty()) {
+        freed_.push_back(seekers_.begin()->first);
+        leave(freed_.back());
+    }
+    while (!by_told_.empty() && by_told_.begin()->first + struggle_lifetime <= cycle.time() &&
+           !struggles_.at(by_told_.begin()->second).turn_ends) {
+        struggles_.erase(by_told_.begin()->second);
+        by_told_.erase(by_told_.begin());
+    }
+}
+
+void Turns::drop_revoked(const Screen& screen, Cycle& cycle) {
+    for (const auto& [ends, pusher] : std::set(ends_)) {
+        if (!screen.still_allowed(struggles_.at(pusher).pusher)) {
+            end_turn(pusher, cycle);
+        }
+    }
+}
+
+ProposalId Turns::grant(Cycle& cycle) {
+    if (!stirred_.empty()) {
+        const std::vector<Path> paths(stirred_.begin(), stirred_.end());
+        stirred_.clear();
+        hopeful_.merge(sought_.reads.owners_of(paths));
+        hopeful_.merge(sought_.writes.owners_of(paths));
+    }
+    while (!hopeful_.empty()) {
+        const ProposalId id = hopeful_.extract(hopeful_.begin()).value().second;
+        if (!can_start(seekers_.at(id))) {
+            continue;
+        }
+        Seeker seeker = seekers_.at(id);
+        leave(id);
+        Struggle& struggle = seeker.struggle;
+        const auto length = std::min<std::chrono::milliseconds>(
+            std::max<std::chrono::milliseconds>(2 * seeker.attempt, turn_min), cycle.policy().leases().turn_max);
+        struggle.told = cycle.time();
+        struggle.height = cycle.ledger().head.height;
+        struggle.turn_ends = cycle.time() + length;
+        cycle.announce({.kind = Event::Kind::turn_granted,
+                        .user = struggle.pusher.user,
+                        .text = fmt::format("{} has a turn for {} s", struggle.pusher.user,
+                                            std::chrono::ceil<std::chrono::seconds>(length).count()),
+                        .proposal = id,
+                        .paths = struggle.paths});
+        keep(std::move(struggle), cycle);
+        return id;
+    }
+    return ProposalId::none;
+}
+
+bool Turns::can_start(const Seeker& seeker) const {
+    const Footprint& covered = seeker.struggle.covered;
+    return !running_.any_clash(covered, anyone) && !parked_uses_.any_clash(covered, anyone) &&
+           !sought_.any_clash(covered, [&](const Place& other) { return other < seeker.place; });
+}
+
+std::optional<Time> Turns::next_due() const {
+    if (!freed_.empty() || !hopeful_.empty() || !stirred_.empty()) {
+        return Time{};
+    }
+    return any_running() ? std::optional(ends_.begin()->first) : std::nullopt;
+}
+
+std::vector<ProposalId> Turns::waiting() const {
+    std::vector<ProposalId> ids;
+    ids.reserve(parked_.size() + seekers_.size());
+    for (const auto& [id, writes] : parked_) {
+        ids.push_back(id);
+    }
+    for (const auto& [id, seeker] : seekers_) {
+        ids.push_back(id);
+    }
+    return ids;
+}
+
+/// The pusher has no turn running.
+void Turns::remember(Struggle struggle) {
+    const std::string pusher = struggle.pusher.id;
+    by_told_.erase({struggles_[pusher].told, pusher});
+    by_told_.emplace(struggle.told, pusher);
+    if (struggle.turn_ends) {
+        running_.add(struggle.covered, pusher);
+        ends_.emplace(*struggle.turn_ends, pusher);
+    }
+    struggles_[pusher] = std::move(struggle);
+}
+
+void Turns::keep(Struggle struggle, Cycle& cycle) {
+    cycle.ledger().put(Table::struggles, struggle.pusher.id, struggle,
+                       struggle.turn_ends.value_or(struggle.told) + struggle_lifetime);
+    remember(std::move(struggle));
+}
+
+void Turns::end_turn(const std::string& pusher, Cycle& cycle) {
+    const auto found = struggles_.find(pusher);
+    const std::optional<Time> ends = found == struggles_.end() ? std::nullopt : found->second.turn_ends;
+    if (!ends) {
+        return;
+    }
+    Struggle struggle = found->second;
+    ends_.erase({*ends, pusher});
+    running_.remove(struggle.covered, pusher);
+    stir(std::exchange(struggle.covered, {}));
+    struggle.turn_ends.reset();
+    keep(std::move(struggle), cycle);
+    if (const auto behind = parked_behind_.extract(pusher)) {
+        std::ranges::copy_if(behind.mapped(), std::back_inserter(freed_),
+                             [&](ProposalId id) { return parked_.contains(id); });
+    }
+}
+
+void Turns::stir(const Footprint& footprint) {
+    if (!seekers_.empty()) {
+        stirred_.insert(footprint.reads.begin(), footprint.reads.end());
+        stirred_.insert(footprint.writes.begin(), footprint.writes.end());
+    }
+}
+
+}  // namespace ft

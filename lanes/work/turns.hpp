@@ -1,0 +1,128 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "lanes/cycle.hpp"
+#include "lanes/lanes.hpp"
+#include "lanes/work/path_index.hpp"
+
+namespace ft {
+
+/// Who uses which paths. Two uses clash where one writes what the other reads or writes.
+template <typename Owner>
+struct Uses {
+    void add(const Footprint& footprint, const Owner& owner) {
+        reads.add(footprint.reads, owner);
+        writes.add(footprint.writes, owner);
+    }
+
+    void remove(const Footprint& footprint, const Owner& owner) {
+        reads.remove(footprint.reads, owner);
+        writes.remove(footprint.writes, owner);
+    }
+
+    /// Whether `test` says yes to the owner of any use that clashes with `footprint`.
+    template <typename Test>
+    [[nodiscard]] bool any_clash(const Footprint& footprint, const Test& test) const {
+        const auto by_owner = [&](const Path& /*path*/, const Owner& owner) { return test(owner); };
+        return writes.any_overlap(footprint.writes, by_owner) || reads.any_overlap(footprint.writes, by_owner) ||
+               writes.any_overlap(footprint.reads, by_owner);
+    }
+
+    PathIndex<Owner> reads;
+    PathIndex<Owner> writes;
+};
+
+/// Sees to it that work which keeps going back lands in the end; docs/work.md has the rules.
+///
+/// A live proposal can wait here, out of its lane, in two ways: it is *parked* while it writes what another's turn
+/// covers, and it is a *seeker* while it queues for a turn of its own.
+class Turns {
+public:
+    Turns() = default;
+    /// Takes up the struggles and turns that `ledger` has.
+    explicit Turns(const Ledger& ledger);
+
+    /// Whether any proposal could have to wait.
+    [[nodiscard]] bool any_running() const { return !ends_.empty(); }
+
+    /// Parks the proposal if another's turn covers what it writes, and then says why.
+    [[nodiscard]] std::optional<std::string> park(ProposalId id, const Ticket& ticket);
+
+    /// Takes note of a refusal. True if the proposal now queues for a turn, and is not to be returned yet.
+    /// Otherwise `refusal` is told of a turn that its pusher has.
+    [[nodiscard]] bool refused(ProposalId id, const Ticket& ticket, Refusal& refusal, Cycle& cycle);
+    void landed(const Ticket& ticket, Cycle& cycle);
+    /// The proposal has been decided or withdrawn, and waits no more.
+    void leave(ProposalId id);
+
+    /// Ends the turns whose time is up, or all of them if the policy has none.
+    void review(Cycle& cycle);
+    void drop_revoked(const Screen& screen, Cycle& cycle);
+    /// The proposals that are to go back to their lanes.
+    [[nodiscard]] std::vector<ProposalId> take_freed() { return std::exchange(freed_, {}); }
+    /// Starts the next turn that can start, and returns its seeker, which is to be decided at once. None if none can.
+    [[nodiscard]] ProposalId grant(Cycle& cycle);
+
+    [[nodiscard]] std::optional<Time> next_due() const;
+    [[nodiscard]] std::vector<ProposalId> waiting() const;
+
+private:
+    /// The piece of work of one pusher that has gone back.
+    struct Struggle {
+        Pusher pusher;
+        Time first_arrived;
+        Time told;                 ///< When it was last returned.
+        std::uint64_t height = 0;  ///< Of trunk then.
+        std::vector<Path> paths;   ///< That sent it back.
+        std::optional<Time> turn_ends;
+        Footprint covered;  ///< By its turn.
+
+        static auto fields(auto& self) {
+            return std::tie(self.pusher, self.first_arrived, self.told, self.height, self.paths, self.turn_ends,
+                            self.covered.reads, self.covered.writes);
+        }
+    };
+
+    /// The order of first arrival.
+    using Place = std::pair<Time, ProposalId>;
+
+    struct Seeker {
+        Place place;
+        Struggle struggle;  ///< As it will be once its turn starts.
+        std::chrono::milliseconds attempt{};
+    };
+
+    [[nodiscard]] bool can_start(const Seeker& seeker) const;
+    void remember(Struggle struggle);
+    void keep(Struggle struggle, Cycle& cycle);
+    void end_turn(const std::string& pusher, Cycle& cycle);
+    /// Seekers on these paths may now be able to start.
+    void stir(const Footprint& footprint);
+
+    /// By pusher.
+    std::unordered_map<std::string, Struggle> struggles_;
+    std::set<std::pair<Time, std::string>> by_told_;
+
+    Uses<std::string> running_;
+    std::set<std::pair<Time, std::string>> ends_;
+
+    /// What each parked proposal writes. It stays here until it is decided, so that no new turn gets ahead of it.
+    std::map<ProposalId, Footprint> parked_;
+    Uses<ProposalId> parked_uses_;
+    std::unordered_map<std::string, std::vector<ProposalId>> parked_behind_;
+    std::vector<ProposalId> freed_;
+
+    std::map<ProposalId, Seeker> seekers_;
+    std::set<std::string> seeking_pushers_;
+    Uses<Place> sought_;
+    std::set<Path> stirred_;
+    std::set<Place> hopeful_;
+};
+
+}  // namespace ft

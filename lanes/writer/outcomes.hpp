@@ -1,0 +1,54 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include "lanes/repeats.hpp"
+#include "lanes/ticket.hpp"
+
+/// The outcomes and refusals that the writer itself gives.
+namespace ft {
+
+[[nodiscard]] inline Outcome outcome_for(const Waiter& waiter, const Head& head, Time time) {
+    return {.status = Status::queued, .trunk = head.tip, .head = waiter.head, .pusher = waiter.pusher, .time = time};
+}
+
+[[nodiscard]] inline Outcome returned(Outcome outcome, Refusal refusal) {
+    outcome.status = Status::returned;
+    outcome.refusal = std::move(refusal);
+    return outcome;
+}
+
+[[nodiscard]] inline Outcome landed_by_another(const Waiter& waiter, const Ledger& ledger, Time time) {
+    return returned(
+        outcome_for(waiter, ledger.head, time),
+        already_landed(waiter.head, "has already landed, from another pusher,", ledger.receipt(waiter.head).value()));
+}
+
+[[nodiscard]] inline Refusal revoked() {
+    return Refusal::of(Code::forbidden, "the token or key that pushed this has been revoked",
+                       "push it again with another");
+}
+
+[[nodiscard]] inline Refusal held_behind(ProposalId leader) {
+    return Refusal::of(Code::held, fmt::format("it builds on proposal {}, which is held", to_string(leader)),
+                       "it goes on when that one lands; to land other work now, commit it on trunk instead");
+}
+
+[[nodiscard]] inline Refusal returned_behind(ProposalId leader, Refusal refusal) {
+    refusal.message =
+        fmt::format("it builds on proposal {}, which was returned: {}", to_string(leader), refusal.message);
+    return refusal;
+}
+
+/// Runs `work` on one proposal. Data that it cannot read returns that proposal and spares the rest of the cycle.
+template <typename Work>
+auto guarded(const Work& work) -> decltype(work()) {
+    try {
+        return work();
+    } catch (const Fault& fault) {
+        return refuse(Code::invalid_object, fmt::format("the proposal cannot be read: {}", fault.what()),
+                      "git ft sync, or fetch and rebase, then push again");
+    }
+}
+
+}  // namespace ft

@@ -1,0 +1,185 @@
+// How a live proposal is decided, and what follows from that.
+
+#include "lanes/ledger/gather.hpp"
+#include "lanes/writer.hpp"
+#include "lanes/writer/outcomes.hpp"
+
+namespace ft {
+namespace {
+
+void tell_waiters(const Live& live, std::string_view line) {
+    for (const Waiter& waiter : live.waiters) {
+        if (waiter.progress) {
+            waiter.progress(line);
+        }
+    }
+}
+
+void announce_refusal(Cycle& cycle, const Outcome& outcome, const Refusal& refusal) {
+    Event event{.kind = outcome.status == Status::held ? Event::Kind::proposal_held : Event::Kind::proposal_returned,
+                .user = outcome.pusher.user,
+                .text = refusal.message,
+                .proposal = outcome.proposal,
+                .code = refusal.code};
+    for (const PathProblem& problem : refusal.paths) {
+        event.paths.push_back(problem.path);
+    }
+    cycle.announce(std::move(event));
+}
+
+}  // namespace
+
+void Writer::decide(Cycle& cycle, Live& live) {
+    lanes_.remove(live.id());
+    Ticket& ticket = *live.ticket;
+    if (const auto why =
+            turns_.any_running() && measure_again(cycle, ticket) ? turns_.park(live.id(), ticket) : std::nullopt) {
+        tell_waiters(live, *why);
+        return;
+    }
+    const TicketObjects objects(ticket, cycle.objects(), cycle.ledger());
+    auto accepted = validate(cycle, ticket, objects);
+    if (accepted) {
+        land(cycle, live, std::move(*accepted), objects);
+        return;
+    }
+    Refusal& refusal = accepted.error();
+    if (turns_.refused(live.id(), ticket, refusal, cycle)) {
+        tell_waiters(live, "this work has been overtaken again, so it queues for a turn");
+    } else if (refusal.code == Code::held) {
+        hold(cycle, live, std::move(refusal));
+    } else {
+        hot_files_.count(live.outcome.head, refusal, cycle, desk_.intents(cycle), desk_.board());
+        settle(cycle, live.id(), Status::returned, std::move(refusal));
+    }
+}
+
+Refusable<Accepted> Writer::validate(Cycle& cycle, Ticket& ticket, const Objects& objects) {
+    if (!context_.screen->still_allowed(ticket.submission.pusher)) {
+        return std::unexpected(revoked());
+    }
+    std::vector<std::string> remarks;
+    auto intent = desk_.intents(cycle).named_by(ticket.submission, remarks);
+    if (!intent) {
+        return pass_on(intent);
+    }
+    auto accepted = guarded([&] { return cycle.decide(ticket, objects); });
+    if (accepted) {
+        accepted->intent = *intent;
+        std::ranges::move(remarks, std::back_inserter(accepted->remarks));
+    }
+    return accepted;
+}
+
+void Writer::land(Cycle& cycle, Live& live, Accepted accepted, const Objects& objects) {
+    const Ticket& ticket = *live.ticket;
+    live.outcome.commits = cycle.land(ticket, live.id(), accepted, objects);
+    live.outcome.remarks = std::move(accepted.remarks);
+    if (desk_.board().size() > 0) {
+        std::vector<Path> written;
+        for (const Step& step : accepted.rebased.steps) {
+            std::ranges::transform(step.changes, std::back_inserter(written), &Change::path);
+        }
+        std::ranges::sort(written);
+        written.erase(std::ranges::unique(written).begin(), written.end());
+        desk_.intents(cycle).landed(accepted.intent != nullptr ? accepted.intent->id : IntentId::none, live.id(),
+                                    live.outcome.pusher, written);
+    }
+    turns_.landed(ticket, cycle);
+    settle(cycle, live.id(), Status::landed, std::nullopt);
+}
+
+void Writer::hold(Cycle& cycle, Live& live, Refusal refusal) {
+    // It may wait for longer than the originals that it builds on are kept, so it takes its own copy of them.
+    Ticket& ticket = ticket_of(cycle, live);
+    auto whole = gather(TicketObjects(ticket, cycle.objects(), cycle.ledger()), cycle.objects(),
+                        {&ticket.submission.head, 1}, *context_.limits);
+    if (!whole) {
+        settle(cycle, live.id(), Status::returned,
+               Refusal::of(Code::too_large, "it cannot be held: " + whole.error().message,
+                           "git ft sync, then push again"));
+        return;
+    }
+    ticket.objects = std::move(*whole);
+    ticket.submission.kept_since = Time::max();
+    live.outcome.status = Status::held;
+    live.outcome.trunk = cycle.ledger().head.tip;
+    announce_refusal(cycle, live.outcome, refusal);
+    live.outcome.refusal = std::move(refusal);
+    to_store_.push_back(live.id());
+    for (Waiter& waiter : std::exchange(live.waiters, {})) {
+        answer(waiter, live.outcome);
+    }
+    for (const ProposalId follower : live_.followers_of(live.id())) {
+        hold(cycle, *live_.find(follower), held_behind(live.id()));
+    }
+}
+
+/// Ends a proposal's life, and passes the news to those that follow it.
+void Writer::settle(Cycle& cycle, ProposalId id, Status status, std::optional<Refusal> refusal) {
+    Ledger& ledger = cycle.ledger();
+    lanes_.remove(id);
+    turns_.leave(id);
+    Live live = live_.take(id);
+    live.outcome.status = status;
+    live.outcome.trunk = ledger.head.tip;
+    live.outcome.time = cycle.time();
+    if (refusal) {
+        announce_refusal(cycle, live.outcome, *refusal);
+    }
+    live.outcome.refusal = std::move(refusal);
+    ledger.put_outcome(live.outcome);
+    if (live.stored) {
+        ledger.erase(Table::live, key_of(id));
+        ledger.erase(Table::submissions, key_of(id));
+    }
+    for (Waiter& waiter : live.waiters) {
+        // Two agents that make the same edit in the same second make the same commit, and only one edit has landed.
+        const bool is_twin = status == Status::landed && waiter.pusher.id != live.outcome.pusher.id;
+        answer(waiter, is_twin ? landed_by_another(waiter, ledger, cycle.time()) : live.outcome);
+    }
+    for (const ProposalId follower : live_.followers_of(id)) {
+        if (status != Status::landed) {
+            settle(cycle, follower, Status::returned, returned_behind(id, *live.outcome.refusal));
+            continue;
+        }
+        Live released = live_.take(follower);
+        released.follows = ProposalId::none;
+        released.outcome.status = Status::queued;
+        released.outcome.refusal.reset();
+        if (live_.add(std::move(released)).stored) {
+            to_store_.push_back(follower);
+        }
+        released_.push_back(follower);
+    }
+}
+
+void Writer::withdraw_now(Cycle& cycle, Withdrawal& withdrawal) {
+    if (live_.find(withdrawal.id) != nullptr) {
+        settle(cycle, withdrawal.id, Status::returned,
+               Refusal::of(Code::withdrawn, withdrawal.waiter.pusher.user + " withdrew it",
+                           "push it again to propose it anew"));
+    }
+    answer(withdrawal.waiter, cycle.ledger().outcome(withdrawal.id).value_or(Outcome{}));
+}
+
+void Writer::store(Cycle& cycle, Live& live) {
+    Ledger& ledger = cycle.ledger();
+    ledger.put_outcome(live.outcome);
+    ledger.put(Table::live, key_of(live.id()), live);
+    if (live.ticket) {
+        Submission whole = live.ticket->submission;
+        whole.objects = live.ticket->objects.all();
+        ledger.put(Table::submissions, key_of(live.id()), whole);
+    }
+    live.stored = true;
+    if (live.outcome.status == Status::held) {
+        live.ticket.reset();
+    }
+    // After a restart it must still have its leader to wait for.
+    if (Live* leader = live_.find(live.follows); leader != nullptr && !leader->stored) {
+        store(cycle, *leader);
+    }
+}
+
+}  // namespace ft
