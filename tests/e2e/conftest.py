@@ -7,11 +7,26 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness import BIN, Repo, Server  # noqa: E402
+from harness.sanitizers import assert_no_report_was_filed  # noqa: E402
 
 
 def pytest_sessionstart():
     if not (BIN / "gitd").exists():
         pytest.exit(f"{BIN / 'gitd'} is missing. Run `make build`, or set FT_BIN to the folder that holds it.", 2)
+
+
+@pytest.fixture(autouse=True)
+def no_sanitizer_report():
+    """It is set up first, so it looks after the test's own servers have stopped."""
+    yield
+    assert_no_report_was_filed()
+
+
+@pytest.fixture(autouse=True, scope="session")
+def no_sanitizer_report_at_the_end():
+    """The same for servers that tests share."""
+    yield
+    assert_no_report_was_filed()
 
 
 @pytest.fixture(scope="session")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from harness import BIN, ENVIRONMENT, run, wait_for
-from harness.programs import PATIENCE_SECONDS, assert_no_sanitizer_report
+from harness.programs import PATIENCE_SECONDS
 
 DEMO = Path(__file__).parents[2] / "gitd/demo.sh"
 
@@ -35,7 +35,6 @@ def demo(build):
         process.send_signal(signal.SIGINT)
         status = process.wait(PATIENCE_SECONDS)
     assert status == 0
-    assert_no_sanitizer_report((build / "demo/log").read_text())
 
 
 def test_the_printed_commands_work_on_every_run(build, tmp_path):

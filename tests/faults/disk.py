@@ -5,7 +5,7 @@ import os
 import shutil
 import stat
 
-from harness import BIN, run
+from harness import BIN, ENVIRONMENT, run
 
 LIBRARY = BIN / "ft-faults.so"
 
@@ -34,7 +34,7 @@ class Disk:
         (self.home / "running").touch()
         # ASan expects to be loaded first. The library passes every call on to it.
         self.env = {"LD_PRELOAD": str(LIBRARY), "FT_DISK": str(self.home),
-                    "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"}
+                    "ASAN_OPTIONS": ENVIRONMENT["ASAN_OPTIONS"] + ":verify_asan_link_order=0"}
 
     @contextlib.contextmanager
     def failing(self, error, operations, where=""):

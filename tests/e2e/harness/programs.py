@@ -6,6 +6,8 @@ import subprocess
 import time
 from pathlib import Path
 
+from .sanitizers import OPTIONS, assert_no_sanitizer_report
+
 BIN = Path(os.environ.get("FT_BIN") or Path(__file__).parents[3] / "build/bin").resolve()
 
 # Only there to turn a hang into a failure, so it allows for sanitizers on a busy machine.
@@ -14,6 +16,7 @@ PATIENCE_SECONDS = 120
 ENVIRONMENT = {name: value for name, value in os.environ.items()
                if not re.match(r"GIT_|SSH_|FT_|.*_proxy$", name, re.IGNORECASE)}
 ENVIRONMENT.update(
+    OPTIONS,
     PATH=os.pathsep.join([str(BIN), os.environ["PATH"]]),
     LC_ALL="C",
     GIT_CONFIG_SYSTEM=os.devnull,
@@ -21,7 +24,6 @@ ENVIRONMENT.update(
     GIT_TERMINAL_PROMPT="0",
 )
 
-_SANITIZER_REPORT = re.compile(r"(ERROR|WARNING|SUMMARY): \w+Sanitizer|:\d+:\d+: runtime error: ")
 _counter = itertools.count(1)
 
 
@@ -36,11 +38,6 @@ def as_bytes(content):
 def as_text(content):
     """Loses nothing: `as_bytes` gives back bytes that are not UTF-8, and line ends are left alone."""
     return content.decode("utf-8", "surrogateescape")
-
-
-def assert_no_sanitizer_report(output):
-    found = _SANITIZER_REPORT.search(output)
-    assert not found, output[found.start():][:20_000]
 
 
 def run(*command, cwd=None, env=None, stdin=b"", check=True):

@@ -5,7 +5,8 @@ import subprocess
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from .programs import BIN, ENVIRONMENT, PATIENCE_SECONDS, as_text, assert_no_sanitizer_report, unique, wait_for
+from .programs import BIN, ENVIRONMENT, PATIENCE_SECONDS, as_text, unique, wait_for
+from .sanitizers import assert_no_sanitizer_report
 
 
 @dataclass(frozen=True)
