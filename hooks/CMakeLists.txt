@@ -6,3 +6,4 @@ add_library(ft_hooks STATIC
     screen/trunk_screen.cpp
 )
 target_link_libraries(ft_hooks PUBLIC ft_lanes PRIVATE PkgConfig::re2 tomlplusplus::tomlplusplus)
+add_subdirectory(agent)

@@ -21,7 +21,7 @@ endfunction()
 
 ft_unit_tests(notes ft_notes)
 ft_unit_tests(lanes ft_lanes)
-ft_unit_tests(hooks ft_hooks)
+ft_unit_tests(hooks ft_hooks ft_agent)
 ft_unit_tests(gitd ft_server)
 
 # The pretend disk of the crash tests. Git inherits it from the server, so it must not bring a sanitizer along.

@@ -1,0 +1,17 @@
+# Apart from ft_hooks, so that the client links nothing of the server's.
+add_library(ft_agent STATIC
+    shell/expand.cpp
+    shell/flags.cpp
+    shell/readers.cpp
+    shell/searchers.cpp
+    shell/syntax.cpp
+    shell/tokens.cpp
+    shell/walk.cpp
+    lines.cpp
+    literals.cpp
+    payload.cpp
+    settings.cpp
+    sight.cpp
+)
+target_compile_options(ft_agent PRIVATE -Os)
+target_link_libraries(ft_agent PUBLIC ft_include PRIVATE nlohmann_json::nlohmann_json)

@@ -1,0 +1,139 @@
+#include "hooks/agent/payload.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "ft/text.hpp"
+#include "hooks/agent/shell/flags.hpp"
+#include "hooks/agent/shell/walk.hpp"
+
+namespace ft::agent {
+namespace {
+
+using nlohmann::json;
+
+/// The first of `names` that `object` has, or null.
+const json& member(const json& object, std::string_view names) {
+    static const json none;
+    for (const std::string_view name : split(names, ' ')) {
+        if (const auto found = object.find(name); found != object.end() && *found != "" && !found->is_null()) {
+            return *found;
+        }
+    }
+    return none;
+}
+
+std::string text_of(const json& value) {
+    return value.is_string() ? value.get<std::string>() : "";
+}
+
+std::optional<std::int64_t> count_of(const json& value) {
+    return value.is_number_unsigned() ? std::optional(std::min<std::uint64_t>(value.get<std::uint64_t>(), UINT32_MAX))
+                                      : std::nullopt;
+}
+
+Sight read_tool(const json& payload, const std::string& path) {
+    // The read of a file that exists fails if it is too large, and then nothing of it was shown.
+    if (text_of(member(payload, "hook_event_name")).ends_with("Failure")) {
+        return presence_of(path);
+    }
+    const json& input = member(payload, "tool_input");
+    const json& shown = member(member(payload, "tool_response"), "file");
+    const bool reported = shown.contains("startLine");
+    const json& offset = reported ? member(shown, "startLine") : member(input, "offset");
+    const auto count = count_of(reported ? member(shown, "numLines") : member(input, "limit"));
+    const std::int64_t first = std::max<std::int64_t>(count_of(offset).value_or(1), 1);
+    if ((first == 1 && !count) || (!offset.is_null() && !count_of(offset))) {
+        return {.path = path};
+    }
+    return {.path = path, .cuts = {{{first, count ? first + *count - 1 : -1}}}};
+}
+
+Sight grep_tool(const json& input, const std::string& path) {
+    std::error_code unreadable;
+    const bool folder = fs::is_directory(path, unreadable);
+    if (!folder && count_of(member(input, "-A -B -C context")) > 0) {
+        return {.path = path, .glance = true};
+    }
+    Sight sight{.kind = Sight::Kind::search, .path = path};
+    if (member(input, "multiline") != true) {
+        sight.literals =
+            required_literals({text_of(member(input, "pattern"))}, Dialect::perl, member(input, "-i") == true);
+    }
+    if (folder) {
+        sight.globs = name_filters({text_of(member(input, "glob"))});
+    }
+    return sight;
+}
+
+Sights tool_sights(const json& payload, const std::string& tool, const fs::path& directory) {
+    const json& input = member(payload, "tool_input");
+    const std::string typed = text_of(member(input, "file_path path target_directory"));
+    const std::string path = locate(directory, typed.empty() && tool != "Read" ? "." : typed);
+    const std::string pattern = text_of(member(input, "pattern glob_pattern"));
+    std::error_code unreadable;
+    if (path.empty()) {
+        return {};
+    }
+    if (tool == "Read" && !fs::is_directory(path, unreadable)) {
+        return {read_tool(payload, path)};
+    }
+    if (tool == "Grep" && !pattern.empty()) {
+        return {grep_tool(input, path)};
+    }
+    Sights sights;
+    if (tool == "Glob" && !pattern.empty()) {
+        for (const std::string& glob : expand_braces(pattern)) {
+            // Ripgrep does the matching, and looks for a bare name at every depth.
+            sights.push_back(names_matching(path, glob.contains('/') ? glob : "**/" + glob));
+        }
+    }
+    std::erase_if(sights, [](const Sight& sight) { return sight.path.empty(); });
+    return sights;
+}
+
+}  // namespace
+
+std::optional<ToolCall> parse_tool_call(std::string_view payload) {
+    const json report = json::parse(payload, nullptr, false);
+    const std::string tool = text_of(member(report, "tool_name"));
+    if (tool.empty() || member(report, "failure_type") == "permission_denied") {
+        return std::nullopt;
+    }
+    const json& input = member(report, "tool_input");
+    const json& roots = member(report, "workspace_roots");
+    ToolCall call;
+    for (const json* place : {roots.is_array() && !roots.empty() ? &roots.front() : &roots, &member(report, "cwd"),
+                              &member(input, "working_directory workdir cwd")}) {
+        const std::string path = locate(call.directory, text_of(*place));
+        call.directory = path.empty() ? call.directory : fs::path(path);
+    }
+    if (shell::is_among(tool, "Bash Shell")) {
+        call.script = text_of(member(input, "command"));
+        call.directory_may_be_final = tool == "Bash" && !report.contains("turn_id");
+    } else {
+        call.sights = tool_sights(report, tool, call.directory);
+    }
+    return call;
+}
+
+Sights sights_of(const ToolCall& call, const fs::path& earlier_directory, const fs::path& home) {
+    if (call.script.empty()) {
+        return call.sights;
+    }
+    if (call.directory_may_be_final && (call.script.contains("cd") || call.script.contains("pushd"))) {
+        // The script started somewhere from which it ends up here.
+        std::vector<fs::path> starts(earlier_directory.empty() ? 0 : 1, earlier_directory);
+        for (fs::path above = call.directory; above.has_relative_path(); above = above.parent_path()) {
+            starts.push_back(above);
+        }
+        for (const fs::path& start : starts) {
+            if (auto walked = shell::walk(call.script, start, home);
+                walked.directory == call.directory && !walked.lost_its_way) {
+                return std::move(walked.sights);
+            }
+        }
+    }
+    return shell::walk(call.script, call.directory, home).sights;
+}
+
+}  // namespace ft::agent

@@ -1,0 +1,120 @@
+#include "hooks/agent/settings.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "ft/text.hpp"
+
+namespace ft::agent {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+constexpr std::string_view command_end = " hook 2>/dev/null || true";
+// Longer than the hook allows itself, so that the tool never has to report it.
+constexpr int timeout_seconds = 10;
+// Writing JSON takes a stack frame for each level.
+constexpr int depth_max = 200;
+
+Result<Json> parse_settings(std::string_view text) {
+    int deepest = 0;
+    const auto measure = [&deepest](int depth, Json::parse_event_t, Json&) {
+        deepest = std::max(deepest, depth);
+        return depth <= depth_max;
+    };
+    try {
+        Json settings = trim(text).empty() ? Json::object() : Json::parse(text, measure);
+        if (!settings.is_object() || deepest > depth_max) {
+            return fail(ErrorKind::invalid, settings.is_object() ? "it is nested too deep" : "it is not a JSON object");
+        }
+        return settings;
+    } catch (const Json::exception& error) {
+        // What follows the semicolon quotes the file, which may hold a secret.
+        const std::string_view reason = cut(cut(error.what(), ' ').second, ';').first;
+        return fail(ErrorKind::invalid, "it is not JSON: " + std::string(reason));
+    }
+}
+
+bool is_capture_hook(const Json& hook) {
+    const auto command = hook.find("command");
+    if (command == hook.end() || !command->is_string()) {
+        return false;
+    }
+    const auto& text = command->get_ref<const std::string&>();
+    return text.contains("git-ft") && text.ends_with(command_end);
+}
+
+Json* find_capture_hook(Json& entries) {
+    for (Json& entry : entries) {
+        if (is_capture_hook(entry)) {
+            return &entry;
+        }
+        const auto group = entry.find("hooks");
+        if (Json* hook = group != entry.end() && group->is_array() ? find_capture_hook(*group) : nullptr) {
+            return hook;
+        }
+    }
+    return nullptr;
+}
+
+Json new_entry(const Tool& tool, const std::string& command) {
+    if (!tool.grouped) {
+        return {{"command", command}, {"matcher", tool.matcher}, {"timeout", timeout_seconds}};
+    }
+    const Json hook{{"type", "command"}, {"command", command}, {"timeout", timeout_seconds}};
+    return {{"matcher", tool.matcher}, {"hooks", Json::array({hook})}};
+}
+
+std::string write_like(const Json& settings, std::string_view original) {
+    const std::string_view second_line = cut(trim(original), '\n').second;
+    const std::string_view indent = second_line.substr(0, second_line.find_first_not_of(" \t"));
+    const std::string text =
+        indent.empty() ? settings.dump(2) : settings.dump(static_cast<int>(indent.size()), indent.front());
+    const std::string_view line_end = original.contains("\r\n") ? "\r\n" : "\n";
+    std::string written;
+    for (const std::string_view line : split(text, '\n')) {
+        written.append(line).append(line_end);
+    }
+    return written;
+}
+
+}  // namespace
+
+std::string hook_command(std::string_view program) {
+    std::string quoted = "'";
+    for (const char letter : program) {
+        quoted += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
+    }
+    return (program == "git-ft" ? std::string(program) : quoted + '\'').append(command_end);
+}
+
+Result<std::string> with_hook(const Tool& tool, std::string_view settings, const std::string& command) {
+    const std::string_view mark = settings.starts_with(byte_order_mark) ? byte_order_mark : "";
+    const std::string_view text = settings.substr(mark.size());
+    auto parsed = parse_settings(text);
+    if (!parsed) {
+        return pass_on(parsed);
+    }
+    Json edited = *parsed;
+    if (!tool.grouped && !edited.contains("version")) {
+        edited["version"] = 1;
+    }
+    Json& hooks = edited["hooks"];
+    if (!hooks.is_null() && !hooks.is_object()) {
+        return fail(ErrorKind::invalid, "its \"hooks\" is not an object");
+    }
+    for (const std::string_view event : split(tool.events, ' ')) {
+        Json& entries = hooks[std::string(event)];
+        if (!entries.is_null() && !entries.is_array()) {
+            return fail(ErrorKind::invalid, "its \"hooks." + std::string(event) + "\" is not a list");
+        }
+        if (Json* hook = find_capture_hook(entries)) {
+            (*hook)["command"] = command;
+        } else {
+            entries.push_back(new_entry(tool, command));
+        }
+    }
+    return edited == *parsed ? std::string(settings) : std::string(mark) + write_like(edited, text);
+}
+
+}  // namespace ft::agent

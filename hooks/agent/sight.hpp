@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+#include "hooks/agent/lines.hpp"
+#include "hooks/agent/literals.hpp"
+
+/// Read capture: what a coding agent's tool calls have shown it.
+namespace ft::agent {
+
+namespace fs = std::filesystem;
+
+/// One thing that a tool call looked at.
+struct Sight {
+    enum class Kind {
+        file,     ///< The content of `path`, or its absence.
+        listing,  ///< The names directly in `path`.
+        names,    ///< Which files under `path` match `globs`.
+        search,   ///< Which lines match, in the files at or under `path` that match `globs`.
+    };
+
+    Kind kind = Kind::file;
+    std::string path;  ///< Absolute, until it is recorded for a worktree.
+    /// The lines that were shown: each cut selects from what the one before left. With none, all were.
+    std::vector<Cut> cuts;
+    /// The file fed a count, a filter or a copy. That relies on it, but is no reason to drop an older read.
+    bool glance = false;
+    std::string revision;  ///< Set if git showed the file from a commit.
+    Literals literals;
+    /// One that starts with a slash is matched against the path below `path`, and any other against the last name.
+    std::vector<std::string> globs;
+    /// Later in the same call, HEAD may have moved, or the work been proposed.
+    bool before_move = false;
+    bool before_proposal = false;
+
+    bool operator==(const Sight&) const = default;
+    static auto fields(auto& self) {
+        return std::tie(self.kind, self.path, self.cuts, self.glance, self.revision, self.literals, self.globs);
+    }
+};
+
+using Sights = std::vector<Sight>;
+
+/// `typed` as an absolute path with no dots and no final slash. Empty if it is relative and `directory` is unknown.
+[[nodiscard]] std::string locate(const fs::path& directory, std::string_view typed);
+
+/// A look at whether `path` exists, which does not rely on what it holds.
+[[nodiscard]] Sight presence_of(const std::string& path);
+
+/// A search for files by `pattern`, which starts at `directory` and may have `**` in it.
+[[nodiscard]] Sight names_matching(const fs::path& directory, std::string_view pattern);
+
+/// A search tool's file filters as `Sight::globs`: none if one of them says more than that form can.
+[[nodiscard]] std::vector<std::string> name_filters(const std::vector<std::string>& typed);
+
+/// Whether the path `below`, counted from a sight's own, is one that its globs select.
+[[nodiscard]] bool matches_globs(const Sight& sight, const std::string& below);
+
+/// `text` as a pattern that matches only itself.
+[[nodiscard]] std::string escape_glob(std::string_view text);
+
+/// `a{b,c}` as `ab` and `ac`. A backslash protects the next character, and stays.
+[[nodiscard]] std::vector<std::string> expand_braces(const std::string& pattern);
+
+}  // namespace ft::agent
