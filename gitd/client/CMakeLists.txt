@@ -1,19 +1,37 @@
 add_executable(git-ft
+    capture/files.cpp
+    capture/install.cpp
+    capture/line_map.cpp
+    capture/own_history.cpp
+    capture/read_log.cpp
+    capture/read_set.cpp
+    capture/recorder.cpp
+    capture/surveys.cpp
+    commands/hook.cpp
+    commands/intent.cpp
+    commands/mcp.cpp
     commands/propose.cpp
+    commands/reads.cpp
     commands/setup.cpp
+    commands/status.cpp
     commands/sync.cpp
+    commands/take.cpp
     commands/verify.cpp
+    commands/watch.cpp
     commands/why.cpp
     sync/carried_reads.cpp
     sync/plan.cpp
     sync/replay.cpp
     sync/same_edit.cpp
+    work/bridge.cpp
+    work/intents.cpp
+    work/server.cpp
     audit.cpp
     blame.cpp
     clone.cpp
     clone_objects.cpp
     command_line.cpp
-    download.cpp
+    http.cpp
     json.cpp
     lineage.cpp
     main.cpp
@@ -24,4 +42,4 @@ add_executable(git-ft
 )
 # Its heavy work is in the libraries and in git, so its own code is built for size, which compiles faster.
 target_compile_options(git-ft PRIVATE -Os)
-target_link_libraries(git-ft PRIVATE ft_lanes ft_os CLI11::CLI11 nlohmann_json::nlohmann_json PkgConfig::libcurl)
+target_link_libraries(git-ft PRIVATE ft_agent ft_lanes ft_os CLI11::CLI11 nlohmann_json::nlohmann_json PkgConfig::libcurl)

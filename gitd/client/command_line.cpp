@@ -11,6 +11,7 @@ namespace {
 
 constexpr const char* overview_footer = R"(Examples:
   git ft setup                     once in each clone
+  git ft take                      lease the best open intent
   git ft propose --read src/a.ts   land your commits, unless src/a.ts has changed
   git ft sync                      move onto the new trunk
 
@@ -30,15 +31,37 @@ const CLI::Option* declare(CLI::App& app, const Parameter& parameter) {
     return option;
 }
 
-Declared declare(CLI::App& program, const Subcommand& command) {
-    CLI::App& app = *program.add_subcommand(command.name, command.summary);
+/// A command that can run, and where the parser leaves what was typed for it.
+struct Runnable {
+    const Subcommand* command;
+    const CLI::App* app;
+    Declared declared;
+};
+
+void declare(CLI::App& parent, const Subcommand& command, std::vector<Runnable>& runnables) {
+    CLI::App& app = *parent.add_subcommand(command.name, command.summary);
     app.group("Commands")->footer("Examples:\n" + command.examples);
+    if (!command.actions.empty()) {
+        app.require_subcommand(1);
+        for (const Subcommand& action : command.actions) {
+            declare(app, action, runnables);
+        }
+        return;
+    }
     Declared declared;
     for (const Parameter& parameter : command.parameters) {
         declared[parameter.name] = declare(app, parameter);
     }
     declared["--json"] = declare(app, Parameter{"--json", "", "Print one JSON object, for programs"});
-    return declared;
+    runnables.push_back({&command, &app, std::move(declared)});
+}
+
+std::string usage_hint(const CLI::App& program) {
+    std::string typed = "git ft";
+    for (auto named = program.get_subcommands(); !named.empty(); named = named.front()->get_subcommands()) {
+        typed += ' ' + named.front()->get_name();
+    }
+    return typed + (typed == "git ft" ? " -h lists the commands" : " -h lists its options, with examples");
 }
 
 Arguments collect(const Declared& declared) {
@@ -52,12 +75,13 @@ Arguments collect(const Declared& declared) {
 }  // namespace
 
 int run_command_line(std::span<const Subcommand> commands, int argc, const char* const* argv) {
-    CLI::App program("FastTrunk's client: propose changes, follow trunk, and check who landed what.", "git ft");
+    CLI::App program("FastTrunk's client: take work, propose changes, follow trunk, and check who landed what.",
+                     "git ft");
     program.set_version_flag("--version", "git-ft " FT_VERSION);
     program.require_subcommand(0, 1)->get_formatter()->label("SUBCOMMAND", "COMMAND");
-    std::vector<Declared> declared;
+    std::vector<Runnable> runnables;
     for (const Subcommand& command : commands) {
-        declared.push_back(declare(program, command));
+        declare(program, command, runnables);
     }
     program.footer(overview_footer);
     try {
@@ -65,14 +89,11 @@ int run_command_line(std::span<const Subcommand> commands, int argc, const char*
     } catch (const CLI::Success& request) {
         return program.exit(request);
     } catch (const CLI::ParseError& error) {
-        const auto named = program.get_subcommands();
-        give_up(ErrorKind::invalid, error.what(),
-                named.empty() ? "git ft -h lists the commands"
-                              : "git ft " + named.front()->get_name() + " -h lists its options, with examples");
+        give_up(ErrorKind::invalid, error.what(), usage_hint(program));
     }
-    for (std::size_t at = 0; at < commands.size(); ++at) {
-        if (program.got_subcommand(commands[at].name)) {
-            return commands[at].run(collect(declared[at]));
+    for (const auto& [command, app, declared] : runnables) {
+        if (app->parsed()) {
+            return command->run(collect(declared));
         }
     }
     std::cerr << program.help();

@@ -44,6 +44,8 @@ struct Subcommand {
     std::string examples;
     /// Returns the exit code, or throws `Failure`.
     int (*run)(const Arguments&) = nullptr;
+    /// In place of `run`: commands of its own, as in `git ft intent add`.
+    std::vector<Subcommand> actions;
 };
 
 /// Runs the command that `argv` names, or shows help, and returns the exit code. Throws `Failure` for bad usage.

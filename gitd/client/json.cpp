@@ -5,6 +5,9 @@
 namespace ft::client {
 namespace {
 
+// Writing JSON takes a stack frame for each level.
+constexpr int depth_max = 200;
+
 std::string as_ascii(const nlohmann::json& value) {
     return value.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
 }
@@ -15,22 +18,59 @@ Json::Json(std::string_view text) : text_(as_ascii(text)) {}
 
 Json Json::object(std::initializer_list<Member> members) {
     Json object;
-    object.text_ = "{";
+    object.text_ = "{}";
     for (const auto& [name, value] : members) {
-        object.text_.append(object.text_.size() > 1 ? "," : "").append(as_ascii(name)).append(":").append(value.text_);
+        object.add(name, value);
     }
-    object.text_ += '}';
     return object;
 }
 
-std::optional<Json> Json::parse_object(std::string_view text) {
-    const auto value = nlohmann::json::parse(text, nullptr, false);
-    if (!value.is_object()) {
-        return std::nullopt;
+Json& Json::add(std::string_view name, const Json& value) {
+    ensure(text_.ends_with('}'), "only an object has members");
+    text_.pop_back();
+    text_.append(text_.size() > 1 ? "," : "").append(as_ascii(name)).append(":").append(value.text_) += '}';
+    return *this;
+}
+
+JsonView JsonView::parse(std::string_view text) {
+    bool too_deep = false;
+    const auto measure = [&too_deep](int depth, nlohmann::json::parse_event_t, nlohmann::json&) {
+        too_deep = too_deep || depth > depth_max;
+        return !too_deep;
+    };
+    auto value = std::make_shared<const nlohmann::json>(nlohmann::json::parse(text, measure, false));
+    return too_deep || value->is_discarded() ? JsonView() : JsonView(std::move(value));
+}
+
+JsonView::operator bool() const {
+    return value_ && !value_->is_null();
+}
+
+JsonView JsonView::operator[](const char* name) const {
+    return value_ && value_->contains(name) ? JsonView({value_, &value_->at(name)}) : JsonView();
+}
+
+std::vector<JsonView> JsonView::items() const {
+    std::vector<JsonView> views;
+    if (value_ && value_->is_array()) {
+        for (const nlohmann::json& item : *value_) {
+            views.push_back(JsonView({value_, &item}));
+        }
     }
-    Json object;
-    object.text_ = as_ascii(value);
-    return object;
+    return views;
+}
+
+std::string JsonView::str() const {
+    if (value_ && value_->is_string()) {
+        return value_->get<std::string>();
+    }
+    return value_ && value_->is_number() ? value_->dump() : "";
+}
+
+Json JsonView::json() const {
+    Json copy;
+    copy.text_ = value_ ? as_ascii(*value_) : "null";
+    return copy;
 }
 
 }  // namespace ft::client

@@ -2,11 +2,14 @@
 
 #include <concepts>
 #include <initializer_list>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
+
+#include <nlohmann/json_fwd.hpp>
 
 #include "ft/oid.hpp"
 
@@ -43,8 +46,8 @@ public:
         return list;
     }
 
-    /// None unless `text` is a JSON object.
-    [[nodiscard]] static std::optional<Json> parse_object(std::string_view text);
+    /// Gives an object one more member.
+    Json& add(std::string_view name, const Json& value);
 
     /// Null for an empty text.
     [[nodiscard]] static Json unless_empty(std::string_view text) { return text.empty() ? Json() : Json(text); }
@@ -52,7 +55,31 @@ public:
     [[nodiscard]] const std::string& text() const { return text_; }
 
 private:
+    friend class JsonView;
+
     std::string text_ = "null";
+};
+
+/// A part of a JSON document that came from outside. Whatever is missing or of another type reads as empty.
+class JsonView {
+public:
+    JsonView() = default;
+
+    /// Null unless `text` is JSON.
+    [[nodiscard]] static JsonView parse(std::string_view text);
+
+    /// Whether it is there, and not null.
+    explicit operator bool() const;
+    [[nodiscard]] JsonView operator[](const char* name) const;
+    [[nodiscard]] std::vector<JsonView> items() const;
+    /// A string, or a number's digits.
+    [[nodiscard]] std::string str() const;
+    [[nodiscard]] Json json() const;
+
+private:
+    explicit JsonView(std::shared_ptr<const nlohmann::json> value) : value_(std::move(value)) {}
+
+    std::shared_ptr<const nlohmann::json> value_;
 };
 
 }  // namespace ft::client

@@ -95,12 +95,17 @@ Remote guess_remote(const Clone& clone, const Arguments& arguments) {
     return {name, trunk ? *trunk : likely_trunk(clone, name)};
 }
 
-Remote require_remote(const Clone& clone, const Arguments& arguments, Ask ask) {
-    const std::string name = choose_remote(clone, arguments);
+std::string require_remote_name(const Clone& clone, const Arguments& arguments) {
+    std::string name = choose_remote(clone, arguments);
     if (name.empty()) {
         give_up(ErrorKind::not_found, "this repository has no remote named origin",
                 "name the server's remote with --remote NAME, or add it: git remote add origin URL");
     }
+    return name;
+}
+
+Remote require_remote(const Clone& clone, const Arguments& arguments, Ask ask) {
+    const std::string name = require_remote_name(clone, arguments);
     if (const auto typed = typed_trunk(clone, arguments)) {
         return {name, *typed};
     }

@@ -28,6 +28,9 @@ struct Remote {
 /// Goes by what the clone knows, and contacts nobody.
 [[nodiscard]] Remote guess_remote(const Clone& clone, const Arguments& arguments);
 
+/// Throws `Failure` if the clone has no remote to go by.
+[[nodiscard]] std::string require_remote_name(const Clone& clone, const Arguments& arguments);
+
 enum class Ask { if_unknown, always };
 
 /// For commands that go online anyway: there must be a remote, and it is asked what its trunk is.

@@ -45,12 +45,16 @@ void warn(std::string_view line) {
     tell(fmt::format("warning: {}", line));
 }
 
+Json error_to_json(const Error& error) {
+    return Json::object({{"code", code_of(error.kind)},
+                         {"message", without_credentials(error.message)},
+                         {"hint", without_credentials(error.hint)},
+                         {"retryable", error.kind == ErrorKind::busy}});
+}
+
 void report_error(const Error& error, bool as_json) {
     if (as_json) {
-        say_json(Json::object({{"error", Json::object({{"code", code_of(error.kind)},
-                                                       {"message", without_credentials(error.message)},
-                                                       {"hint", without_credentials(error.hint)},
-                                                       {"retryable", error.kind == ErrorKind::busy}})}}));
+        say_json(Json::object({{"error", error_to_json(error)}}));
         return;
     }
     tell("error: " + error.message);

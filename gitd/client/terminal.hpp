@@ -21,6 +21,8 @@ void say_json(const Json& value);
 void tell(std::string_view line);
 void warn(std::string_view line);
 
+/// `{"code", "message", "hint", "retryable"}`.
+[[nodiscard]] Json error_to_json(const Error& error);
 void report_error(const Error& error, bool as_json);
 
 /// `text` without the user name and password of any HTTP URL in it.

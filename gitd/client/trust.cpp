@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "gitd/client/download.hpp"
+#include "gitd/client/http.hpp"
 #include "gitd/client/terminal.hpp"
 
 namespace ft::client {

@@ -10,5 +10,12 @@ namespace ft::client {
 [[nodiscard]] Subcommand sync_command();
 [[nodiscard]] Subcommand verify_command();
 [[nodiscard]] Subcommand why_command();
+[[nodiscard]] Subcommand reads_command();
+[[nodiscard]] Subcommand hook_command();
+[[nodiscard]] Subcommand status_command();
+[[nodiscard]] Subcommand intent_command();
+[[nodiscard]] Subcommand take_command();
+[[nodiscard]] Subcommand watch_command();
+[[nodiscard]] Subcommand mcp_command();
 
 }  // namespace ft::client

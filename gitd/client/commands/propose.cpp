@@ -2,15 +2,18 @@
 
 #include <fmt/core.h>
 
+#include "gitd/client/capture/read_set.hpp"
 #include "gitd/client/commands/commands.hpp"
 #include "gitd/client/failure.hpp"
 #include "gitd/client/remote.hpp"
 #include "gitd/client/terminal.hpp"
+#include "gitd/client/work/intents.hpp"
 
 namespace ft::client {
 namespace {
 
 constexpr std::string_view outcome_prefix = "remote: ft: ";
+constexpr std::size_t outdated_shown_max = 20;
 
 /// `typed` from the root, still with the final slash that asks for a directory's names.
 std::string read_path(const Clone& clone, const std::string& typed) {
@@ -67,9 +70,8 @@ Words configured_options(const Clone& clone) {
 Words push_options(const Clone& clone, const Arguments& arguments) {
     Words options = configured_options(clone);
     add_reads(clone, arguments, options);
-    for (const auto& [flag, option] :
-         {std::pair{"--no-merge", "merge=no"}, std::pair{"--squash", "squash"}, std::pair{"--reland", "reland"},
-          std::pair{"--no-wait", "wait=no"}, std::pair{"--json", "json"}}) {
+    for (const auto& [flag, option] : {std::pair{"--no-merge", "merge=no"}, std::pair{"--squash", "squash"},
+                                       std::pair{"--reland", "reland"}, std::pair{"--no-wait", "wait=no"}}) {
         if (arguments.has(flag)) {
             options.emplace_back(option);
         }
@@ -84,55 +86,121 @@ Words push_options(const Clone& clone, const Arguments& arguments) {
     return options;
 }
 
-Words push_command(const Clone& clone, const Arguments& arguments) {
-    // Following tags would push them beside the proposal, and they would name commits that trunk never gets.
-    Words push{"push", "--no-follow-tags"};
-    for (const std::string& option : push_options(clone, arguments)) {
-        push.push_back("--push-option=" + option);
-    }
-    const Remote remote = require_remote(clone, arguments);
+std::string proposal_ref(const Clone& clone, const Arguments& arguments, const Remote& remote) {
     const auto topic = arguments.value("--topic");
-    const std::string ref = "refs/for/" + remote.trunk + (topic ? '/' + *topic : "");
+    std::string ref = "refs/for/" + remote.trunk + (topic ? '/' + *topic : "");
     if (topic && clone.try_git({"check-ref-format", ref}).exit_code != 0) {
         give_up(ErrorKind::invalid, fmt::format("\"{}\" cannot be a topic", *topic),
                 "a topic follows the rules for branch names, as in fix-login");
     }
-    push.insert(push.end(), {"--", remote.name, "HEAD:" + ref});
-    return push;
+    return ref;
 }
 
-/// Passes on each line as it arrives, since the verdict can take a while.
-int push_aloud(const Command& push) {
+/// The worktree's intent, unless it has ended since, as after a push that did not wait or did not come through here.
+std::optional<std::string> live_intent(const Clone& clone, const Arguments& arguments) {
+    const TakenIntent taken(clone);
+    auto id = taken.id();
+    if (!id || arguments.has("--no-intent")) {
+        return std::nullopt;
+    }
+    try {
+        const Server server(clone, arguments);
+        if (has_ended(server.call("GET", server.in_repository("/intents/" + *id)))) {
+            taken.forget(*id);
+            return std::nullopt;
+        }
+    } catch (const Failure& failure) {
+        warn(fmt::format("cannot tell whether intent {} is still live: {}", *id, failure.error().message));
+    }
+    return id;
+}
+
+/// Adds `intent=` unless it is there, and returns the intent that the push names.
+std::string name_intent(const Clone& clone, const Arguments& arguments, Words& options) {
+    for (const std::string& option : options) {
+        if (const auto [name, value] = cut(option, '='); name == "intent") {
+            return std::string(value);
+        }
+    }
+    const auto id = live_intent(clone, arguments);
+    if (id) {
+        options.push_back("intent=" + *id);
+    }
+    return id.value_or("");
+}
+
+/// Adds the captured reads to `options`. Trunk is fetched first: it tells which of the worktree's commits have landed,
+/// and what has moved under the searches that the server cannot check.
+ReadSet add_captured(const Clone& clone, const Remote& remote, std::span<const Seen> records, Words& options) {
+    ReadSet set = resolve_reads(clone, fetch_trunk(clone, remote), records);
+    const ReadOptions captured = options_for(set, options);
+    if (captured.left_out > 0) {
+        warn(fmt::format("{} did not fit within the server's limits; those that trunk has moved were sent first",
+                         counted(captured.left_out, "captured read")));
+    }
+    if (!captured.options.empty()) {
+        options.emplace_back("reads=observed");
+        options.insert(options.end(), captured.options.begin(), captured.options.end());
+    }
+    return set;
+}
+
+struct Verdict {
+    int exit_code = 0;
+    JsonView outcome;
+};
+
+/// Passes on each line as it arrives, since the verdict can take a while. As JSON, it prints only the outcome.
+Verdict push(const Clone& clone, const Words& options, const Words& target, bool as_json) {
+    // Following tags would push them beside the proposal, and they would name commits that trunk never gets.
+    Words command{"push", "--no-follow-tags", "--push-option=json"};
+    for (const std::string& option : options) {
+        command.push_back("--push-option=" + option);
+    }
+    command.insert(command.end(), target.begin(), target.end());
+    Verdict verdict;
     std::string pending;
-    const auto relay = [&pending](std::string_view piece) {
+    std::string said;
+    const auto relay = [&](std::string_view piece) {
         pending += piece;
         for (std::size_t end = 0; (end = pending.find('\n')) != std::string::npos; pending.erase(0, end + 1)) {
             const std::string_view line(pending.data(), end);
-            tell(line.substr(0, line.find_last_not_of(" \r") + 1));
+            if (line.starts_with(outcome_prefix)) {
+                verdict.outcome = JsonView::parse(line.substr(outcome_prefix.size()));
+            } else if (as_json) {
+                said.append(line) += '\n';
+            } else {
+                tell(line.substr(0, line.find_last_not_of(" \r") + 1));
+            }
         }
         return true;
     };
-    const int exit_code = Child(push).communicate({}, relay, relay);
+    verdict.exit_code = Child(clone.command(command)).communicate({}, relay, relay);
     relay(pending.empty() ? "" : "\n");
-    return exit_code;
+    if (as_json && verdict.outcome) {
+        say_json(verdict.outcome.json());
+    } else if (as_json) {
+        report_error({ErrorKind::uncertain, "the push got no verdict: " + complaint_of({verdict.exit_code, {}, said}),
+                      "check the remote, your token and the server, then propose again: nothing lands twice"},
+                     true);
+        verdict.exit_code = verdict.exit_code != 0 ? verdict.exit_code : exit_unable;
+    }
+    return verdict;
 }
 
-int push_for_outcome(const Command& push) {
-    const Finished pushed = run(push);
-    std::optional<Json> outcome;
-    for (const std::string_view line : split(pushed.errors, '\n')) {
-        if (line.starts_with(outcome_prefix)) {
-            outcome = Json::parse_object(line.substr(outcome_prefix.size()));
+void explain_captured(const ReadSet& set) {
+    std::size_t shown = 0;
+    for (const Reliance& reliance : set.reliances) {
+        if (!reliance.passed.empty() && ++shown <= outdated_shown_max) {
+            tell(fmt::format("outdated: {} {}: your branch has since moved past a change to {}", kind_of(reliance),
+                             describe(reliance), reliance.passed.front().str()));
         }
     }
-    if (outcome) {
-        say_json(*outcome);
-        return pushed.exit_code;
+    if (!set.reliances.empty()) {
+        tell(
+            "hint: captured reads outlast a sync. After it, read the files named above again; "
+            "git ft reads shows what is outdated, and can forget what the change does not rely on");
     }
-    report_error({ErrorKind::uncertain, "the push got no verdict: " + complaint_of(pushed),
-                  "check the remote, your token and the server, then propose again: nothing lands twice"},
-                 true);
-    return pushed.exit_code != 0 ? pushed.exit_code : exit_unable;
 }
 
 int propose(const Arguments& arguments) {
@@ -140,8 +208,34 @@ int propose(const Arguments& arguments) {
     if (!clone.find_commit("HEAD")) {
         give_up(ErrorKind::invalid, "there is no commit to propose", "commit your work first");
     }
-    const Command push = clone.command(push_command(clone, arguments));
-    return arguments.json() ? push_for_outcome(push) : push_aloud(push);
+    Words options = push_options(clone, arguments);
+    const Remote remote = require_remote(clone, arguments);
+    const Words target{"--", remote.name, "HEAD:" + proposal_ref(clone, arguments, remote)};
+    const std::string intent = name_intent(clone, arguments, options);
+    const ReadLog log(clone.git_directory());
+    const std::vector<Seen> records = arguments.has("--no-captured") ? std::vector<Seen>{} : log.load();
+    const ReadSet set = records.empty() ? ReadSet{} : add_captured(clone, remote, records, options);
+
+    const auto [exit_code, outcome] = push(clone, options, target, arguments.json());
+    if (outcome["status"].str() == "landed") {
+        // A repeat of an earlier landing closes no intent, and the reads since then are the next task's.
+        if (!intent.empty() && TakenIntent(clone).id() == intent) {
+            std::ignore = live_intent(clone, arguments);
+        }
+        if (set.commits > 0) {
+            log.erase_if([&](const Seen& record) { return record.time <= records.back().time; });
+            LastCall last = log.last_call();
+            last.landed_since = true;
+            log.set_last_call(last);
+        }
+    } else if (outcome["code"].str() == "stale-read") {
+        explain_captured(set);
+    }
+    if (outcome["turnSeconds"] && !arguments.json()) {
+        tell(fmt::format("turn: you have {} s to redo the work on the new trunk and propose it",
+                         outcome["turnSeconds"].str()));
+    }
+    return exit_code;
 }
 
 }  // namespace
@@ -154,12 +248,14 @@ Subcommand propose_command() {
              {"--read-at", "BLOB:PATH", "Relied on this version of a file", repeated},
              {"--read-lines", "A-B:PATH", "Relied on these lines, as they were before your commits", repeated},
              {"--search", "TEXT", "Relied on which lines contain TEXT", repeated},
+             {"--no-captured", "", "Leave out the reads that git ft reads shows"},
              {"--no-merge", "", "Come back, rather than merge, if a file you wrote has moved"},
              {"--squash", "", "Land all commits as one"},
              {"--reland", "", "Land it although the same work has landed before"},
              {"--no-wait", "", "Return once the proposal is queued"},
              {"--topic", "NAME", "Replace your live proposal on this topic"},
-             {"--intent", "ID", "The intent that this change fulfils"},
+             {"--intent", "ID", "The intent that this change fulfils (default: the one taken here)"},
+             {"--no-intent", "", "Leave the intent that was taken here open"},
              {"--why", "TEXT", "The reason, for the note"},
              {"--model", "NAME", "The model that wrote it, for the note"},
              {"--priority", "0..10", "Its place in the lane"},
@@ -170,6 +266,7 @@ Subcommand propose_command() {
   git ft propose --squash --topic fix-login --json
 
 Paths start from the current directory. Each kind of read can be given many times.
+Reads that an agent's hook has captured are sent too.
 The exit code is that of git push: 0 means that the change is on trunk (with --no-wait, queued).)",
             propose};
 }

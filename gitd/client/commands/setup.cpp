@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "gitd/client/capture/install.hpp"
 #include "gitd/client/clone_objects.hpp"
 #include "gitd/client/commands/commands.hpp"
 #include "gitd/client/failure.hpp"
@@ -95,8 +96,32 @@ void show(const Remote& remote, const Keys& keys, std::span<const KeyChange> cha
     }
 }
 
+std::vector<HookInstall> plan_hooks(const Clone& clone, const Arguments& arguments) {
+    if (arguments.has("--scope") && !arguments.has("--agent")) {
+        give_up(ErrorKind::invalid, "--scope says where an agent's hook goes, and no agent is named",
+                "add --agent claude, codex or cursor");
+    }
+    std::vector<HookInstall> hooks;
+    for (const std::string& tool : arguments.all("--agent")) {
+        hooks.push_back(plan_hook(clone, tool, arguments.value("--scope").value_or("worktree")));
+    }
+    return hooks;
+}
+
+Json hook_to_json(const HookInstall& hook) {
+    return Json::object(
+        {{"agent", hook.tool->name}, {"file", hook.file.string()}, {"changed", hook.new_text.has_value()}});
+}
+
+void show_hook(const HookInstall& hook) {
+    say(hook.new_text
+            ? fmt::format("Put the hook that captures reads in {}. {}", hook.file.string(), hook.tool->next_step)
+            : "The hook that captures reads is already in " + hook.file.string());
+}
+
 int setup(const Arguments& arguments) {
     const Clone clone;
+    const std::vector<HookInstall> hooks = plan_hooks(clone, arguments);
     const Remote remote = require_remote(clone, arguments, Ask::always);
     const Result<Keys> pinned = pinned_keys(clone);
     const Keys keys = keys_to_pin(clone, remote, arguments, pinned);
@@ -106,6 +131,9 @@ int setup(const Arguments& arguments) {
     configure(clone, remote);
     pin_keys(clone, keys.list);
     const AllowedSigners signers = allow_signers(clone, keys.list);
+    for (const HookInstall& hook : hooks) {
+        install_hook(clone, hook);
+    }
 
     const auto changes = compare_keys(pinned ? pinned->list : std::vector<PublishedKey>{}, keys.list);
     if (arguments.json()) {
@@ -113,10 +141,12 @@ int setup(const Arguments& arguments) {
                                {"trunk", remote.trunk},
                                {"keySource", keys.source},
                                {"keys", Json::array(changes, key_to_json)},
+                               {"hooks", Json::array(hooks, hook_to_json)},
                                {"allowedSigners", signers.file.string()},
                                {"ownAllowedSigners", Json::unless_empty(signers.users_own.string())}}));
     } else {
         show(remote, keys, changes, signers);
+        std::ranges::for_each(hooks, show_hook);
     }
     if (changes.back().change == "removed") {
         warn(
@@ -131,8 +161,13 @@ int setup(const Arguments& arguments) {
 Subcommand setup_command() {
     return {"setup",
             "Fetch lineage notes from now on, and pin the server's keys",
-            {keys_parameter(), remote_parameter(), trunk_parameter()},
+            {{"--agent", "NAME", "Capture what claude, codex or cursor reads", Parameter::Count::repeated},
+             {"--scope", "SCOPE", "Whose settings get the hook: worktree (default), user or project"},
+             keys_parameter(),
+             remote_parameter(),
+             trunk_parameter()},
             R"(  git ft setup                     once in a clone, and again after a key rotation
+  git ft setup --agent claude      and record what that agent reads, for git ft propose
   git ft setup --remote ft         when the server is not origin
   git ft setup --keys keys.json    with an SSH remote, or keys that you got another way)",
             setup};

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <unordered_map>
+
+#include "ft/objects.hpp"
+#include "gitd/client/capture/read_log.hpp"
+#include "gitd/client/clone.hpp"
+
+namespace ft::client {
+
+/// Tells, for the commits that a worktree has been at, other people's work from its own.
+class OwnHistory {
+public:
+    /// It can answer for `head` and for `records`. `clone` must outlive it.
+    OwnHistory(const Clone& clone, const Objects& objects, const Oid& trunk, const Oid& head,
+               std::span<const Seen> records);
+
+    /// The base that the server would find for `head`: the latest commit under it that is on trunk or has landed.
+    /// None if it shares no history with trunk.
+    [[nodiscard]] Oid base_of(const Oid& head, const Oid& merging = {});
+
+    /// Whether a commit that was made here after the read has landed, however it was pushed.
+    [[nodiscard]] bool is_spent(const Seen& record) const;
+
+    /// Whether git showed the file from an older trunk than the worktree's: that is reading history.
+    [[nodiscard]] bool is_historical(const Seen& record);
+
+private:
+    [[nodiscard]] Oid fork_of(const Oid& head, const Oid& merging = {});
+    [[nodiscard]] bool is_ancestor(const Oid& older, const Oid& newer);
+    void read_reflog();
+
+    const Clone* clone_;
+    Oid trunk_;
+    std::unordered_map<Oid, Oid> landings_;  ///< By the commit that was pushed.
+    /// Each time that HEAD moved to a commit, in seconds, and whether a commit that landed was made after it.
+    std::unordered_map<Oid, std::vector<std::pair<std::int64_t, bool>>> visits_;
+    std::map<std::pair<Oid, Oid>, Oid> forks_;
+    std::map<std::pair<Oid, Oid>, Oid> bases_;
+    std::map<std::pair<Oid, Oid>, bool> ancestry_;
+};
+
+}  // namespace ft::client

@@ -1,0 +1,206 @@
+#include "gitd/client/capture/read_set.hpp"
+
+#include <ranges>
+
+#include <fmt/core.h>
+
+#include "ft/limits.hpp"
+#include "gitd/client/capture/own_history.hpp"
+#include "gitd/client/clone_objects.hpp"
+#include "notes/git/commit.hpp"
+
+namespace ft::client {
+namespace {
+
+using Kind = agent::Sight::Kind;
+
+// Below the server's 20,000 reads and 256 searches, to leave room for those in trailers.
+constexpr std::size_t reads_max = 5'000;
+constexpr std::size_t searches_max = 200;
+// The server's bound on commits times reads.
+constexpr std::size_t noted_reads_max = 100'000;
+// They are all on one command line.
+constexpr std::size_t option_bytes_max = 512 * kibibyte;
+
+/// Git refuses the whole question if one path in it leads through a link.
+bool is_behind_link(const Clone& clone, const Path& path) {
+    std::error_code unreadable;
+    for (Path above = path.parent(); !above.is_root(); above = above.parent()) {
+        if (fs::is_symlink(clone.worktree() / above.str(), unreadable)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void drop_ignored(const Clone& clone, const Present& present, std::vector<Placed>& records) {
+    std::set<std::string> untracked;
+    for (const Placed& record : records) {
+        const Path path(record.seen->sight.path);
+        const auto holds_it = [&](const Oid& tree) { return present.trees->find(tree, path).exists(); };
+        if (!path.is_root() && !holds_it(record.tree) && !holds_it(present.trunk) && !is_behind_link(clone, path)) {
+            untracked.insert("./" + path.str());
+        }
+    }
+    std::string asked;
+    for (const std::string& path : untracked) {
+        asked.append(path) += '\0';
+    }
+    const std::string answer =
+        asked.empty() ? "" : clone.try_git({"check-ignore", "--no-index", "-z", "--stdin"}, asked).output;
+    const auto listed = split(answer, '\0');
+    const std::set<std::string_view> ignored(listed.begin(), listed.end());
+    std::erase_if(records, [&](const Placed& record) { return ignored.contains("./" + record.seen->sight.path); });
+}
+
+/// Whether looking at `newer` shows all that looking at `older` did. They are of one kind and have the same texts.
+bool covers(const agent::Sight& newer, const agent::Sight& older) {
+    if (newer.path == older.path && newer.globs == older.globs) {
+        return true;
+    }
+    return newer.kind == Kind::search && newer.globs.empty() && below(newer.path, older.path);
+}
+
+/// `records` has the newest first.
+std::vector<Reliance> reliances_of(const Present& present, const std::vector<Placed>& records) {
+    std::map<std::string, std::vector<Placed>> files;
+    std::map<std::pair<Kind, agent::Literals>, std::vector<Placed>> surveys;
+    for (const Placed& record : records) {
+        const agent::Sight& sight = record.seen->sight;
+        if (sight.kind == Kind::file) {
+            files[sight.path].push_back(record);
+            continue;
+        }
+        auto& newer = surveys[{sight.kind, sight.literals}];
+        if (std::ranges::none_of(newer, [&](const Placed& each) { return covers(each.seen->sight, sight); })) {
+            newer.push_back(record);
+        }
+    }
+    std::vector<Reliance> reliances;
+    std::set<Path> fresh;
+    for (const auto& [path, reads] : files) {
+        if (add_file_reliances(present, reads, reliances)) {
+            fresh.emplace(path);
+        }
+    }
+    Surveyor surveyor(present, std::move(fresh));
+    for (const Placed& record : surveys | std::views::values | std::views::join) {
+        reliances.push_back(surveyor.rely_on(record));
+    }
+    return reliances;
+}
+
+std::string option_of(Read read) {
+    // A push option is one line, so a name with a newline is covered by the directory that it is in.
+    while (read.path.str().contains('\n')) {
+        read = {Read::Kind::content, read.path.parent()};
+    }
+    const std::string path = read.path.is_root() ? "." : read.path.str();
+    switch (read.kind) {
+        case Read::Kind::content:
+            return "read=" + path;
+        case Read::Kind::listing:
+            return "read=" + path + '/';
+        case Read::Kind::version:
+            return fmt::format("read-at={}:{}", read.blob.hex(), path);
+        case Read::Kind::lines:
+            return fmt::format("read-lines={}-{}:{}", read.first_line, read.last_line, path);
+        case Read::Kind::search:
+            break;
+    }
+    return "search=" + read.text;
+}
+
+std::string joined(const std::vector<std::string>& texts, std::string_view quote) {
+    std::string all;
+    for (const std::string& text : texts) {
+        all.append(all.empty() ? "" : " or ").append(quote).append(text).append(quote);
+    }
+    return all;
+}
+
+}  // namespace
+
+ReadSet resolve_reads(const Clone& clone, const Oid& trunk, std::span<const Seen> records) {
+    const Oid head = clone.find_commit("HEAD");
+    if (records.empty() || !head || !trunk) {
+        return {};
+    }
+    const CloneObjects objects(clone);
+    OwnHistory history(clone, objects, trunk, head, records);
+    const Oid base = history.base_of(head);
+    if (!base) {
+        return {};
+    }
+    Trees trees(objects);
+    const Present present{&trees, read_commit(objects, base).tree, read_commit(objects, trunk).tree};
+    std::vector<Placed> placed;
+    for (const Seen& record : std::views::reverse(records)) {
+        if (!history.is_spent(record) && !history.is_historical(record)) {
+            const bool elsewhere = record.shown && record.shown != record.head;
+            const Oid then = elsewhere      ? history.base_of(record.shown)
+                             : record.shown ? history.base_of(record.head)
+                                            : history.base_of(record.head, record.merging);
+            placed.push_back({&record, then ? then : base, then ? read_commit(objects, then).tree : present.base});
+        }
+    }
+    drop_ignored(clone, present, placed);
+    const auto own = clone.ids({"rev-list", head.hex(), '^' + base.hex(), '^' + trunk.hex(), "--"});
+    return {reliances_of(present, placed), base, own.size()};
+}
+
+ReadOptions options_for(const ReadSet& set, const Words& others) {
+    const auto is_search = [](const std::string& option) { return option.starts_with("search="); };
+    const std::size_t room = std::min(reads_max, noted_reads_max / std::max<std::size_t>(set.commits, 1));
+    auto searches = static_cast<std::size_t>(std::ranges::count_if(others, is_search));
+    std::size_t size_bytes = 0;
+    std::set<std::string> known;
+    ReadOptions made;
+    const auto add = [&](const std::string& option) {
+        if (!known.insert(option).second) {
+            return;
+        }
+        if (made.options.size() + others.size() >= room || size_bytes >= option_bytes_max ||
+            (is_search(option) && ++searches > searches_max)) {
+            ++made.left_out;
+            return;
+        }
+        size_bytes += option.size();
+        made.options.push_back(option);
+    };
+    for (const bool contested : {true, false}) {
+        for (const Reliance& reliance : set.reliances) {
+            for (const Read& read : reliance.contested == contested ? reliance.reads : std::vector<Read>{}) {
+                add(option_of(read));
+            }
+        }
+    }
+    return made;
+}
+
+std::string_view kind_of(const Reliance& reliance) {
+    const Kind kind = reliance.sight.kind;
+    if (kind == Kind::file) {
+        return !reliance.blob ? "miss" : reliance.lines.empty() ? "file" : "lines";
+    }
+    return kind == Kind::listing ? "listing" : kind == Kind::names ? "names" : "search";
+}
+
+std::string describe(const Reliance& reliance) {
+    const agent::Sight& sight = reliance.sight;
+    std::string place = sight.path.empty() ? "." : sight.path;
+    for (const agent::Span& span : reliance.lines) {
+        place += fmt::format("{}{}-{}", &span == reliance.lines.data() ? ':' : ',', span.first, span.last);
+    }
+    if (sight.kind == Kind::file || sight.kind == Kind::listing) {
+        return place + (sight.kind == Kind::listing ? "/" : "");
+    }
+    if (sight.kind == Kind::names) {
+        return fmt::format("{} in {}", joined(sight.globs, ""), place);
+    }
+    return fmt::format("{}{} in {}{}", sight.literals.texts.empty() ? "any line" : joined(sight.literals.texts, "\""),
+                       sight.literals.ignore_case ? ", in any case," : "", place,
+                       sight.globs.empty() ? "" : " (" + joined(sight.globs, "") + ')');
+}
+
+}  // namespace ft::client

@@ -1,0 +1,187 @@
+#include "gitd/client/capture/recorder.hpp"
+
+#include <cstdlib>
+#include <map>
+#include <memory>
+
+#include <unistd.h>
+
+#include "ft/limits.hpp"
+#include "gitd/client/capture/read_log.hpp"
+#include "gitd/os/process.hpp"
+#include "hooks/agent/payload.hpp"
+
+namespace ft::client {
+namespace {
+
+// The most that one call reads to fingerprint lines. Past either, a read of lines counts as one of the whole file.
+constexpr std::uint64_t fingerprinted_bytes_max = 16 * mebibyte;
+constexpr std::size_t fingerprinted_lines_max = 100'000;
+
+std::string first_line_of(const fs::path& file) {
+    return std::string(trim(cut(read_file(file).value_or(""), '\n').first));
+}
+
+/// Empty unless `root` is the root of a worktree of a clone that has been set up.
+fs::path git_directory_of(const fs::path& root) {
+    std::error_code unreadable;
+    fs::path directory = root / ".git";
+    const auto status = fs::status(directory, unreadable);
+    if (fs::is_regular_file(status)) {
+        directory = root / cut(first_line_of(directory), ' ').second;
+    } else if (!fs::is_directory(status)) {
+        return {};
+    }
+    const fs::path common = directory / first_line_of(directory / "commondir");
+    return fs::is_directory(common / "fasttrunk", unreadable) ? directory : fs::path{};
+}
+
+/// One call's additions to one worktree's log.
+class Worktree {
+public:
+    Worktree(fs::path root, const fs::path& git_directory)
+        : root_(std::move(root)),
+          git_directory_(git_directory),
+          log_(git_directory),
+          last_(log_.last_call()),
+          head_(commit_named("HEAD")),
+          merging_(Oid::from_hex(first_line_of(git_directory / "MERGE_HEAD")).value_or(Oid{})) {}
+
+    [[nodiscard]] const LastCall& last_call() const { return last_; }
+
+    void add(agent::Sight sight) {
+        const fs::path file = sight.path;
+        const fs::path below = file.lexically_relative(root_);
+        if (std::ranges::find(below, ".git") != below.end() || (sight.before_proposal && last_.landed_since)) {
+            return;
+        }
+        sight.path = below == "." ? "" : below.string();
+        const bool moved = sight.before_move && last_.head && last_.head != head_;
+        const auto now = std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
+        Seen seen{std::move(sight), now, moved ? last_.head : head_, moved ? Oid{} : merging_};
+        if (const std::string& revision = seen.sight.revision; !revision.empty()) {
+            seen.shown = revision == "HEAD" ? seen.head : commit_named(revision);
+            if (!seen.shown) {
+                return;
+            }
+        } else if (!seen.sight.cuts.empty()) {
+            seen.fingerprints = moved ? std::vector<std::uint32_t>{} : fingerprints_of(file);
+            seen.sight.cuts.resize(seen.fingerprints.empty() ? 0 : seen.sight.cuts.size());
+        }
+        records_.push_back(std::move(seen));
+    }
+
+    void save(const fs::path& directory) const {
+        log_.append(records_);
+        if (const LastCall call{head_, directory}; call != last_) {
+            log_.set_last_call(call);
+        }
+    }
+
+private:
+    Oid commit_named(const std::string& revision) {
+        const auto [known, is_new] = commits_.try_emplace(revision);
+        if (is_new) {
+            const Finished found = run({{"git", "--git-dir=" + git_directory_.string(), "rev-parse", "--verify",
+                                         "--quiet", "--end-of-options", revision + "^{commit}"}});
+            known->second = Oid::from_hex(trim(found.output)).value_or(Oid{});
+        }
+        return known->second;
+    }
+
+    std::vector<std::uint32_t> fingerprints_of(const fs::path& file) {
+        std::error_code unreadable;
+        const std::uint64_t size_bytes = fs::file_size(file, unreadable);
+        if (unreadable || size_bytes > bytes_left_ || ::access(file.c_str(), R_OK) != 0) {
+            return {};
+        }
+        bytes_left_ -= size_bytes;
+        auto prints = agent::fingerprint_lines(read_file(file).value_or(""));
+        prints.resize(prints.size() > lines_left_ ? 0 : prints.size());
+        lines_left_ -= prints.size();
+        return prints;
+    }
+
+    fs::path root_;
+    fs::path git_directory_;
+    std::map<std::string, Oid> commits_;
+    ReadLog log_;
+    LastCall last_;
+    Oid head_;
+    Oid merging_;
+    std::vector<Seen> records_;
+    std::uint64_t bytes_left_ = fingerprinted_bytes_max;
+    std::size_t lines_left_ = fingerprinted_lines_max;
+};
+
+class Worktrees {
+public:
+    /// The innermost one that holds `path`, or null. A submodule's files belong to the worktree around it.
+    Worktree* around(const fs::path& path) {
+        for (fs::path root = path; root.has_relative_path(); root = root.parent_path()) {
+            const auto [known, is_new] = by_directory_.try_emplace(root);
+            if (const fs::path git_directory = is_new ? git_directory_of(root) : fs::path{}; !git_directory.empty()) {
+                known->second = std::make_unique<Worktree>(root, git_directory);
+            }
+            if (known->second) {
+                return known->second.get();
+            }
+        }
+        return nullptr;
+    }
+
+    void save(const fs::path& directory) const {
+        for (const auto& [root, worktree] : by_directory_) {
+            if (worktree) {
+                worktree->save(directory);
+            }
+        }
+    }
+
+private:
+    std::map<fs::path, std::unique_ptr<Worktree>> by_directory_;  ///< Null for one that is no worktree's root.
+};
+
+/// The links on the way to `path`, and last the place that it leads to.
+std::vector<fs::path> follow_links(const fs::path& path) {
+    std::vector<fs::path> steps;
+    fs::path place;
+    for (const fs::path& name : path) {
+        place /= name;
+        std::error_code unreadable;
+        if (fs::is_symlink(place, unreadable)) {
+            steps.push_back(place);
+            place = fs::weakly_canonical(place.parent_path() / fs::read_symlink(place, unreadable), unreadable);
+        }
+    }
+    steps.push_back(place);
+    return steps;
+}
+
+}  // namespace
+
+void record_tool_call(std::string_view payload) {
+    const auto call = agent::parse_tool_call(payload);
+    if (!call) {
+        return;
+    }
+    Worktrees worktrees;
+    const Worktree* own = worktrees.around(follow_links(call->directory).back());
+    const char* home = std::getenv("HOME");
+    for (agent::Sight& sight :
+         agent::sights_of(*call, own != nullptr ? own->last_call().directory : "", home != nullptr ? home : "")) {
+        const std::vector<fs::path> steps = follow_links(sight.path);
+        sight.path = steps.back();
+        for (const fs::path& step : steps) {
+            const agent::Sight link{
+                .path = step, .before_move = sight.before_move, .before_proposal = sight.before_proposal};
+            const bool is_link = &step != &steps.back();
+            if (Worktree* worktree = worktrees.around(is_link ? step.parent_path() : step)) {
+                worktree->add(is_link ? link : sight);
+            }
+        }
+    }
+    worktrees.save(call->directory);
+}
+
+}  // namespace ft::client

@@ -1,0 +1,52 @@
+#include <array>
+#include <csignal>
+
+#include <unistd.h>
+
+#include "ft/limits.hpp"
+#include "gitd/client/capture/recorder.hpp"
+#include "gitd/client/commands/commands.hpp"
+#include "gitd/client/failure.hpp"
+#include "gitd/client/terminal.hpp"
+
+namespace ft::client {
+namespace {
+
+constexpr unsigned hook_seconds_max = 5;
+// A payload carries the tool's whole output.
+constexpr std::size_t payload_bytes_max = 32 * mebibyte;
+
+/// Reads to the end even past the limit, so that the agent never writes to a closed pipe.
+std::string read_payload() {
+    std::string payload;
+    std::array<char, 65536> buffer;
+    for (ssize_t count = 0; (count = ::read(STDIN_FILENO, buffer.data(), buffer.size())) > 0;) {
+        payload.append(buffer.data(), payload.size() < payload_bytes_max ? static_cast<std::size_t>(count) : 0);
+    }
+    return payload;
+}
+
+int hook(const Arguments&) {
+    std::signal(SIGALRM, [](int) { ::_exit(exit_done); });
+    ::alarm(hook_seconds_max);
+    try {
+        record_tool_call(read_payload());
+    } catch (const std::exception& fault) {
+        warn(std::string("this call's reads were not captured: ") + fault.what());
+    }
+    return exit_done;
+}
+
+}  // namespace
+
+Subcommand hook_command() {
+    return {"hook",
+            "Record what a tool call read; agents run this",
+            {},
+            R"(  git ft hook < payload.json    what git ft setup --agent has an agent do after each call
+
+It prints nothing on standard output, and exits with 0 whatever it is given.)",
+            hook};
+}
+
+}  // namespace ft::client

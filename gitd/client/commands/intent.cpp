@@ -1,0 +1,215 @@
+#include <fmt/core.h>
+
+#include "ft/proposal.hpp"
+#include "gitd/client/commands/commands.hpp"
+#include "gitd/client/failure.hpp"
+#include "gitd/client/remote.hpp"
+#include "gitd/client/terminal.hpp"
+#include "gitd/client/work/intents.hpp"
+
+namespace ft::client {
+namespace {
+
+constexpr auto repeated = Parameter::Count::repeated;
+
+Json claim_to_json(const std::string& typed) {
+    const auto [action, rest] = cut(typed, ':');
+    const auto [resource, shape] = cut(rest, '=');
+    if (resource.empty() || (action != "add" && action != "modify" && action != "remove")) {
+        give_up(ErrorKind::invalid, fmt::format("\"{}\" is not a claim", typed),
+                "write ACTION:RESOURCE or ACTION:RESOURCE=SHAPE, where ACTION is add, modify or remove");
+    }
+    Json claim = Json::object({{"action", action}, {"resource", resource}});
+    return shape.empty() ? claim : claim.add("shape", shape);
+}
+
+/// The fields that were typed, and an empty list for each of `cleared`.
+Json aim_to_json(const Clone& clone, const Arguments& arguments, const Words& cleared) {
+    const auto from_root = [&clone](const std::string& typed) {
+        const Path path = clone.path_from_root(typed);
+        return path.is_root() ? "." : path.str();
+    };
+    Json aim = Json::object({});
+    for (const auto& [option, field, values] :
+         {std::tuple{"--path", "paths", Json::array(arguments.all("--path"), from_root)},
+          std::tuple{"--after", "after", Json::array(arguments.all("--after"))},
+          std::tuple{"--claim", "claims", Json::array(arguments.all("--claim"), claim_to_json)}}) {
+        if (arguments.has(option) || std::ranges::find(cleared, field) != cleared.end()) {
+            aim.add(field, values);
+        }
+    }
+    if (const auto why = arguments.value("--why")) {
+        aim.add("why", *why);
+    }
+    if (const auto priority = number_option(arguments, "--priority", priority_max)) {
+        aim.add("priority", *priority);
+    }
+    return aim;
+}
+
+std::string path_of_intent(const Clone& clone, const Arguments& arguments) {
+    const auto id = arguments.has("ID") ? arguments.value("ID") : TakenIntent(clone).id();
+    if (!id) {
+        give_up(ErrorKind::invalid, "this worktree has taken no intent",
+                "name one by its id; git ft intent list shows them");
+    }
+    return "/intents/" + checked_id(*id, "an intent");
+}
+
+int present(const Arguments& arguments, const JsonView& intent) {
+    if (arguments.json()) {
+        say_json(intent.json());
+    } else {
+        say_intent(intent);
+    }
+    return exit_done;
+}
+
+int add(const Arguments& arguments) {
+    const Clone clone;
+    Json aim = aim_to_json(clone, arguments, {});
+    aim.add("title", arguments.value("TITLE")).add("force", arguments.has("--force"));
+    const Server server(clone, arguments);
+    const JsonView intent = server.call("POST", server.in_repository("/intents"), aim);
+    if (intent["duplicate"]) {
+        warn("nothing was added, because this live intent is much the same; --force adds yours anyway");
+    }
+    return present(arguments, intent);
+}
+
+int list(const Arguments& arguments) {
+    std::string states;
+    for (const std::string& state : arguments.all("--state")) {
+        if (state.find_first_not_of("abcdefghijklmnopqrstuvwxyz,") != std::string::npos) {
+            give_up(ErrorKind::invalid, fmt::format("\"{}\" is not a state", state),
+                    "git ft intent list -h names them");
+        }
+        states.append(states.empty() ? "" : ",").append(state);
+    }
+    if (states.empty()) {
+        states =
+            arguments.has("--all") ? "blocked,open,taken,escalated,landed,withdrawn" : "blocked,open,taken,escalated";
+    }
+    const Server server(Clone(), arguments);
+    const auto intents = server.list(server.in_repository("/intents?state=" + states));
+    if (arguments.json()) {
+        say_json(Json::object({{"items", Json::array(intents, [](const JsonView& intent) { return intent.json(); })}}));
+    } else if (intents.empty()) {
+        tell("There is no such intent. git ft intent add TITLE declares one.");
+    } else {
+        std::ranges::for_each(intents, say_intent_briefly);
+    }
+    return exit_done;
+}
+
+int show(const Arguments& arguments) {
+    const Clone clone;
+    const Server server(clone, arguments);
+    return present(arguments, server.call("GET", server.in_repository(path_of_intent(clone, arguments))));
+}
+
+int edit(const Arguments& arguments) {
+    for (const std::string& field : arguments.all("--clear")) {
+        if (field != "paths" && field != "after" && field != "claims") {
+            give_up(ErrorKind::invalid, "there is no list named " + field, "--clear takes paths, after or claims");
+        }
+    }
+    const Clone clone;
+    Json aim = aim_to_json(clone, arguments, arguments.all("--clear"));
+    if (const auto title = arguments.value("--title")) {
+        aim.add("title", *title);
+    }
+    if (aim.text() == "{}") {
+        give_up(ErrorKind::invalid, "there is nothing to change", "git ft intent edit -h lists the fields");
+    }
+    const Server server(clone, arguments);
+    return present(arguments, server.call("PATCH", server.in_repository(path_of_intent(clone, arguments)), aim));
+}
+
+int act(const Arguments& arguments, const std::string& verb, const std::optional<std::string>& reason = {}) {
+    const Clone clone;
+    const Server server(clone, arguments);
+    const JsonView intent = server.call("POST", server.in_repository(path_of_intent(clone, arguments) + '/' + verb),
+                                        reason ? Json::object({{"reason", *reason}}) : Json());
+    if (intent["state"].str() != "taken") {
+        TakenIntent(clone).forget(intent["id"].str());
+    }
+    return present(arguments, intent);
+}
+
+Parameter id_parameter() {
+    return {"ID", "", "The intent (default: the one that this worktree took)"};
+}
+
+std::vector<Parameter> with_aim(std::vector<Parameter> parameters) {
+    parameters.insert(parameters.end(),
+                      {{"--path", "PATH", "A file or directory that it expects to write", repeated},
+                       {"--why", "TEXT", "The reason, which goes into the landing's note"},
+                       {"--priority", "0..10", "How soon it should be taken (5 unless given)"},
+                       {"--after", "ID", "An intent that must land first", repeated},
+                       {"--claim", "ACTION:RESOURCE[=SHAPE]", "What it does to a part of the product", repeated},
+                       remote_parameter()});
+    return parameters;
+}
+
+std::vector<Subcommand> state_changes() {
+    const std::vector<Parameter> plain{id_parameter(), remote_parameter()};
+    const std::vector<Parameter> reasoned{
+        id_parameter(), {"--reason", "TEXT", "For whoever comes next"}, remote_parameter()};
+    return {{"renew", "Renew your lease", plain, "  git ft intent renew",
+             [](const Arguments& a) { return act(a, "renew"); }},
+            {"release", "Give an intent back, for another to take", reasoned,
+             "  git ft intent release --reason \"Out of time\"",
+             [](const Arguments& a) { return act(a, "release", a.value("--reason")); }},
+            {"escalate", "Set an intent aside for a person", reasoned,
+             "  git ft intent escalate --reason \"It needs a product decision\"",
+             [](const Arguments& a) { return act(a, "escalate", a.value("--reason")); }},
+            {"reopen", "Put an escalated intent back", plain, "  git ft intent reopen 12",
+             [](const Arguments& a) { return act(a, "reopen"); }},
+            {"withdraw", "End an intent undone", reasoned, "  git ft intent withdraw 12 --reason \"No longer needed\"",
+             [](const Arguments& a) { return act(a, "withdraw", a.value("--reason")); }}};
+}
+
+}  // namespace
+
+Subcommand intent_command() {
+    std::vector<Subcommand> actions{
+        {"add", "Declare a piece of work",
+         with_aim({{"TITLE", "", "What is to be done", Parameter::Count::required},
+                   {"--force", "", "Add it even if a live intent is much the same"}}),
+         R"(  git ft intent add "Raise the burst limit" --path src/rate.ts --why "Clients time out at peak"
+  git ft intent add "Keep order history" --after 12 --claim add:orders:storage=append-only
+
+Paths start from the current directory. A claim's ACTION is add, modify or remove.)",
+         add},
+        {"list",
+         "List the live intents, oldest first",
+         {{"--state", "STATE", "Only blocked, open, taken, escalated, landed or withdrawn ones", repeated},
+          {"--all", "", "Also those that have ended"},
+          remote_parameter()},
+         "  git ft intent list\n  git ft intent list --state escalated --json",
+         list},
+        {"show",
+         "Show an intent, with its notices",
+         {id_parameter(), remote_parameter()},
+         "  git ft intent show 12",
+         show},
+        {"edit", "Replace some of an intent's fields",
+         with_aim({id_parameter(),
+                   {"--title", "TEXT", "What is to be done"},
+                   {"--clear", "LIST", "Empty its paths, after or claims", repeated}}),
+         R"(  git ft intent edit 12 --priority 8 --clear after
+  git ft intent edit --path src/rate.ts --path src/config.ts    a list is replaced whole)",
+         edit}};
+    std::ranges::move(state_changes(), std::back_inserter(actions));
+    return {.name = "intent",
+            .summary = "Declare, list and change pieces of work",
+            .examples = R"(  git ft intent add "Raise the burst limit" --path src/rate.ts
+  git ft intent list --json
+  git ft intent escalate --reason "It needs a product decision"
+
+Run git ft intent COMMAND -h for a command's options and examples.)",
+            .actions = std::move(actions)};
+}
+
+}  // namespace ft::client

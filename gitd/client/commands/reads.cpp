@@ -1,0 +1,92 @@
+#include <fmt/core.h>
+
+#include "gitd/client/capture/read_set.hpp"
+#include "gitd/client/commands/commands.hpp"
+#include "gitd/client/failure.hpp"
+#include "gitd/client/remote.hpp"
+#include "gitd/client/terminal.hpp"
+
+namespace ft::client {
+namespace {
+
+std::size_t forget(const Clone& clone, const Arguments& arguments, const ReadLog& log) {
+    Words paths;
+    for (const std::string& typed : arguments.all("--forget")) {
+        paths.push_back(clone.path_from_root(typed).str());
+    }
+    const Words& texts = arguments.all("--forget-search");
+    return log.erase_if([&](const Seen& record) {
+        const agent::Sight& sight = record.sight;
+        return arguments.has("--clear") || std::ranges::find(paths, sight.path) != paths.end() ||
+               std::ranges::find_first_of(sight.literals.texts, texts) != sight.literals.texts.end();
+    });
+}
+
+Json reliance_to_json(const Reliance& reliance) {
+    const agent::Sight& sight = reliance.sight;
+    const auto span_to_json = [](const agent::Span& span) { return Json::array(std::array{span.first, span.last}); };
+    return Json::object({{"kind", kind_of(reliance)},
+                         {"path", sight.path.empty() ? "." : sight.path},
+                         {"commit", reliance.commit},
+                         {"blob", reliance.blob},
+                         {"lines", Json::array(reliance.lines, span_to_json)},
+                         {"texts", Json::array(sight.literals.texts)},
+                         {"ignoreCase", sight.literals.ignore_case},
+                         {"globs", Json::array(sight.globs)},
+                         {"outdatedBy", Json::array(reliance.passed, [](const Path& path) { return path.str(); })}});
+}
+
+void show(const ReadSet& set) {
+    for (const Reliance& reliance : set.reliances) {
+        say(fmt::format("{:8} {} {}{}", kind_of(reliance), reliance.commit.abbreviated(), describe(reliance),
+                        reliance.passed.empty() ? "" : "  (outdated: look again)"));
+    }
+    if (set.reliances.empty()) {
+        say("No reads are captured in this worktree. git ft setup --agent NAME makes an agent record them.");
+    }
+}
+
+int reads(const Arguments& arguments) {
+    const Clone clone;
+    const ReadLog log(clone.git_directory());
+    if (arguments.has("--clear") || arguments.has("--forget") || arguments.has("--forget-search")) {
+        const std::size_t count = forget(clone, arguments, log);
+        if (arguments.json()) {
+            say_json(Json::object({{"forgotten", count}}));
+        } else {
+            say("Forgot " + counted(count, "read"));
+        }
+        return count > 0 || arguments.has("--clear") ? exit_done : exit_refused;
+    }
+    const Oid trunk = find_local_trunk(clone, guess_remote(clone, arguments)).tip;
+    const ReadSet set = resolve_reads(clone, trunk, log.load());
+    if (arguments.json()) {
+        say_json(Json::object({{"base", set.base},
+                               {"reads", Json::array(set.reliances, reliance_to_json)},
+                               {"options", Json::array(options_for(set, {}).options)}}));
+    } else {
+        show(set);
+    }
+    return exit_done;
+}
+
+}  // namespace
+
+Subcommand reads_command() {
+    constexpr auto repeated = Parameter::Count::repeated;
+    return {"reads",
+            "Show what the agent has read in this worktree, which propose will send",
+            {{"--forget", "PATH", "Forget the reads, listings and searches of exactly this path", repeated},
+             {"--forget-search", "TEXT", "Forget the searches for this text", repeated},
+             {"--clear", "", "Forget them all"},
+             remote_parameter(),
+             trunk_parameter()},
+            R"(  git ft reads
+  git ft reads --forget CHANGELOG.md    the change does not rely on it
+  git ft reads --clear                  after giving up a task
+
+git ft setup --agent NAME turns capture on. A landing clears the reads that led to it.)",
+            reads};
+}
+
+}  // namespace ft::client

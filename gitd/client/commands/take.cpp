@@ -1,0 +1,72 @@
+#include <fmt/core.h>
+
+#include "gitd/client/commands/commands.hpp"
+#include "gitd/client/failure.hpp"
+#include "gitd/client/remote.hpp"
+#include "gitd/client/terminal.hpp"
+#include "gitd/client/work/intents.hpp"
+
+namespace ft::client {
+namespace {
+
+constexpr std::uint32_t wait_seconds_max = 3600;
+
+/// A worktree works on one intent. A second take would leave the first leased with nobody on it.
+void require_free_hands(const Server& server, const TakenIntent& taken, const std::optional<std::string>& wanted) {
+    const auto id = taken.id();
+    if (!id || id == wanted) {
+        return;
+    }
+    const auto held = server.try_call("GET", server.in_repository("/intents/" + *id));
+    if (held && (*held)["lease"] &&
+        (*held)["lease"]["pusher"].str() == server.call("GET", "/api/v1/me")["tokenId"].str()) {
+        give_up(ErrorKind::conflict,
+                fmt::format("this worktree is still on intent {}, \"{}\"", *id, (*held)["title"].str()),
+                "land it with git ft propose, give it back with git ft intent release, or take in another worktree");
+    }
+}
+
+int take(const Arguments& arguments) {
+    const auto id = arguments.value("ID");
+    const std::uint32_t wait = number_option(arguments, "--wait", wait_seconds_max).value_or(0);
+    if (id && wait > 0) {
+        give_up(ErrorKind::invalid, "--wait is for the best intent, not for a given one", "leave out one of the two");
+    }
+    const std::string path = id ? "/intents/" + checked_id(*id, "an intent") + "/take" : "/intents/take";
+    const Clone clone;
+    const Server server(clone, arguments);
+    const TakenIntent taken(clone);
+    require_free_hands(server, taken, id);
+    const JsonView intent = server.call("POST", server.in_repository(path),
+                                        id ? Json() : Json::object({{"wait", wait}}), std::chrono::seconds(wait));
+    if (intent) {
+        taken.remember(intent["id"].str());
+    }
+    if (arguments.json()) {
+        say_json(intent ? intent.json() : Json::object({{"id", Json()}}));
+    } else if (intent) {
+        say_intent(intent);
+    } else {
+        say("Nothing can be taken now. git ft take --wait SECONDS waits for an intent.");
+    }
+    return intent ? exit_done : exit_refused;
+}
+
+}  // namespace
+
+Subcommand take_command() {
+    return {"take",
+            "Lease the best open intent, for this worktree to work on",
+            {{"ID", "", "Take this one instead"},
+             {"--wait", "SECONDS", "If none is ready, wait this long for one"},
+             remote_parameter()},
+            R"(  git ft take
+  git ft take --wait 600
+  git ft take 12 --json
+
+It shows the intent and the latest landings on its paths. git ft propose then names it,
+and landing closes it. The exit code is 1 if there was nothing to take.)",
+            take};
+}
+
+}  // namespace ft::client

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "gitd/client/work/server.hpp"
+
+namespace ft::client {
+
+/// The intent that a worktree has taken, which `propose` names.
+class TakenIntent {
+public:
+    explicit TakenIntent(const Clone& clone) : file_(clone.git_directory() / "fasttrunk" / "intent") {}
+
+    [[nodiscard]] std::optional<std::string> id() const;
+    void remember(const std::string& id) const;
+    /// Does nothing if the worktree has another one.
+    void forget(const std::string& id) const;
+
+private:
+    fs::path file_;
+};
+
+/// `typed` if it is a whole number, as the ids of intents and events are. Throws `Failure` otherwise.
+[[nodiscard]] std::string checked_id(const std::string& typed, std::string_view of_what);
+
+/// The value of the option `name`, if it was given. Throws `Failure` unless it is a whole number up to `most`.
+[[nodiscard]] std::optional<std::uint32_t> number_option(const Arguments& arguments, const std::string& name,
+                                                         std::uint32_t most);
+
+/// Whether an intent has landed or been withdrawn.
+[[nodiscard]] bool has_ended(const JsonView& intent);
+
+/// One line.
+void say_intent_briefly(const JsonView& intent);
+/// All that it has, with its notices, and the `recent` landings of a take.
+void say_intent(const JsonView& intent);
+
+}  // namespace ft::client
