@@ -13,6 +13,7 @@ add_executable(ft-bench
     commands/replay_clone.cpp
     commands/scale.cpp
     commands/stock_clients.cpp
+    commands/take.cpp
     commands/throughput.cpp
     drive/answers.cpp
     drive/http.cpp

@@ -162,12 +162,27 @@ void add_contention(CommandLine& line) {
     const auto [command, settings] =
         line.add<ContentionSettings>("contention", "Many agents on ten hot files, redoing what is returned",
                                      "  ft-bench contention --runs 5\n"
+                                     "  ft-bench contention --leases\n"
+                                     "  ft-bench contention --think 50 --slow 30\n"
                                      "  ft-bench contention --agents 100 --tasks 300",
                                      contention);
     add_positive(command, "--agents", settings->agents, "Agents, each with one task at a time");
     add_positive(command, "--tasks", settings->tasks, "Tasks: a third each of insertions, increments and copies");
     add_positive(command, "--give-up", settings->seconds_max,
                  "Seconds after which a task that has not landed is a failure");
+    command->add_flag("--leases", settings->leases, "Make each task an intent, which an agent takes");
+    command->add_flag("--no-turns", settings->no_turns, "Turn turns off in the policy");
+    add_positive(command, "--think", settings->thinking_ms, "Milliseconds that each attempt takes an agent");
+    add_positive(command, "--slow", settings->slow_agents, "Agents that take 20 times as long");
+    command->get_option("--slow")->needs("--think");
+}
+
+void add_take(CommandLine& line) {
+    const auto [command, settings] = line.add<TakeSettings>(
+        "take", "The time of a take among many open intents, against few", "  ft-bench take --runs 5", take);
+    add_positive(command, "--few", settings->few, "Open intents in the small case");
+    add_positive(command, "--many", settings->many, "Open intents in the large case");
+    add_positive(command, "--takes", settings->takes, "Takes to time in each");
 }
 
 void add_stock_clients(CommandLine& line) {
@@ -231,7 +246,7 @@ int run_program(int count, char** arguments) {
         "Exits with 0 if the audit passes, 1 if trunk, the notes or a reply is wrong, and 2 if it could not run.");
     CommandLine line(app);
     for (const auto add :
-         {add_throughput, add_replay, add_crash, add_contention, add_stock_clients, add_fetch, add_scale}) {
+         {add_throughput, add_replay, add_crash, add_contention, add_take, add_stock_clients, add_fetch, add_scale}) {
         add(line);
     }
     try {

@@ -42,6 +42,16 @@ struct ContentionSettings {
     std::size_t agents = 1000;
     std::size_t tasks = 3000;
     double seconds_max = 600;
+    bool leases = false;  ///< Each task is an intent, which an agent takes.
+    bool no_turns = false;
+    double thinking_ms = 0;  ///< For each attempt.
+    std::size_t slow_agents = 0;
+};
+
+struct TakeSettings {
+    std::size_t few = 1000;
+    std::size_t many = 100'000;
+    std::size_t takes = 1000;
 };
 
 struct StockClientsSettings {
@@ -68,6 +78,7 @@ struct ScaleSettings {
 [[nodiscard]] Report replay(const Rig& rig, const ReplaySettings& settings);
 [[nodiscard]] Report crash(const Rig& rig, const CrashSettings& settings);
 [[nodiscard]] Report contention(const Rig& rig, const ContentionSettings& settings);
+[[nodiscard]] Report take(const Rig& rig, const TakeSettings& settings);
 [[nodiscard]] Report stock_clients(const Rig& rig, const StockClientsSettings& settings);
 [[nodiscard]] Report fetch(const Rig& rig, const FetchSettings& settings);
 [[nodiscard]] Report scale(const Rig& rig, const ScaleSettings& settings);

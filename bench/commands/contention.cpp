@@ -65,20 +65,46 @@ private:
     std::size_t fetches_ = 0;
 };
 
-/// Each agent takes the next task, and redoes it on the mirror's trunk until it lands.
+constexpr double slow_factor = 20;
+
+/// Each agent takes a task, and redoes it on the mirror's trunk until it lands.
 class Contenders final : public Workload {
 public:
-    Contenders(Mirror& mirror, std::span<const Agent> agents, std::span<const Task> tasks)
-        : mirror_(&mirror), agents_(agents), untaken_(tasks), states_(agents.size()) {}
+    Contenders(Mirror& mirror, std::span<const Agent> agents, std::span<const Task> tasks,
+               const ContentionSettings& settings)
+        : mirror_(&mirror), agents_(agents), tasks_(tasks), settings_(settings), states_(agents.size()) {}
+
+    std::optional<Errand> next_errand(std::size_t agent) override {
+        State& state = states_[agent];
+        if (state.unwanted_intent != 0) {
+            return Errand{fmt::format("intents/{}/escalate", state.unwanted_intent), "{}"};
+        }
+        const bool takes = settings_.leases && state.task == nullptr && taken_ < tasks_.size();
+        // The wait is short so that those who are left without a task soon notice.
+        return takes ? std::optional(Errand{"intents/take", R"({"wait": 2})"}) : std::nullopt;
+    }
+
+    void errand_answered(std::size_t agent, const Response& response) override {
+        State& state = states_[agent];
+        if (std::exchange(state.unwanted_intent, 0) != 0 || response.status == 204) {
+            return;
+        }
+        // Intents count from 1 in the order of the tasks. Any after those is the server's request to split a file.
+        if (const Taken taken = read_taken(response.body); taken.intent > tasks_.size()) {
+            state.unwanted_intent = taken.intent;
+        } else {
+            state = {&tasks_[taken.intent - 1], {}, taken.latest};
+            ++taken_;
+        }
+    }
 
     std::optional<std::string> next_push(std::size_t agent) override {
         State& state = states_[agent];
         if (state.task == nullptr) {
-            if (untaken_.empty()) {
+            if (taken_ == tasks_.size()) {
                 return std::nullopt;
             }
-            state = {&untaken_.front(), {}, state.last_seen_trunk, 0, {}};
-            untaken_ = untaken_.subspan(1);
+            state = {&tasks_[taken_++], {}, state.last_seen_trunk};
         }
         mirror_->catch_up_with(state.last_seen_trunk);
         const Task& task = *state.task;
@@ -88,8 +114,15 @@ public:
             {agents_[agent].name, task.number + 1}, fmt::format("Do task {}", task.number));
         state.commit = draft.commit;
         ++state.attempts;
-        const std::vector options{"read=" + task.source().str()};
+        std::vector options{"read=" + task.source().str()};
+        if (settings_.leases) {
+            options.push_back(fmt::format("intent={}", task.number + 1));
+        }
         return encode_push(proposal_ref, draft.commit, encode_pack(draft.objects.all(), *mirror_), options);
+    }
+
+    [[nodiscard]] double thinking_seconds(std::size_t agent) const override {
+        return settings_.thinking_ms / 1000 * (agent < settings_.slow_agents ? slow_factor : 1);
     }
 
     void answered(std::size_t agent, const Verdict& verdict) override {
@@ -99,6 +132,9 @@ public:
             pushes_.push_back({state.commit, verdict.landed, agents_[agent].name, {}});
             task_of_.emplace(state.commit, std::exchange(state.task, nullptr));
             attempts_.push_back(static_cast<double>(state.attempts));
+            if (agent < settings_.slow_agents) {
+                slow_attempts_.push_back(attempts_.back());
+            }
             waits_seconds_.push_back(state.taken.seconds());
         } else if (verdict.calls_for_redo() || verdict.code == "busy") {
             ++refusals_[verdict.code];
@@ -127,8 +163,14 @@ public:
             pushes += refusals_[code];
         }
         report.add("pushes", "pushes", pushes);
+        const auto redone = std::ranges::count_if(attempts_, [](double attempts) { return attempts > 1; });
+        report.add("redonePercent", "tasks redone (%)", per(100 * redone, attempts_.size()));
         report.add("attemptsP50", "pushes a task, median", percentile(attempts_, 0.5));
         report.add("attemptsMax", "pushes a task, most", percentile(attempts_, 1));
+        if (settings_.slow_agents > 0) {
+            report.add("slowTasks", "tasks of slow agents", slow_attempts_.size());
+            report.add("slowAttemptsMax", "pushes a task of a slow agent, most", percentile(slow_attempts_, 1));
+        }
         report.add("waitP50Seconds", "taken to landed, median (s)", percentile(waits_seconds_, 0.5));
         report.add("waitMaxSeconds", "taken to landed, longest (s)", percentile(waits_seconds_, 1));
         return pushes;
@@ -140,30 +182,59 @@ private:
         Oid commit;
         Oid last_seen_trunk;
         std::size_t attempts = 0;
+        std::size_t unwanted_intent = 0;
         Stopwatch taken;
     };
 
     Mirror* mirror_;
     std::span<const Agent> agents_;
-    std::span<const Task> untaken_;
+    std::span<const Task> tasks_;
+    ContentionSettings settings_;
+    std::size_t taken_ = 0;
     std::vector<State> states_;
     std::vector<Pushed> pushes_;
     std::unordered_map<Oid, const Task*> task_of_;
     std::map<std::string, std::size_t> refusals_;
     std::vector<double> attempts_;
+    std::vector<double> slow_attempts_;
     std::vector<double> waits_seconds_;
 };
+
+Files with_policy(Files files, const ContentionSettings& settings) {
+    files.emplace(Path(".fasttrunk/policy.toml"),
+                  fmt::format("[leases]\n{}turns = {}\n", settings.leases ? "" : "seconds = 0\n", !settings.no_turns));
+    return files;
+}
+
+void declare(Server& server, std::span<const Task> tasks) {
+    for (const Task& task : tasks) {
+        server.post("intents", fmt::format(R"({{"title": "Do task {}", "paths": ["{}", "{}"]}})", task.number,
+                                           task.source().str(), task.target().str()));
+    }
+}
+
+std::string describe_steering(const ContentionSettings& settings) {
+    return fmt::format("{} Turns are {}. An attempt is held back for {} ms, and {} times that for {} of the agents.",
+                       settings.leases
+                           ? "Each task is an intent on its hot file and on what it writes, declared before "
+                             "the clock starts, and agents take them."
+                           : "Leases are off.",
+                       settings.no_turns ? "off" : "on", settings.thinking_ms, slow_factor, settings.slow_agents);
+}
 
 }  // namespace
 
 Report contention(const Rig& rig, const ContentionSettings& settings) {
     Server server(rig.gitd, rig.scratch / "server");
-    const Project project = make_project(hot_project_files());
+    const Project project = make_project(with_policy(hot_project_files(), settings));
     server.import(project);
     const std::vector<Agent> agents = server.add_agents(settings.agents);
     const std::vector<Task> tasks = make_tasks(settings.tasks);
+    if (settings.leases) {
+        declare(server, tasks);
+    }
     Mirror mirror(rig.scratch / "mirror.git", server.url(server.owner_token()));
-    Contenders contenders(mirror, agents, tasks);
+    Contenders contenders(mirror, agents, tasks, settings);
 
     const double cpu_before = family_cpu_seconds(server.process());
     const Driven driven = Swarm(server, agents).drive(contenders, {.seconds = settings.seconds_max});
@@ -190,6 +261,7 @@ Report contention(const Rig& rig, const ContentionSettings& settings) {
                     "to a counter, or copies the registry's length. A returned one is redone without back-off, as soon "
                     "as the shared mirror has the trunk that returned it.",
                     settings.agents),
+        describe_steering(settings),
         "Tasks hold at every landing: each name is there once, each counter equals its increments, and each copy is "
         "true of the trunk that it landed on.",
         std::string(audit_remark)};

@@ -49,6 +49,15 @@ Verdict read_verdict(bool accepted, std::string_view messages) {
     return verdict;
 }
 
+Taken read_taken(std::string_view json) {
+    Json intent = parse_object(json);
+    const auto id = parse_number<std::size_t>(text_at(intent, "id"));
+    if (!id || text_at(intent, "state") != "taken") {
+        throw Wrong(fmt::format("a take was answered with {}", json));
+    }
+    return {*id, intent["recent"].empty() ? Oid{} : id_at(intent["recent"][0], "commit")};
+}
+
 std::string read_field(std::string_view json, const std::string& key) {
     std::string value = text_at(parse_object(json), key);
     if (value.empty()) {

@@ -27,6 +27,14 @@ struct Verdict {
 /// Reads the `ft: {...}` line among `messages`, and checks that it agrees with `accepted`.
 [[nodiscard]] Verdict read_verdict(bool accepted, std::string_view messages);
 
+/// What a take was given.
+struct Taken {
+    std::size_t intent = 0;
+    Oid latest;  ///< The newest commit on any of its paths.
+};
+
+[[nodiscard]] Taken read_taken(std::string_view json);
+
 /// The string under `key` in a JSON object.
 [[nodiscard]] std::string read_field(std::string_view json, const std::string& key);
 

@@ -128,7 +128,11 @@ std::vector<Agent> Server::add_agents(std::size_t count) {
 }
 
 void Server::maintain() {
-    call("POST", fmt::format("/api/v1/repos/{}/maintain", repository_name), "{}");
+    post("maintain");
+}
+
+std::string Server::post(std::string_view path, std::string_view json) {
+    return call("POST", fmt::format("/api/v1/repos/{}/{}", repository_name, path), json);
 }
 
 std::string Server::url(std::string_view token) const {

@@ -36,6 +36,8 @@ public:
     [[nodiscard]] std::vector<Agent> add_agents(std::size_t count);
     /// Has the repository repacked in full, and waits for it.
     void maintain();
+    /// A POST below the repository's address, as the owner. Throws `Fault` unless it succeeds.
+    std::string post(std::string_view path, std::string_view json = "{}");
 
     [[nodiscard]] pid_t process() const { return group_.leader; }
     [[nodiscard]] std::uint16_t port() const { return port_; }

@@ -17,6 +17,11 @@ constexpr double poll_seconds_max = 0.05;
 
 }  // namespace
 
+void Errand::send(Connection& connection, std::string_view token) const {
+    connection.send(
+        {"POST", fmt::format("/api/v1/repos/{}/{}", repository_name, path), token, "application/json", json});
+}
+
 Swarm::Swarm(const Server& server, std::span<const Agent> agents) : poller_(::epoll_create1(EPOLL_CLOEXEC)) {
     for (const Agent& agent : agents) {
         epoll_event event{EPOLLIN, {.u64 = clients_.size()}};
@@ -35,7 +40,7 @@ Driven Swarm::drive(Workload& workload, const Pace& pace) {
     std::array<epoll_event, 256> events{};
     double next_second = 1;
     for (start_due_pushes(run); run.in_flight > 0 || may_start(run); start_due_pushes(run)) {
-        const double wait = may_start(run) ? std::min(seconds_until_due(run), poll_seconds_max) : poll_seconds_max;
+        const double wait = seconds_to_wait(run);
         const int count =
             ::epoll_wait(poller_.get(), events.data(), events.size(), static_cast<int>(std::ceil(wait * 1000)));
         for (int at = 0; at < count; ++at) {
@@ -62,24 +67,49 @@ double Swarm::seconds_until_due(const Run& run) {
     return rate > 0 ? std::max(0.0, static_cast<double>(run.started) / rate - run.clock.seconds()) : 0;
 }
 
+double Swarm::seconds_to_wait(const Run& run) {
+    const double wait = may_start(run) ? std::min(seconds_until_due(run), poll_seconds_max) : poll_seconds_max;
+    return run.thinking.empty() ? wait : std::clamp(run.thinking.begin()->first - run.clock.seconds(), 0.0, wait);
+}
+
 void Swarm::start_due_pushes(Run& run) {
     while (may_start(run) && seconds_until_due(run) == 0) {
         const std::size_t agent = run.idle.front();
         run.idle.pop_front();
-        Client& client = clients_[agent];
-        auto push = client.connection.lost() ? std::nullopt : run.workload->next_push(agent);
-        if (!push) {
-            continue;
+        if (!clients_[agent].connection.lost()) {
+            start_next(run, agent);
         }
+    }
+    while (!run.thinking.empty() && run.thinking.begin()->first <= run.clock.seconds()) {
+        send_push(clients_[run.thinking.extract(run.thinking.begin()).mapped()]);
+    }
+}
+
+void Swarm::start_next(Run& run, std::size_t agent) {
+    Client& client = clients_[agent];
+    if (const auto errand = run.workload->next_errand(agent)) {
+        client.on_errand = true;
+        errand->send(client.connection, client.token);
+    } else if (auto push = run.workload->next_push(agent)) {
         client.push = std::move(*push);
         client.advertising = run.pace->advertise;
-        client.in_flight = true;
-        client.waited = {};
-        client.connection.send(client.advertising ? advertisement_request(client.token)
-                                                  : push_request(client.token, client.push));
         ++run.started;
-        ++run.in_flight;
+        if (const double seconds = run.workload->thinking_seconds(agent); seconds > 0) {
+            run.thinking.emplace(run.clock.seconds() + seconds, agent);
+        } else {
+            send_push(client);
+        }
+    } else {
+        return;
     }
+    client.in_flight = true;
+    ++run.in_flight;
+}
+
+void Swarm::send_push(Client& client) {
+    client.waited = {};
+    client.connection.send(client.advertising ? advertisement_request(client.token)
+                                              : push_request(client.token, client.push));
 }
 
 void Swarm::receive(Run& run, std::size_t agent) {
@@ -99,6 +129,16 @@ void Swarm::receive(Run& run, std::size_t agent) {
         client.connection.send(push_request(client.token, client.push));
         return;
     }
+    client.in_flight = false;
+    --run.in_flight;
+    run.idle.push_back(agent);
+    if (std::exchange(client.on_errand, false)) {
+        if (response->status / 100 != 2) {
+            throw Fault(fmt::format("a call got HTTP status {}: {}", response->status, trim(response->body)));
+        }
+        run.workload->errand_answered(agent, *response);
+        return;
+    }
     const double waited_ms = client.waited.seconds() * 1000;
     const PushReply reply = parse_push_reply(*response);
     if (reply.accepted) {
@@ -106,9 +146,6 @@ void Swarm::receive(Run& run, std::size_t agent) {
         run.driven.latencies_ms.push_back(waited_ms);
     }
     run.driven.seconds = run.clock.seconds();
-    client.in_flight = false;
-    --run.in_flight;
-    run.idle.push_back(agent);
     run.workload->answered(agent, read_verdict(reply.accepted, reply.messages));
 }
 

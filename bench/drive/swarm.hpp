@@ -4,6 +4,7 @@
 #include <deque>
 #include <functional>
 #include <limits>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -15,7 +16,15 @@
 
 namespace ft::bench {
 
-/// What agents push. They are numbered from 0, and each has at most one push in flight.
+/// A POST to the API, below the repository's address.
+struct Errand {
+    std::string path;
+    std::string json;
+
+    void send(Connection& connection, std::string_view token) const;
+};
+
+/// What agents push. They are numbered from 0, and each has at most one request in flight.
 class Workload {
 public:
     virtual ~Workload() = default;
@@ -23,6 +32,13 @@ public:
     /// The body of the agent's next push, or none if it has no more to do.
     [[nodiscard]] virtual std::optional<std::string> next_push(std::size_t agent) = 0;
     virtual void answered(std::size_t agent, const Verdict& verdict) = 0;
+
+    /// A call that the agent makes before it is asked for a push.
+    [[nodiscard]] virtual std::optional<Errand> next_errand(std::size_t /*agent*/) { return std::nullopt; }
+    virtual void errand_answered(std::size_t /*agent*/, const Response& /*response*/) {}
+
+    /// How long each of the agent's pushes is held back, as if it took that long to make.
+    [[nodiscard]] virtual double thinking_seconds(std::size_t /*agent*/) const { return 0; }
 };
 
 /// How agents push, and when they stop starting new pushes.
@@ -55,6 +71,7 @@ private:
         std::string token;
         std::string push;
         bool advertising = false;
+        bool on_errand = false;
         bool in_flight = false;
         Stopwatch waited;
     };
@@ -64,6 +81,7 @@ private:
         Workload* workload;
         const Pace* pace;
         std::deque<std::size_t> idle;
+        std::multimap<double, std::size_t> thinking;  ///< By when they are done. They count as in flight.
         std::size_t started = 0;
         std::size_t in_flight = 0;
         Stopwatch clock;
@@ -72,7 +90,10 @@ private:
 
     [[nodiscard]] static bool may_start(const Run& run);
     [[nodiscard]] static double seconds_until_due(const Run& run);
+    [[nodiscard]] static double seconds_to_wait(const Run& run);
     void start_due_pushes(Run& run);
+    void start_next(Run& run, std::size_t agent);
+    static void send_push(Client& client);
     void receive(Run& run, std::size_t agent);
 
     Descriptor poller_;

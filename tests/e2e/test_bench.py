@@ -11,7 +11,7 @@ CONTENTION = ("contention", "--agents", 30, "--tasks", 60)
 STOCK_CLIENTS = ("stock-clients", "--agents", 2, "--seconds", 0.5)
 FETCH = ("fetch", "--fetches", 2, "--history", 20)
 SCALE = ("scale", "--files", 200, "--history", 50, "--flat-files", 100, "--agents", 4, "--seconds", 0.1)
-COMMANDS = ["throughput", "replay", "crash", "contention", "stock-clients", "fetch", "scale"]
+COMMANDS = ["throughput", "replay", "crash", "contention", "take", "stock-clients", "fetch", "scale"]
 
 
 @pytest.fixture
@@ -88,6 +88,21 @@ def test_throughput_audits_every_landing_that_it_counts(figures, options):
     assert measured["rateRatio"] == pytest.approx(measured["landingsPerSecond"] / measured["baselinePerSecond"])
     if "--rate" in options:
         assert measured["landings"] <= 11
+
+
+def test_agents_that_take_leases_redo_nothing(figures):
+    measured = figures(*CONTENTION, "--leases")
+    assert (measured["landings"], measured["redonePercent"]) == (60, 0)
+
+
+def test_slow_agents_land_their_tasks(figures):
+    measured = figures(*CONTENTION, "--think", 5, "--slow", 3)
+    assert measured["landings"] == 60 and measured["slowTasks"] >= 3
+
+
+def test_take_compares_two_backlogs(figures):
+    measured = figures("take", "--few", 10, "--many", 50, "--takes", 20)
+    assert measured["medianRatio"] == pytest.approx(measured["manyP50Us"] / measured["fewP50Us"])
 
 
 def test_several_runs_are_reported_as_medians(bench):

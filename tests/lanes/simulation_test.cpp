@@ -95,6 +95,7 @@ class History {
 public:
     History(unsigned seed, Tally& tally) : random_(seed), tally_(&tally) {
         world_.limits.cycle_proposals_max = 1 + pick(6);
+        world_.rules.turns = seed % 2 == 0;
         for (Agent& agent : agents_) {
             agent = {"agent" + std::to_string(&agent - agents_.data()), world_.tip(), {}, {}};
         }
@@ -105,7 +106,10 @@ public:
             act(agents_.at(pick(agents_.size())));
         }
         world_.disk = World::Disk::sound;
-        world_.settle();
+        // Time runs on until every turn has ended.
+        for (world_.settle(); const auto due = world_.writer().next_due(); world_.settle()) {
+            world_.time = *due;
+        }
         check_against_model();
         check_replies();
         // Nothing that went before may keep fresh work from landing.
@@ -218,6 +222,7 @@ private:
             }
             const Outcome& outcome = **sent.answer;
             ++tally_->answers[std::string(outcome.refusal ? name_of(outcome.refusal->code) : name_of(outcome.status))];
+            tally_->answers["turn"] += outcome.refusal && outcome.refusal->turn_seconds > 0 ? 1 : 0;
             if (outcome.status == Status::queued) {
                 // Unless it was told that the disk had failed, what was queued is never forgotten.
                 REQUIRE((outcome.refusal || world_.ledger().outcome(outcome.proposal)));
@@ -254,7 +259,7 @@ TEST_CASE("no stale read lands, no update is lost or doubled, and every reply ag
     }
     // The histories would prove little if they never came to the hard cases.
     for (const std::string answer : {"landed", "queued", "stale-read", "same-edit", "conflict", "already-landed",
-                                     "empty", "held", "withdrawn", "busy"}) {
+                                     "empty", "held", "withdrawn", "busy", "turn"}) {
         CAPTURE(answer);
         CHECK(tally.answers[answer] >= 50);
     }
