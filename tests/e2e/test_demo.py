@@ -38,10 +38,11 @@ def demo(build):
 
 
 def test_the_printed_commands_work_on_every_run(build, tmp_path):
-    for _ in range(2):
+    # Within one second, the second run's commit would be taken for a rebased copy of the first's.
+    for date in ("2026-01-01T00:00:00Z", "2026-01-02T00:00:00Z"):
         with demo(build) as printed:
             commands = "\n".join(re.findall(r"^    .*", printed, re.MULTILINE))
-            pasted = run("bash", cwd=tmp_path, stdin=commands, env={"TMPDIR": str(tmp_path)})
+            pasted = run("bash", cwd=tmp_path, stdin=commands, env={"TMPDIR": str(tmp_path), "GIT_AUTHOR_DATE": date})
         assert "landed" in pasted.stderr and "stale-read" in pasted.stderr
         assert "firetrident.lineage/v1" in pasted.stdout and 'Good "git" signature' in pasted.stderr
 

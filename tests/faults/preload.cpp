@@ -119,8 +119,13 @@ int open64(const char* path, int flags, ...) {
 }
 
 int mkdir(const char* path, mode_t mode) noexcept {
+    // A sanitizer calls this for the parents of its log while it starts, when it can neither allocate nor lock.
+    if (::access(path, F_OK) == 0) {
+        errno = EEXIST;
+        return -1;
+    }
     static const auto next = FT_NEXT(mkdir);
-    return ::access(path, F_OK) != 0 && fails("create", path) ? -1 : next(path, mode);
+    return fails("create", path) ? -1 : next(path, mode);
 }
 
 char* mkdtemp(char* pattern) noexcept {
