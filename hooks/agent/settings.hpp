@@ -28,7 +28,7 @@ inline constexpr std::array<Tool, 3> tools{{
     {"codex", ".codex/hooks.json", ".codex/hooks.json", "CODEX_HOME", "PostToolUse", "Bash", true,
      "Start Codex again, and trust the project and the hook if it asks."},
     {"cursor", ".cursor/hooks.json", ".cursor/hooks.json", "", "postToolUse postToolUseFailure", "Shell|Read|Grep|Glob",
-     false, "Cursor runs it once the workspace is trusted."},
+     false, "Cursor loads it by itself."},
 }};
 
 /// The shell command that runs the hook in `program`, and succeeds even if that has gone.

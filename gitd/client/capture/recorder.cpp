@@ -66,7 +66,11 @@ public:
             }
         } else if (!seen.sight.cuts.empty()) {
             seen.fingerprints = moved ? std::vector<std::uint32_t>{} : fingerprints_of(file);
-            seen.sight.cuts.resize(seen.fingerprints.empty() ? 0 : seen.sight.cuts.size());
+            const agent::Cut all{{1, std::ssize(seen.fingerprints)}};
+            if (seen.fingerprints.empty() || agent::select_lines(seen.sight.cuts, seen.fingerprints.size()) == all) {
+                seen.sight.cuts.clear();
+                seen.fingerprints.clear();
+            }
         }
         records_.push_back(std::move(seen));
     }
