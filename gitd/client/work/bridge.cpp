@@ -33,11 +33,9 @@ void Bridge::relay(std::string text) {
     }
     const std::string method = message["method"].str();
     if (method == "notifications/cancelled") {
-        for (Call& call : calls_) {
-            if (call.id != "null" && call.id == message["params"]["requestId"].json().text()) {
-                call.thread.request_stop();
-            }
-        }
+        // Its thread is stopped and joined, so the server sees the hang-up before any later call.
+        const std::string id = message["params"]["requestId"].json().text();
+        calls_.remove_if([&id](const Call& call) { return id != "null" && call.id == id; });
         return;
     }
     if (calls_.size() >= calls_max) {

@@ -137,7 +137,7 @@ Result<JsonView> Server::try_call(const std::string& method, const std::string& 
     if (!answer) {
         return pass_on(answer);
     }
-    const JsonView value = JsonView::parse(answer->body);
+    JsonView value = JsonView::parse(answer->body);
     if (answer->status / 100 != 2 || (!value && answer->status != 204)) {
         return std::unexpected(error_in(*answer));
     }
