@@ -11,11 +11,13 @@ namespace {
 
 using nlohmann::json;
 
-/// The first of `names` that `object` has, or null.
+/// The first of `names` that `object` has, or null. An empty text counts as absent.
 const json& member(const json& object, std::string_view names) {
     static const json none;
     for (const std::string_view name : split(names, ' ')) {
-        if (const auto found = object.find(name); found != object.end() && *found != "" && !found->is_null()) {
+        const auto found = object.find(name);
+        if (found != object.end() && !found->is_null() &&
+            !(found->is_string() && found->get_ref<const std::string&>().empty())) {
             return *found;
         }
     }

@@ -7,7 +7,7 @@ import threading
 
 import pytest
 
-from harness import ENVIRONMENT, run, wait_for
+from harness import ENVIRONMENT, run
 from harness.programs import PATIENCE_SECONDS
 from test_client import ft, ft_json
 
@@ -182,7 +182,8 @@ def test_no_failure_prints_the_token(make_repo, start_server):
         done = run("git", "ft", *command, cwd=clone.path, check=False)
         assert done.returncode == 2 and "no answer from http://127.0.0.1" in done.stdout + done.stderr
         assert clone.user.token not in done.stdout + done.stderr
-    answer = json.loads(run("git", "ft", "mcp", cwd=clone.path, stdin='{"jsonrpc":"2.0","id":7,"method":"ping"}').stdout)
+    ping = json.dumps({"jsonrpc": "2.0", "id": 7, "method": "ping"})
+    answer = json.loads(run("git", "ft", "mcp", cwd=clone.path, stdin=ping).stdout)
     assert answer["id"] == 7 and answer["error"]["data"]["retryable"] and clone.user.token not in str(answer)
 
 
@@ -241,7 +242,7 @@ def test_mcp_answers_past_a_waiting_take_and_hangs_up_on_it(repo):
         intent = add(agent, "For the take that still waits")
         answer = mcp.next()
         assert answer["id"] == 4 and "still waits" in json.dumps(answer["result"])
-        wait_for(lambda: repo.api("GET", f"/intents/{intent}")["state"] == "taken", "the lease")
+        assert repo.api("GET", f"/intents/{intent}")["state"] == "taken"
         mcp.call(5, "take", wait=600)
         assert mcp.finish() == 0 and mcp.lines.empty()
 

@@ -198,7 +198,7 @@ void explain_captured(const ReadSet& set) {
     }
     if (!set.reliances.empty()) {
         tell(
-            "hint: captured reads outlast a sync. After it, read the files named above again; "
+            "hint: captured reads outlast a sync. After it, look again at what is named above; "
             "git ft reads shows what is outdated, and can forget what the change does not rely on");
     }
 }

@@ -107,7 +107,7 @@ private:
             }
         }
         const std::size_t earlier = kept_.size();
-        const Flow output = run_by_kind(command, input);
+        Flow output = run_by_kind(command, input);
         if (!diverted) {
             return output;
         }
