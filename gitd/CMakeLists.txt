@@ -4,6 +4,8 @@ target_link_libraries(ft_os PUBLIC ft_include Threads::Threads)
 add_library(ft_server STATIC
     api/account_routes.cpp
     api/api.cpp
+    api/event_routes.cpp
+    api/event_stream.cpp
     api/forms.cpp
     api/intent_routes.cpp
     api/repository_routes.cpp
@@ -25,6 +27,8 @@ add_library(ft_server STATIC
     host/held_refs.cpp
     host/repository.cpp
     host/upkeep.cpp
+    host/watchers.cpp
+    host/webhooks.cpp
     http/bodies.cpp
     http/connection.cpp
     http/http_server.cpp

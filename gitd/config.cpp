@@ -42,7 +42,7 @@ constexpr std::uint64_t limit_max = std::uint64_t{1} << 60;
 constexpr std::uint64_t seconds_max = std::uint64_t{1} << 30;
 
 constexpr auto setting_names =
-    std::to_array<std::string_view>({"data", "http", "ssh", "tls-cert", "tls-key", "log-level"});
+    std::to_array<std::string_view>({"data", "http", "ssh", "tls-cert", "tls-key", "log-level", "webhook-networks"});
 constexpr auto log_level_names = std::to_array<std::string_view>({"debug", "info", "warning", "error"});
 
 Result<void> set_address(Address& address, std::string_view value) {
@@ -77,7 +77,8 @@ Result<void> read_limit(Limits& limits, std::string_view name, const toml::node&
 Result<void> read_setting(ServerConfig& config, std::string_view name, const toml::node& value, const fs::path& base) {
     if (std::ranges::find(setting_names, name) == setting_names.end()) {
         return fail(ErrorKind::invalid, "there is no such setting",
-                    "the keys are data, http, ssh, tls-cert, tls-key and log-level; limits go under [limits]");
+                    "the keys are data, http, ssh, tls-cert, tls-key, log-level and webhook-networks; limits go under "
+                    "[limits]");
     }
     if (!value.is_string()) {
         return fail(ErrorKind::invalid, "the value must be a string",
@@ -133,6 +134,11 @@ Result<void> set_setting(ServerConfig& config, std::string_view name, std::strin
     }
     if (name == "log-level") {
         return set_level(config.log_level, value);
+    }
+    if (name == "webhook-networks") {
+        auto networks = Networks::parse(value);
+        config.webhook_networks = networks.value_or(Networks{});
+        return networks ? Result<void>{} : pass_on(networks);
     }
     if (value.empty()) {
         return fail(ErrorKind::invalid, "the path is empty", "give a path, or leave the setting out");

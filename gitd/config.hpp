@@ -7,6 +7,7 @@
 #include "ft/limits.hpp"
 #include "gitd/http/socket.hpp"
 #include "gitd/os/log.hpp"
+#include "hooks/events/networks.hpp"
 
 namespace ft {
 
@@ -18,6 +19,7 @@ struct ServerConfig {
     std::optional<TlsFiles> tls;
     LogLevel log_level = LogLevel::info;
     Limits limits;
+    Networks webhook_networks;
 };
 
 /// Sets the limit called `name` to `value`: a whole number, with `K`, `M` or `G` for powers of 1024.

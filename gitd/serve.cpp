@@ -6,6 +6,7 @@
 #include <sys/resource.h>
 
 #include "gitd/host/upkeep.hpp"
+#include "gitd/host/webhooks.hpp"
 #include "gitd/http/http_server.hpp"
 #include "gitd/http/router.hpp"
 #include "gitd/ssh/commands.hpp"
@@ -58,7 +59,14 @@ void serve_until_signal(const ServerConfig& config, Catalog& catalog, const sigs
     Facilities& facilities = catalog.facilities();
     const Upkeep upkeep(catalog);
     UploadPack upload_pack;
-    const Api api(catalog);
+    Webhooks webhooks(catalog, config.webhook_networks);
+    // A stream on a quiet repository learns here that its token or its client has gone.
+    const Ticker streams("streams", std::chrono::seconds(1), [&catalog] {
+        for (const RepositoryPtr& repository : catalog.all()) {
+            repository->watchers().ring();
+        }
+    });
+    const Api api(catalog, &webhooks);
     Listener listener(config.http, config.tls);
     HttpServer http(listener, facilities.pools.requests, facilities.limits, Router(catalog, upload_pack, api));
     const PoolsRunning running(facilities);

@@ -11,11 +11,7 @@ namespace {
 
 constexpr std::size_t page_size_default = 100;
 constexpr std::size_t page_size_max = 1000;
-constexpr int json_depth_max = 16;
-
-[[noreturn]] void invalid(std::string message, std::string hint) {
-    throw CallFailed{{ErrorKind::invalid, std::move(message), std::move(hint)}};
-}
+constexpr int json_depth_max = 32;
 
 /// What stands at each `*`, if `path` fits `pattern`.
 std::optional<std::vector<std::string>> match(std::string_view pattern, const std::vector<std::string>& path) {
@@ -45,21 +41,46 @@ ApiAnswer method_not_allowed(const std::string& methods) {
     return refusal;
 }
 
-void run(const Route& route, const Call& call, const Responder& responder) {
+}  // namespace
+
+void invalid(std::string message, std::string hint) {
+    throw CallFailed{{ErrorKind::invalid, std::move(message), std::move(hint)}};
+}
+
+Json parse_json(std::string_view text) {
+    // The parser's own callback could tell the depth, but makes a long list of objects cost the square of its length.
+    int depth = 0;
+    bool quoted = false;
+    for (std::size_t at = 0; at < text.size() && depth <= json_depth_max; ++at) {
+        const char letter = text[at];
+        if (quoted) {
+            at += letter == '\\' ? 1 : 0;
+        } else {
+            depth += letter == '[' || letter == '{' ? 1 : letter == ']' || letter == '}' ? -1 : 0;
+        }
+        quoted = quoted != (letter == '"');
+    }
+    return Json::parse(depth > json_depth_max ? std::string_view{} : text, nullptr, false);
+}
+
+std::string one_line(const Json& value) {
+    return value.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+void guarded(std::string_view name, const Responder& responder, const std::function<void()>& work) {
     try {
-        route.handler != nullptr ? responder.respond(route.handler(call)) : route.starter(call, responder);
+        work();
     } catch (const CallFailed& failed) {
         responder.respond(std::unexpected(failed.error));
     } catch (const std::exception& failure) {
-        log_error("a call failed", {{"route", route.pattern}, {"cause", failure.what()}});
+        log_error("a call failed", {{"route", name}, {"cause", failure.what()}});
         responder.respond(
             fail(ErrorKind::internal, "the server failed", "the operator will find the cause in the server's log"));
     }
 }
 
-}  // namespace
-
-Api::Api(Catalog& catalog) : catalog_(&catalog), routes_(account_routes()) {
+Api::Api(Catalog& catalog, Webhooks* webhooks) : catalog_(&catalog), webhooks_(webhooks), routes_(account_routes()) {
+    std::ranges::copy(event_routes(), std::back_inserter(routes_));
     std::ranges::copy(intent_routes(), std::back_inserter(routes_));
     std::ranges::copy(repository_routes(), std::back_inserter(routes_));
     std::ranges::copy(server_routes(), std::back_inserter(routes_));
@@ -70,7 +91,10 @@ void Api::serve(const ApiRequest& request, const Responder& responder) const {
     for (const Route& route : routes_) {
         auto chosen = match(route.pattern, request.path);
         if (chosen && route.method == request.method) {
-            run(route, Call(*catalog_, request, std::move(*chosen)), responder);
+            const Call call(*catalog_, request, std::move(*chosen), webhooks_);
+            guarded(route.pattern, responder, [&] {
+                route.handler != nullptr ? responder.respond(route.handler(call)) : route.starter(call, responder);
+            });
             return;
         }
         methods.append(chosen && !methods.empty() ? ", " : "").append(chosen ? route.method : "");
@@ -87,10 +111,7 @@ Result<ApiAnswer> Api::call(const ApiRequest& request) const {
 }
 
 Body::Body(std::string_view text, std::initializer_list<std::string_view> fields) {
-    const auto shallow = [](int depth, Json::parse_event_t /*event*/, const Json& /*value*/) {
-        return depth < json_depth_max;
-    };
-    object_ = trim(text).empty() ? Json::object() : Json::parse(text, shallow, false);
+    object_ = trim(text).empty() ? Json::object() : parse_json(text);
     if (!object_.is_object()) {
         invalid("the body is not a JSON object", R"(send one, such as {"name": "web"})");
     }
@@ -203,6 +224,16 @@ const Caller& Call::caller(Role role) const {
 
 RepositoryPtr Call::repository(Role role) const {
     return or_fail(catalog.open(parts.at(0), request.caller, role));
+}
+
+RepositoryPtr Call::covered_repository(std::string_view things) const {
+    RepositoryPtr opened = repository(Role::viewer);
+    if (!belongs_to(caller(), *opened)) {
+        throw CallFailed{{ErrorKind::forbidden,
+                          fmt::format("{} are shown only to those whose token covers the repository", things),
+                          "ask an admin for one"}};
+    }
+    return opened;
 }
 
 std::string Call::query(const std::string& name) const {

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -13,6 +14,8 @@ namespace ft {
 
 class Catalog;
 class Call;
+class HttpReply;
+class Webhooks;
 
 struct ApiRequest {
     std::string method;
@@ -34,6 +37,8 @@ struct Responder {
     std::function<void(Result<ApiAnswer>)> respond;
     /// Takes a task to run if the caller goes away unanswered. Null where that cannot be told.
     std::function<void(std::function<void()>)> on_hang_up;
+    /// Set if the caller accepts server-sent events. A call that sends those uses it in place of `respond`.
+    std::shared_ptr<HttpReply> stream;
 };
 
 struct Route {
@@ -47,7 +52,8 @@ struct Route {
 /// The JSON API. A call may park its thread. Safe to call from any thread.
 class Api {
 public:
-    explicit Api(Catalog& catalog);
+    /// Only a running server has `webhooks`.
+    explicit Api(Catalog& catalog, Webhooks* webhooks = nullptr);
 
     /// The answer may come after this has returned.
     void serve(const ApiRequest& request, const Responder& responder) const;
@@ -56,10 +62,12 @@ public:
 
 private:
     Catalog* catalog_;
+    Webhooks* webhooks_;
     std::vector<Route> routes_;
 };
 
 [[nodiscard]] std::vector<Route> account_routes();
+[[nodiscard]] std::vector<Route> event_routes();
 [[nodiscard]] std::vector<Route> intent_routes();
 [[nodiscard]] std::vector<Route> repository_routes();
 [[nodiscard]] std::vector<Route> server_routes();

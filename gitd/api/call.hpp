@@ -16,6 +16,8 @@ struct CallFailed {
     Error error;
 };
 
+[[noreturn]] void invalid(std::string message, std::string hint);
+
 template <typename Value>
 Value or_fail(Result<Value> result) {
     if (!result) {
@@ -56,13 +58,15 @@ private:
 /// What a handler is given.
 class Call {
 public:
-    Call(Catalog& in, const ApiRequest& asked, std::vector<std::string> chosen)
-        : catalog(in), request(asked), parts(std::move(chosen)) {}
+    Call(Catalog& in, const ApiRequest& asked, std::vector<std::string> chosen, Webhooks* hooks = nullptr)
+        : catalog(in), request(asked), parts(std::move(chosen)), webhooks(hooks) {}
 
     /// Fails unless someone has signed in with at least `role`.
     [[nodiscard]] const Caller& caller(Role role = Role::viewer) const;
     /// The repository that the first of `parts` names.
     [[nodiscard]] RepositoryPtr repository(Role role) const;
+    /// The same for `things` that quote refused changes, which are not public even where trunk is.
+    [[nodiscard]] RepositoryPtr covered_repository(std::string_view things) const;
     [[nodiscard]] Body body(std::initializer_list<std::string_view> fields) const { return {request.body, fields}; }
 
     /// Empty if it is not given.
@@ -76,8 +80,14 @@ public:
     Catalog& catalog;
     const ApiRequest& request;
     std::vector<std::string> parts;  ///< What stood at each `*` of the route.
+    Webhooks* webhooks;
 };
 
+/// Gives a discarded value for text that is not JSON, or is nested too deep to be walked safely.
+[[nodiscard]] Json parse_json(std::string_view text);
+[[nodiscard]] std::string one_line(const Json& value);
+/// Runs `work`, and gives what it throws to `responder`. `name` is for the log.
+void guarded(std::string_view name, const Responder& responder, const std::function<void()>& work);
 [[nodiscard]] ApiAnswer answer(const Json& body, unsigned status = 200);
 [[nodiscard]] Json to_json(const Outcome& outcome);
 [[nodiscard]] Json to_json(const Event& event);

@@ -14,10 +14,6 @@ constexpr std::size_t reason_bytes_max = 4 * kibibyte;
 // A page for a rare state ends after looking at this many, with a cursor to go on from.
 constexpr std::size_t scanned_intents_max = 50'000;
 
-[[noreturn]] void invalid(std::string message, std::string hint) {
-    throw CallFailed{{ErrorKind::invalid, std::move(message), std::move(hint)}};
-}
-
 Claim claim_in(const Body& body) {
     const auto* action = std::ranges::find(Claim::action_names, body.required_text("action"));
     if (action == Claim::action_names.end()) {

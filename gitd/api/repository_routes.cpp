@@ -73,16 +73,6 @@ ApiAnswer show_status(const Call& call) {
     }));
 }
 
-/// A refusal quotes the change, which is no more public than the change itself.
-RepositoryPtr open_for_proposals(const Call& call) {
-    RepositoryPtr repository = call.repository(Role::viewer);
-    if (!belongs_to(call.caller(), *repository)) {
-        throw CallFailed{{ErrorKind::forbidden, "proposals are shown only to those whose token covers the repository",
-                          "ask an admin for one"}};
-    }
-    return repository;
-}
-
 /// Asks the writer, which also knows those that are waiting in memory, and which answers only between cycles.
 Outcome find_outcome(const Call& call, Repository& repository) {
     const ProposalId id{parse_number<std::uint64_t>(call.parts[1]).value_or(0)};
@@ -108,7 +98,7 @@ std::optional<Status> status_in_query(const Call& call) {
 }
 
 ApiAnswer list_proposals(const Call& call) {
-    const RepositoryPtr repository = open_for_proposals(call);
+    const RepositoryPtr repository = call.covered_repository("proposals");
     const auto status = status_in_query(call);
     const auto cursor = call.cursor();
     const auto before = cursor ? std::optional(ProposalId{*cursor}) : std::nullopt;
@@ -214,7 +204,7 @@ std::vector<Route> repository_routes() {
         {"GET", "repos/*/status", show_status},
         {"GET", "repos/*/proposals", list_proposals},
         {"GET", "repos/*/proposals/*",
-         [](const Call& call) { return answer(to_json(find_outcome(call, *open_for_proposals(call)))); }},
+         [](const Call& call) { return answer(to_json(find_outcome(call, *call.covered_repository("proposals")))); }},
         {"POST", "repos/*/proposals/*/withdraw", withdraw},
         {"POST", "repos/*/trunk/accept", accept_trunk},
         {"POST", "repos/*/maintain", maintain_now},

@@ -18,6 +18,7 @@ Repository::Repository(RepositorySettings settings, Facilities& facilities)
       writer_(context_),
       held_(facilities.directory.scratch()),
       repacker_(store_, facilities.directory.scratch()),
+      watchers_(std::make_shared<Watchers>(facilities.pools.calls)),
       last_moved_(facilities.clock.now()) {
     store_.serve_as(writer_.head().tip, writer_.head().notes);
     publish();
@@ -98,8 +99,12 @@ void Repository::publish() {
     }
     const std::scoped_lock lock(mutex_);
     last_moved_ = head_.tip == writer_.head().tip ? last_moved_ : facilities_->clock.now();
+    const bool has_news = head_.events != writer_.head().events;
     head_ = writer_.head();
     stalled_ = writer_.stalled();
+    if (has_news) {
+        watchers_->ring();
+    }
 }
 
 void Repository::set_alarm() {
@@ -142,10 +147,22 @@ void Repository::hear_from(const Pusher& pusher) {
 
 void Repository::stop_waiting() {
     post([](Writer& writer) { writer.close(); });
+    watchers_->ring();
+}
+
+Result<void> Repository::commit_rows(std::vector<Row> rows) {
+    const std::shared_lock lock(closing_mutex_);
+    if (closed_) {
+        return fail(ErrorKind::not_found, "the repository has been deleted", "check the name");
+    }
+    return state_.commit({{}, std::move(rows)});
 }
 
 void Repository::close() {
-    closed_ = true;
+    {
+        const std::unique_lock lock(closing_mutex_);
+        closed_ = true;
+    }
     stop_waiting();
     ask([this](Writer& /*writer*/) { store_.close(); });
     const auto repacks_ended = repacker_.pause();

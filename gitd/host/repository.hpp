@@ -2,10 +2,12 @@
 
 #include <future>
 #include <memory>
+#include <shared_mutex>
 
 #include "gitd/host/facilities.hpp"
 #include "gitd/host/held_refs.hpp"
 #include "gitd/host/shown_tips.hpp"
+#include "gitd/host/watchers.hpp"
 #include "gitd/store/repack.hpp"
 #include "hooks/screen/trunk_screen.hpp"
 
@@ -35,6 +37,12 @@ public:
     [[nodiscard]] Repacker& repacker() { return repacker_; }
     [[nodiscard]] ShownTips& shown_tips() { return shown_tips_; }
     [[nodiscard]] const HeldRefs& held() const { return held_; }
+    /// They are rung when there are new events, and when the repository or the server goes.
+    [[nodiscard]] Watchers& watchers() { return *watchers_; }
+
+    [[nodiscard]] const State& state() const { return state_; }
+    /// For tables that the writer does not keep. It parks the thread, but not the writer.
+    [[nodiscard]] Result<void> commit_rows(std::vector<Row> rows);
 
     /// As of the last cycle. Every reply that has been given is from no later one.
     [[nodiscard]] Head head() const;
@@ -89,7 +97,9 @@ private:
     HeldRefs held_;
     Repacker repacker_;
     ShownTips shown_tips_;
-    std::set<Time> alarms_;  ///< Those that are set. For whoever has the writer.
+    std::shared_ptr<Watchers> watchers_;
+    std::shared_mutex closing_mutex_;  ///< Keeps rows from being written after the repository's have been dropped.
+    std::set<Time> alarms_;            ///< Those that are set. For whoever has the writer.
     std::atomic<bool> stalled_{false};
     std::atomic<bool> closed_{false};
 

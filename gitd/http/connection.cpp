@@ -39,6 +39,7 @@ struct Connection::Exchange {
     std::string queued;
     std::string keep_alive;
     std::function<void()> hung_up;
+    std::function<void()> room_made;
     bool finished = false;
     bool abandoned = false;
     bool client_gone = false;
@@ -95,6 +96,15 @@ public:
         exchange_->room.wait(lock,
                              [this] { return exchange_->client_gone || exchange_->queued.size() < queued_bytes_high; });
         return !exchange_->client_gone;
+    }
+
+    bool has_room(std::function<void()> task) override {
+        const std::scoped_lock lock(exchange_->mutex);
+        if (exchange_->queued.size() < queued_bytes_high) {
+            return !exchange_->client_gone;
+        }
+        exchange_->room_made = std::move(task);
+        return false;
     }
 
 private:
@@ -287,8 +297,12 @@ void Connection::send() {
         head_sent_ ? ""
                    : encode_head(exchange.head, last_queued_ ? std::optional(exchange.queued.size()) : std::nullopt);
     const std::string data = std::exchange(exchange.queued, {});
+    const auto room_made = std::exchange(exchange.room_made, {});
     lock.unlock();
     exchange.room.notify_all();
+    if (room_made) {
+        room_made();
+    }
     if (parser_->request().method != "HEAD") {
         const bool framed = chunked_ && !data.empty();
         bytes.append(framed ? fmt::format("{:x}\r\n", data.size()) : "").append(data).append(framed ? "\r\n" : "");

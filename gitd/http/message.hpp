@@ -42,6 +42,10 @@ public:
     /// client that merely stops sending has gone too. It replaces an earlier task, and must not own this reply.
     virtual void on_hang_up(std::function<void()> task) = 0;
 
+    /// `wait_for_room` without the waiting. After false, `task` runs once, on any thread, when there is room again. It
+    /// must not own this reply.
+    [[nodiscard]] virtual bool has_room(std::function<void()> task) = 0;
+
     void send(HttpHead head, std::string body) {
         start(std::move(head));
         finish(std::move(body));

@@ -157,9 +157,19 @@ Router::Handled Router::route_api(const HttpRequest& request, const std::shared_
     for (const std::string_view part : split(std::string_view(request.path).substr(api_prefix.size()), '/')) {
         call.path.push_back(percent_decoded(part));
     }
-    const auto done = [api = api_, pool = &catalog_->facilities().pools.calls, call, reply](std::string body) mutable {
+    Responder responder = responder_for(reply);
+    if (request.method == "GET" && ascii_lower(request.header("accept")).contains("text/event-stream")) {
+        responder.stream = reply;
+        // A client that reconnects sends its first URL again, and this header with how far it got.
+        if (const std::string_view last = request.header("last-event-id"); !last.empty()) {
+            call.query["after"] = last;
+            call.query.erase("cursor");
+        }
+    }
+    const auto done = [api = api_, pool = &catalog_->facilities().pools.calls, call,
+                       responder](std::string body) mutable {
         call.body = std::move(body);
-        pool->post([api, call = std::move(call), reply] { api->serve(call, responder_for(reply)); });
+        pool->post([api, call = std::move(call), responder] { api->serve(call, responder); });
     };
     return whole_body(std::min(api_body_bytes_max, catalog_->facilities().limits.request_bytes_max), done,
                       [reply](const Error& error) { send_json_error(*reply, error); });
