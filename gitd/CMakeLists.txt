@@ -35,6 +35,14 @@ add_library(ft_server STATIC
     http/request_parser.cpp
     http/router.cpp
     http/socket.cpp
+    mcp/browse.cpp
+    mcp/draft.cpp
+    mcp/edits.cpp
+    mcp/endpoint.cpp
+    mcp/notebook.cpp
+    mcp/submit.cpp
+    mcp/tool_list.cpp
+    mcp/tools.cpp
     operate/data_files.cpp
     operate/monitoring.cpp
     operate/snapshot.cpp

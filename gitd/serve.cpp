@@ -67,8 +67,9 @@ void serve_until_signal(const ServerConfig& config, Catalog& catalog, const sigs
         }
     });
     const Api api(catalog, &webhooks);
+    McpEndpoint mcp(catalog, api);
     Listener listener(config.http, config.tls);
-    HttpServer http(listener, facilities.pools.requests, facilities.limits, Router(catalog, upload_pack, api));
+    HttpServer http(listener, facilities.pools.requests, facilities.limits, Router(catalog, upload_pack, api, mcp));
     const PoolsRunning running(facilities);
     // It goes before the pools stop, which frees the tasks that wait for its clients.
     SshServer ssh(config.ssh, facilities, SshCommands(catalog, upload_pack));

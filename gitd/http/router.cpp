@@ -103,8 +103,11 @@ void send_metrics(HttpReply& reply, const Catalog& catalog, const std::optional<
 
 std::unique_ptr<Input> Router::operator()(const HttpRequest& request, const std::shared_ptr<HttpReply>& reply) const {
     const bool is_api = request.path.starts_with(api_prefix);
-    const BodyFailed failed = [reply, is_api](const Error& error) {
-        is_api ? send_json_error(*reply, error) : send_text_error(*reply, error);
+    const bool is_mcp = request.path == "/mcp";
+    const BodyFailed failed = [reply, is_api, is_mcp](const Error& error) {
+        is_mcp   ? McpEndpoint::refuse(*reply, error)
+        : is_api ? send_json_error(*reply, error)
+                 : send_text_error(*reply, error);
     };
     const std::string encoding = ascii_lower(request.header("content-encoding"));
     const bool is_gzip = encoding == "gzip" || encoding == "x-gzip";
@@ -115,6 +118,7 @@ std::unique_ptr<Input> Router::operator()(const HttpRequest& request, const std:
     const std::string_view rest = GitPath(request.path).rest;
     const bool is_git = rest == "info/refs" || rest == "git-upload-pack" || rest == "git-receive-pack";
     Handled handled = is_api   ? route_api(request, reply)
+                      : is_mcp ? route_mcp(request, reply)
                       : is_git ? route_git(request, reply)
                                : route_other(request, reply);
     if (!handled) {
@@ -173,6 +177,28 @@ Router::Handled Router::route_api(const HttpRequest& request, const std::shared_
     };
     return whole_body(std::min(api_body_bytes_max, catalog_->facilities().limits.request_bytes_max), done,
                       [reply](const Error& error) { send_json_error(*reply, error); });
+}
+
+Router::Handled Router::route_mcp(const HttpRequest& request, const std::shared_ptr<HttpReply>& reply) const {
+    if (!McpEndpoint::accepts(request, *reply)) {
+        return nullptr;
+    }
+    auto caller = authenticate(request);
+    if (!caller) {
+        return pass_on(caller);
+    }
+    Facilities& facilities = catalog_->facilities();
+    // Only a proposal, which holds whole files, needs more than a call of the API.
+    const bool may_propose = *caller && (*caller)->pusher.role >= Role::agent;
+    const std::uint64_t most = facilities.limits.request_bytes_max;
+    const auto done =
+        [mcp = mcp_, pool = &facilities.pools.calls, reply,
+         call = McpRequest{request, *caller, parse_query(request.query)["repo"], {}}](std::string body) mutable {
+            call.body = std::move(body);
+            pool->post([mcp, call = std::move(call), reply] { mcp->serve(call, reply); });
+        };
+    return whole_body(may_propose ? most : std::min(api_body_bytes_max, most), done,
+                      [reply](const Error& error) { McpEndpoint::refuse(*reply, error); });
 }
 
 Router::Handled Router::route_git(const HttpRequest& request, const std::shared_ptr<HttpReply>& reply) const {

@@ -2,15 +2,15 @@
 
 #include "gitd/api/api.hpp"
 #include "gitd/git/upload_pack.hpp"
-#include "gitd/http/message.hpp"
+#include "gitd/mcp/endpoint.hpp"
 
 namespace ft {
 
-/// Finds out who sent a request and passes it to git's services, the API, or a page that needs no token.
+/// Finds out who sent a request and passes it to git's services, the API, MCP, or a page that needs no token.
 class Router {
 public:
-    Router(Catalog& catalog, UploadPack& upload_pack, const Api& api)
-        : catalog_(&catalog), upload_pack_(&upload_pack), api_(&api) {}
+    Router(Catalog& catalog, UploadPack& upload_pack, const Api& api, McpEndpoint& mcp)
+        : catalog_(&catalog), upload_pack_(&upload_pack), api_(&api), mcp_(&mcp) {}
 
     /// An `HttpHandler`.
     std::unique_ptr<Input> operator()(const HttpRequest& request, const std::shared_ptr<HttpReply>& reply) const;
@@ -20,12 +20,14 @@ private:
 
     [[nodiscard]] Result<std::optional<Caller>> authenticate(const HttpRequest& request) const;
     [[nodiscard]] Handled route_api(const HttpRequest& request, const std::shared_ptr<HttpReply>& reply) const;
+    [[nodiscard]] Handled route_mcp(const HttpRequest& request, const std::shared_ptr<HttpReply>& reply) const;
     [[nodiscard]] Handled route_git(const HttpRequest& request, const std::shared_ptr<HttpReply>& reply) const;
     [[nodiscard]] Handled route_other(const HttpRequest& request, const std::shared_ptr<HttpReply>& reply) const;
 
     Catalog* catalog_;
     UploadPack* upload_pack_;
     const Api* api_;
+    McpEndpoint* mcp_;
 };
 
 }  // namespace ft

@@ -1,0 +1,191 @@
+#include "gitd/mcp/draft.hpp"
+
+#include <fmt/core.h>
+
+#include "lanes/rebase.hpp"
+#include "notes/git/commit.hpp"
+#include "notes/git/hash.hpp"
+#include "notes/git/tree_edit.hpp"
+
+namespace ft {
+namespace {
+
+/// The part of a piece of work that was read at one trunk commit.
+struct Part {
+    Oid commit;
+    Oid tree;
+    std::vector<Read> reads;
+    std::vector<Change> changes;
+};
+
+/// Refuses changes that would make one name both a file and a directory in `tree`.
+Result<void> check_shape(Trees& trees, const Oid& tree, const std::vector<Change>& changes) {
+    std::map<Path, Entry> written;
+    for (const Change& change : changes) {
+        written[change.path] = change.after;
+    }
+    for (const auto& [path, entry] : written) {
+        for (Path above = path.parent(); entry.exists() && !above.is_root(); above = above.parent()) {
+            if ((written.contains(above) ? written.at(above) : trees.find(tree, above).leaf()).exists()) {
+                return fail(ErrorKind::invalid,
+                            fmt::format("{} cannot be written: {} is not a directory", path.str(), above.str()),
+                            "choose another path, or delete that file in the same call");
+            }
+        }
+    }
+    return {};
+}
+
+class Drafter {
+public:
+    Drafter(const Notebook& notebook, Repository& repository, ObjectSet& made)
+        : notebook_(&notebook),
+          repository_(&repository),
+          made_(&made),
+          objects_(made, repository.store()),
+          trees_(objects_) {}
+
+    Result<Draft> draft(const std::vector<Change>& changes) {
+        const Head& head = notebook_->head();
+        for (const auto& [key, seen] : notebook_->all()) {
+            if (seen.standing == Seen::Standing::relied_on) {
+                std::ranges::copy(seen.reads(), std::back_inserter(part_at(seen.commit).reads));
+            }
+        }
+        for (const Change& change : changes) {
+            const Seen* seen = notebook_->find(change.path);
+            if (change.after != change.before) {
+                part_at(seen != nullptr ? seen->commit : head.tip).changes.push_back(change);
+            }
+        }
+        const auto moved = std::ranges::find_if(parts_, [&](const auto& at) { return !holds(at.second, head.tree); });
+        Part whole = moved == parts_.end() ? Part{head.tip, head.tree} : Part{moved->second.commit, moved->second.tree};
+        for (const auto& [place, part] : parts_) {
+            if (!holds(part, whole.tree) || !repository_->ledger().height_of(whole.commit)) {
+                return carried_forward();
+            }
+            std::ranges::copy(part.reads, std::back_inserter(whole.reads));
+            std::ranges::copy(part.changes, std::back_inserter(whole.changes));
+        }
+        return draft_of(whole);
+    }
+
+private:
+    Part& part_at(const Oid& commit) {
+        Part& part = parts_[{repository_->ledger().height_of(commit).value_or(0), commit}];
+        if (!part.commit) {
+            part = {commit, read_commit(objects_, commit).tree};
+        }
+        return part;
+    }
+
+    /// Whether the agent would have seen just the same in `tree`.
+    bool holds(const Part& part, const Oid& tree) {
+        Proposal proposal{.base_tree = part.tree, .steps = {Step{{}, part.tree, part.tree}}, .reads = part.reads};
+        for (Read& read : proposal.reads) {
+            // Lines are counted in one version.
+            read.kind = read.kind == Read::Kind::lines ? Read::Kind::content : read.kind;
+        }
+        for (const Change& change : part.changes) {
+            proposal.reads.push_back({.path = change.path});
+        }
+        Memo memo;
+        return part.tree == tree || find_stale_reads(proposal, tree, trees_, memo).empty();
+    }
+
+    Result<Draft> draft_of(const Part& part) {
+        if (auto sound = check_shape(trees_, part.tree, part.changes); !sound) {
+            return pass_on(sound);
+        }
+        return Draft{part.commit, edit_tree(trees_, part.tree, part.changes, *made_), part.reads};
+    }
+
+    /// No one trunk had all that the agent saw. Each part is then decided from its own, by the writer's rules, and
+    /// the results are put together on the tip.
+    Result<Draft> carried_forward() {
+        const Head& head = notebook_->head();
+        const auto policy = repository_->context().screen->policy_at(head.tree, objects_);
+        Part whole{head.tip, head.tree};
+        for (const auto& [place, part] : parts_) {
+            auto own = draft_of(part);
+            if (!own) {
+                return own;
+            }
+            const Proposal proposal{.base = part.commit,
+                                    .base_tree = part.tree,
+                                    .steps = {Step{{}, part.tree, own->tree, part.changes}},
+                                    .reads = part.reads};
+            Memo memo;
+            const auto rebased = rebase(proposal, head.tree, objects_, {true, policy->keeps_both_insertions()}, memo);
+            if (!rebased) {
+                return to_be_returned(std::move(*own), part, rebased.error().front());
+            }
+            made_->add_all(rebased->made.all());
+            std::ranges::copy(rebased->steps.front().changes, std::back_inserter(whole.changes));
+            for (const Read& read : part.reads) {
+                whole.reads.push_back(on_tip(read, part, memo));
+            }
+        }
+        return draft_of(whole);
+    }
+
+    /// A read that still holds, with its lines counted as the tip has them.
+    Read on_tip(const Read& read, const Part& part, Memo& memo) {
+        Read moved = read;
+        if (read.kind != Read::Kind::lines) {
+            return moved;
+        }
+        const Entry now = trees_.find(notebook_->head().tree, read.path);
+        for (const Hunk& hunk : memo.diffs.between(objects_, trees_.find(part.tree, read.path), now).hunks) {
+            if (hunk.old_end < read.first_line) {
+                moved.first_line = static_cast<std::uint32_t>(read.first_line - hunk.old_end + hunk.new_end);
+                moved.last_line = moved.first_line + (read.last_line - read.first_line);
+            }
+        }
+        return moved;
+    }
+
+    /// A part that fails still goes to the writer, whose refusal is what earns a turn and is heard in the feed. It
+    /// must not land alone if trunk moves back meanwhile, so it relies on a version that no file can have.
+    Draft to_be_returned(Draft draft, const Part& failed, const Finding& failure) {
+        if (failed.changes.empty()) {
+            // The writer would call it empty without looking at its reads.
+            const Change mark{Path(draft.base.hex()), {}, {Mode::file, add_object(*made_, ObjectType::blob, {})}};
+            draft.tree = edit_tree(trees_, draft.tree, {&mark, 1}, *made_);
+        }
+        draft.reads.push_back({.kind = Read::Kind::version, .path = failure.moved, .blob = draft.base});
+        // With these, the refusal names every file that has moved, and a turn covers them all.
+        for (const auto& [place, part] : parts_) {
+            const auto pin = [&, &other = part](const Path& path) {
+                if (other.commit != draft.base) {
+                    draft.reads.push_back({Read::Kind::version, path, trees_.find(other.tree, path).id});
+                }
+            };
+            for (const Change& change : part.changes) {
+                pin(change.path);
+            }
+            for (const Read& read : part.reads) {
+                if (read.kind == Read::Kind::content) {
+                    pin(read.path);
+                }
+            }
+        }
+        return draft;
+    }
+
+    const Notebook* notebook_;
+    Repository* repository_;
+    ObjectSet* made_;
+    LayeredObjects objects_;
+    Trees trees_;
+    std::map<std::pair<std::uint64_t, Oid>, Part> parts_;  ///< Oldest first.
+};
+
+}  // namespace
+
+Result<Draft> find_draft(const std::vector<Change>& changes, const Notebook& notebook, Repository& repository,
+                         ObjectSet& made) {
+    return Drafter(notebook, repository, made).draft(changes);
+}
+
+}  // namespace ft

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "gitd/mcp/notebook.hpp"
+
+namespace ft {
+
+/// One item of a `propose` call.
+struct FileEdit {
+    enum class Kind { write, replace, remove };
+
+    Kind kind = Kind::write;
+    Path path;
+    std::string text;      ///< The whole content, or what takes the place of `old_text`.
+    std::string old_text;  ///< It must occur exactly once.
+    std::optional<bool> executable;
+};
+
+/// Applies `edits`, in order, each to the version that the agent has seen. The new blobs go into `made`.
+[[nodiscard]] Result<std::vector<Change>> apply_edits(std::span<const FileEdit> edits, const Notebook& notebook,
+                                                      Repository& repository, ObjectSet& made);
+
+/// A change as the writer takes it: one tree, on one trunk commit, with reads that are measured there.
+struct Draft {
+    Oid base;
+    Oid tree;
+    std::vector<Read> reads;
+};
+
+/// Finds a base from which the writer's verdict is right for every read and change, although each may have been made
+/// at another trunk.
+[[nodiscard]] Result<Draft> find_draft(const std::vector<Change>& changes, const Notebook& notebook,
+                                       Repository& repository, ObjectSet& made);
+
+}  // namespace ft

@@ -1,0 +1,244 @@
+#include "gitd/mcp/notebook.hpp"
+
+#include <fmt/core.h>
+
+#include "notes/git/commit.hpp"
+#include "notes/git/tree.hpp"
+
+namespace ft {
+namespace {
+
+using Standing = Seen::Standing;
+
+constexpr char seen_rows = 'r';
+constexpr char attempt_rows = 'a';
+constexpr char submission_rows = 's';
+
+constexpr std::chrono::days row_lifetime{7};
+// Every call loads the whole notebook.
+constexpr std::size_t relied_reads_max = 2'000;
+constexpr std::size_t entries_max = 4'000;
+constexpr std::size_t attempts_max = 16;
+// As many as a proposal may have.
+constexpr std::size_t searches_max = 256;
+
+std::mutex& mutex_for(const Pusher& pusher) {
+    static std::array<std::mutex, 251> mutexes;
+    return mutexes.at(std::hash<std::string>{}(pusher.id) % mutexes.size());
+}
+
+std::string key_for(const Path& path, const std::string& search = {}) {
+    return search.empty() ? 'p' + path.str() : 's' + search;
+}
+
+/// Empty if they cover the file.
+std::vector<LineRange> joined(std::vector<LineRange> ranges, std::size_t line_count) {
+    std::ranges::sort(ranges);
+    std::vector<LineRange> apart;
+    for (const LineRange& range : ranges) {
+        if (apart.empty() || range.first > apart.back().last + 1) {
+            apart.push_back(range);
+        }
+        apart.back().last = std::max(apart.back().last, range.last);
+    }
+    return apart.size() == 1 && apart[0].first == 1 && apart[0].last >= line_count ? std::vector<LineRange>{} : apart;
+}
+
+}  // namespace
+
+std::vector<Read> Seen::reads() const {
+    if (standing != Standing::relied_on) {
+        return {};
+    }
+    if (lines.empty()) {
+        const auto kind = !search.empty()   ? Read::Kind::search
+                          : entry.is_tree() ? Read::Kind::listing
+                                            : Read::Kind::content;
+        return {{.kind = kind, .path = path, .text = search}};
+    }
+    std::vector<Read> parts;
+    parts.reserve(lines.size());
+    for (const LineRange& range : lines) {
+        parts.push_back({.kind = Read::Kind::lines, .path = path, .first_line = range.first, .last_line = range.last});
+    }
+    return parts;
+}
+
+Notebook::Notebook(Repository& repository, const Pusher& pusher)
+    : lock_(mutex_for(pusher)), repository_(&repository), prefix_('m' + pusher.id + '\0') {
+    repository.state().scan(prefix_ + seen_rows, {}, [this](std::string_view /*key*/, std::string_view value) {
+        const auto seen = codec::decode<Seen>(value);
+        last_order_ = std::max(last_order_, seen.order);
+        seen_[key_for(seen.path, seen.search)] = seen;
+        return true;
+    });
+    repository.state().scan(prefix_ + attempt_rows, {}, [this](std::string_view /*key*/, std::string_view value) {
+        const auto attempt = codec::decode<Attempt>(value);
+        last_order_ = std::max(last_order_, attempt.order);
+        attempts_[attempt.order] = attempt;
+        return true;
+    });
+    const Ledger ledger = repository.ledger();
+    head_ = ledger.head;
+    for (const auto& [order, attempt] : std::map(attempts_)) {
+        if (const auto receipt = ledger.receipt(attempt.head);
+            receipt && (receipt->epoch != head_.epoch || receipt->height <= head_.height)) {
+            take_in(attempt, *receipt);
+        }
+    }
+}
+
+void Notebook::take_in(const Attempt& attempt, const Receipt& receipt) {
+    for (const auto& [key, seen] : std::map(seen_)) {
+        if (seen.order < attempt.order) {
+            set_aside(seen);
+        }
+    }
+    Trees trees(repository_->store());
+    const Oid tree = read_commit(trees.objects(), receipt.copy).tree;
+    for (const Attempt::Write& write : attempt.writes) {
+        const Entry landed = trees.find(tree, write.path).leaf();
+        const Seen* before = find(write.path);
+        // One that has edited a part of a file still has not seen the rest.
+        const bool knows_all = before == nullptr || before->lines.empty();
+        put({.path = write.path,
+             .commit = receipt.copy,
+             .entry = landed,
+             .lines = knows_all || !landed.exists() ? std::vector<LineRange>{} : before->lines,
+             .standing = landed.id == write.after ? Standing::known : Standing::unseen,
+             .order = attempt.order,
+             .written_by = attempt.digest,
+             .proposal = receipt.proposal});
+    }
+    end(attempt);
+}
+
+const Seen* Notebook::find(const Path& path) const {
+    const auto found = seen_.find(key_for(path));
+    return found == seen_.end() ? nullptr : &found->second;
+}
+
+Result<void> Notebook::record(Seen seen, std::size_t line_count) {
+    const std::string key = key_for(seen.path, seen.search);
+    if (const auto older = seen_.find(key); older != seen_.end() && older->second.entry == seen.entry) {
+        const Seen& same = older->second;
+        seen.written_by = same.written_by;
+        seen.proposal = same.proposal;
+        if (same.standing == Standing::relied_on && !seen.lines.empty()) {
+            std::ranges::copy(same.lines, std::back_inserter(seen.lines));
+            seen.lines.resize(same.lines.empty() ? 0 : seen.lines.size());
+        }
+    }
+    seen.lines = joined(std::move(seen.lines), line_count);
+    std::size_t reads = seen.reads().size();
+    std::size_t searches = seen.search.empty() ? 0 : 1;
+    for (const auto& [other_key, other] : seen_) {
+        if (other_key != key && other.standing == Standing::relied_on) {
+            reads += std::max<std::size_t>(other.lines.size(), 1);
+            searches += other.search.empty() ? 0 : 1;
+        }
+    }
+    const auto most = std::min<std::uint64_t>(relied_reads_max, repository_->facilities().limits.proposal_reads_max);
+    if (reads > most || searches > searches_max) {
+        return fail(ErrorKind::too_large,
+                    fmt::format("one piece of work can rely on {} reads, of which {} are searches", most, searches_max),
+                    "propose what you have, or call read with \"forget\": true for what you do not rely on");
+    }
+    seen.order = ++last_order_;
+    put(seen);
+    return {};
+}
+
+void Notebook::forget(const std::optional<Path>& path, const std::string& search) {
+    for (const auto& [key, seen] : std::map(seen_)) {
+        if ((!path && search.empty()) || key == key_for(path.value_or(Path{}), search)) {
+            set_aside(seen);
+        }
+    }
+}
+
+void Notebook::set_aside(const Seen& seen) {
+    if (!seen.search.empty() || seen.entry.is_tree()) {
+        erase(seen);
+    } else if (seen.standing == Standing::relied_on) {
+        Seen known = seen;
+        known.standing = Standing::known;
+        put(known);
+    }
+}
+
+ProposalId Notebook::landed(const std::string& digest, const std::vector<Path>& written) const {
+    const bool is_repeat = !written.empty() && std::ranges::all_of(written, [&](const Path& path) {
+        return find(path) != nullptr && find(path)->written_by == digest;
+    });
+    return is_repeat ? find(written.front())->proposal : ProposalId::none;
+}
+
+std::optional<Submission> Notebook::pending(const std::string& digest) const {
+    const auto is_as_it_was = [this](const Attempt::Write& write) {
+        return find(write.path) == nullptr || find(write.path)->entry.id == write.before;
+    };
+    for (const auto& [order, attempt] : attempts_) {
+        if (attempt.digest == digest && std::ranges::all_of(attempt.writes, is_as_it_was)) {
+            const auto stored = repository_->state().get(prefix_ + submission_rows + codec::sortable(order));
+            return stored ? std::optional(codec::decode<Submission>(*stored)) : std::nullopt;
+        }
+    }
+    return std::nullopt;
+}
+
+void Notebook::begin(Attempt attempt, const Submission& submission) {
+    if (attempts_.size() >= attempts_max) {
+        end(Attempt(attempts_.begin()->second));
+    }
+    attempt.order = ++last_order_;
+    draft(attempt_rows, codec::sortable(attempt.order), codec::encode(attempt));
+    draft(submission_rows, codec::sortable(attempt.order), codec::encode(submission));
+    attempts_[last_order_] = std::move(attempt);
+}
+
+void Notebook::abandon(const Oid& head) {
+    for (const auto& [order, attempt] : std::map(attempts_)) {
+        if (attempt.head == head) {
+            end(attempt);
+        }
+    }
+}
+
+void Notebook::end(const Attempt& attempt) {
+    draft(attempt_rows, codec::sortable(attempt.order), {});
+    draft(submission_rows, codec::sortable(attempt.order), {});
+    attempts_.erase(attempt.order);
+}
+
+void Notebook::put(const Seen& seen) {
+    draft(seen_rows, key_for(seen.path, seen.search), codec::encode(seen));
+    seen_[key_for(seen.path, seen.search)] = seen;
+}
+
+void Notebook::erase(const Seen& seen) {
+    draft(seen_rows, key_for(seen.path, seen.search), {});
+    seen_.erase(key_for(seen.path, seen.search));
+}
+
+void Notebook::draft(char table, const std::string& key, std::optional<std::string> value) {
+    rows_.push_back({prefix_ + table + key, std::move(value), repository_->facilities().clock.now() + row_lifetime});
+}
+
+Result<void> Notebook::save() {
+    if (seen_.size() > entries_max) {
+        // Dropping these loses no read: the agent is asked to read the file again before it writes it.
+        std::multimap<std::uint64_t, Seen> spare;
+        for (const auto& [key, seen] : seen_) {
+            if (seen.standing != Standing::relied_on) {
+                spare.emplace(seen.order, seen);
+            }
+        }
+        for (auto oldest = spare.begin(); oldest != spare.end() && seen_.size() > entries_max; ++oldest) {
+            erase(oldest->second);
+        }
+    }
+    return rows_.empty() ? Result<void>{} : repository_->commit_rows(std::exchange(rows_, {}));
+}
+
+}  // namespace ft

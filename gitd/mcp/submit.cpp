@@ -1,0 +1,128 @@
+#include "gitd/mcp/submit.hpp"
+
+#include <fmt/core.h>
+
+#include "gitd/git/quarantine.hpp"
+#include "gitd/os/log.hpp"
+#include "lanes/ledger/gather.hpp"
+#include "notes/git/hash.hpp"
+
+namespace ft {
+namespace {
+
+Result<void> admit(Facilities& facilities, const Pusher& pusher) {
+    const std::uint64_t most = facilities.limits.user_pushes_per_second_max;
+    if (!facilities.rates.admit(pusher.user, facilities.clock.now(), most)) {
+        return fail(
+            ErrorKind::busy,
+            fmt::format("{} proposes more than {} times a second (user_pushes_per_second_max)", pusher.user, most),
+            "propose again in a second");
+    }
+    if (facilities.stopping) {
+        return fail(ErrorKind::busy, "the server is stopping", "propose again when it is back");
+    }
+    const auto obstacle = facilities.database.write_obstacle();
+    return obstacle ? std::unexpected(*obstacle) : Result<void>{};
+}
+
+/// The committer names the token, so that two agents of one user never make the same commit.
+std::string commit_text(const Draft& draft, const Offer& offer, Time now) {
+    return fmt::format(
+        "tree {0}\nparent {1}\nauthor {2} <{2}@fasttrunk.invalid> {3} +0000\n"
+        "committer {2} <{4}@fasttrunk.invalid> {3} +0000\n\n{5}\n",
+        draft.tree.hex(), draft.base.hex(), offer.pusher.user, unix_seconds(now), offer.pusher.id, trim(offer.message));
+}
+
+/// What `head` brings, once it has passed the checks of pushed objects.
+Result<ObjectSet> checked(const RepositoryPtr& repository, const Pusher& pusher, const ObjectSet& made,
+                          const Oid& head) {
+    auto objects = gather(made, repository->store(), {&head, 1}, repository->facilities().limits);
+    if (!objects) {
+        return objects;
+    }
+    auto for_git = check_objects(objects->all(), Strictness::strict, LayeredObjects(*objects, repository->store()));
+    auto passed = !for_git                 ? pass_on(for_git)
+                  : for_git->all().empty() ? Result<void>{}
+                                           : Quarantine(repository, pusher).check_with_git(*for_git);
+    if (!passed) {
+        return fail(passed.error().kind, passed.error().message, "correct that path or content, and propose again");
+    }
+    return objects;
+}
+
+Result<Submission> begin(const RepositoryPtr& repository, const Offer& offer, Notebook& notebook) {
+    ObjectSet made;
+    auto changes = apply_edits(offer.edits, notebook, *repository, made);
+    auto draft = changes ? find_draft(*changes, notebook, *repository, made) : pass_on(changes);
+    if (!draft) {
+        return pass_on(draft);
+    }
+    const Time now = repository->facilities().clock.now();
+    const Oid head = add_object(made, ObjectType::commit, commit_text(*draft, offer, now));
+    auto objects = checked(repository, offer.pusher, made, head);
+    if (!objects) {
+        return pass_on(objects);
+    }
+    Submission submission{offer.pusher, head, {}, offer.options, now, now, objects->all()};
+    submission.options.reads = std::move(draft->reads);
+    submission.options.observed = true;
+    // The guesses at amended and rebased copies go by author dates, and would refuse a quick agent's next change.
+    // Here a repeat is known for certain, from the notebook.
+    submission.options.reland = true;
+    Attempt attempt{offer.digest, head};
+    for (const Change& change : *changes) {
+        attempt.writes.push_back({change.path, change.before.id, change.after.id});
+    }
+    notebook.begin(std::move(attempt), submission);
+    return submission;
+}
+
+/// If this fails, the outcome still stands, and the next call finds out the same.
+void close_attempt(Repository& repository, const Pusher& pusher, const Outcome& outcome) {
+    try {
+        Notebook notebook(repository, pusher);
+        if (outcome.status == Status::returned) {
+            notebook.abandon(outcome.head);
+        }
+        std::ignore = notebook.save();
+    } catch (const std::exception& failure) {
+        log_error("recorded reads cannot be updated",
+                  {{"repository", repository.settings().name}, {"cause", failure.what()}});
+    }
+    if (outcome.refusal) {
+        ++repository.facilities().counters.refusals_by_code.at(static_cast<std::size_t>(outcome.refusal->code));
+    }
+}
+
+}  // namespace
+
+Result<void> submit(const RepositoryPtr& repository, const Offer& offer, const Reply& reply) {
+    if (auto admitted = admit(repository->facilities(), offer.pusher); !admitted) {
+        return admitted;
+    }
+    Notebook notebook(*repository, offer.pusher);
+    std::vector<Path> written;
+    std::ranges::transform(offer.edits, std::back_inserter(written), &FileEdit::path);
+    if (auto outcome = repository->ledger().outcome(notebook.landed(offer.digest, written))) {
+        outcome->remarks.emplace_back("nothing was landed again: this is the answer to your earlier, equal call");
+        reply(*outcome);
+        return {};
+    }
+    auto pending = notebook.pending(offer.digest);
+    auto submission = pending ? Result<Submission>(std::move(*pending)) : begin(repository, offer, notebook);
+    // The attempt is durable before it can land, so that no kill can leave a landing that a repeat would not find.
+    if (auto saved = submission ? notebook.save() : pass_on(submission); !saved) {
+        return saved;
+    }
+    submission->pusher = offer.pusher;
+    submission->arrived = submission->kept_since = repository->facilities().clock.now();
+    repository->propose(std::move(*submission), [repository, pusher = offer.pusher, reply](const Outcome& outcome) {
+        repository->facilities().pools.calls.post([repository, pusher, reply, outcome] {
+            close_attempt(*repository, pusher, outcome);
+            reply(outcome);
+        });
+    });
+    return {};
+}
+
+}  // namespace ft

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "gitd/mcp/draft.hpp"
+
+namespace ft {
+
+/// A change that an agent gives as contents, without git.
+struct Offer {
+    Pusher pusher;
+    std::string digest;  ///< The same whenever the call is.
+    std::vector<FileEdit> edits;
+    std::string message;
+    Options options;
+};
+
+/// Makes the commit and proposes it as a push would, with the pusher's recorded reads. It may park the thread, but not
+/// for the verdict. Unless it fails, `reply` is called once.
+[[nodiscard]] Result<void> submit(const RepositoryPtr& repository, const Offer& offer, const Reply& reply);
+
+}  // namespace ft

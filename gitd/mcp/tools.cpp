@@ -1,0 +1,439 @@
+#include "gitd/mcp/tools.hpp"
+
+#include <fmt/core.h>
+
+#include "gitd/api/call.hpp"
+#include "gitd/mcp/browse.hpp"
+#include "gitd/mcp/submit.hpp"
+#include "gitd/mcp/tool_list.hpp"
+#include "hooks/receive/options.hpp"
+#include "lanes/merge/line_diff.hpp"
+#include "lanes/read_syntax.hpp"
+#include "notes/encoding.hpp"
+#include "notes/git/hash.hpp"
+
+namespace ft {
+namespace {
+
+constexpr std::size_t path_bytes_max = 4096;
+constexpr std::size_t message_bytes_max = 64 * kibibyte;
+constexpr std::size_t edits_max = 1000;
+constexpr std::size_t listed_names_max = 5000;
+constexpr std::uint32_t line_max = 1'000'000'000;
+
+/// What a tool is given.
+struct Use {
+    const Api& api;
+    const std::optional<Caller>& caller;
+    RepositoryPtr repository;
+    std::string arguments;  ///< Without `repo`.
+    const Responder& responder;
+
+    [[nodiscard]] Body body(std::initializer_list<std::string_view> fields) const { return {arguments, fields}; }
+    [[nodiscard]] bool may_propose() const {
+        return belongs_to(caller, *repository) && caller->pusher.role >= Role::agent;
+    }
+    void reply(const Json& result) const { responder.respond(ApiAnswer{200, one_line(result), {}}); }
+
+    /// A call of the API, below the repository.
+    [[nodiscard]] ApiRequest request(std::string method, std::vector<std::string> path, std::string text = {}) const {
+        path.insert(path.begin(), {"v1", "repos", repository->settings().name});
+        return {std::move(method), std::move(path), {}, caller, std::move(text)};
+    }
+};
+
+Path path_in(const std::string& typed) {
+    const auto path = typed.size() <= path_bytes_max ? Path::parse(typed) : std::nullopt;
+    if (!path) {
+        invalid(fmt::format("\"{}\" is not a path in the repository", clip(typed, 100)),
+                "give it from the root, as in src/main.c, without a leading slash or ..; the root is .");
+    }
+    return *path;
+}
+
+std::string intent_in(const std::string& typed) {
+    if (parse_intent_id(typed) == IntentId::none) {
+        invalid("\"intent\" is not an intent's id", "give the id that declare or take answered with");
+    }
+    return typed;
+}
+
+std::vector<IntentView> held_by(Repository& repository, const Pusher& pusher) {
+    return repository.ask([&](Writer& writer) {
+        const Board& board = writer.desk().board();
+        std::vector<IntentView> views;
+        for (const IntentId id : board.in_state(Intent::State::taken)) {
+            if (board.find(id)->holder.id == pusher.id) {
+                views.push_back(board.view(*board.find(id)));
+            }
+        }
+        return views;
+    });
+}
+
+Json reads_json(const Notebook& notebook) {
+    Json reads = Json::array();
+    for (const auto& [key, seen] : notebook.all()) {
+        for (const Read& read : seen.reads()) {
+            Json& object = reads.emplace_back();
+            if (read.kind == Read::Kind::search) {
+                object["search"] = read.text;
+            } else {
+                object["path"] = read.path.is_root() ? "." : read.path.str();
+            }
+            if (read.kind == Read::Kind::lines) {
+                object["firstLine"] = read.first_line;
+                object["lastLine"] = read.last_line;
+            }
+        }
+    }
+    return reads;
+}
+
+void status(const Use& use) {
+    const Body body = use.body({"intent", "proposal", "state", "cursor"});
+    const auto intent = body.text("intent");
+    const auto proposal = body.text("proposal");
+    const auto state = body.text("state");
+    if ((intent && proposal) || (state && (intent || proposal)) || (body.text("cursor") && !state)) {
+        invalid("status shows one thing at a time", "give one of intent, proposal and state; cursor goes with state");
+    }
+    if (intent || proposal || state) {
+        ApiRequest request = intent     ? use.request("GET", {"intents", intent_in(*intent)})
+                             : proposal ? use.request("GET", {"proposals", *proposal})
+                                        : use.request("GET", {"intents"});
+        request.query = {{"state", state.value_or("")}, {"cursor", body.text("cursor").value_or("")}};
+        use.api.serve(request, use.responder);
+        return;
+    }
+    Json result = Json::parse(or_fail(use.api.call(use.request("GET", {"status"}))).body);
+    result["repo"] = use.repository->settings().name;
+    if (use.may_propose()) {
+        Json& holding = result["holding"] = Json::array();
+        for (const IntentView& view : held_by(*use.repository, use.caller->pusher)) {
+            holding.push_back(to_json(view));
+        }
+        result["reads"] = reads_json(Notebook(*use.repository, use.caller->pusher));
+    }
+    use.reply(result);
+}
+
+void declare(const Use& use) {
+    use.api.serve(use.request("POST", {"intents"}, use.arguments), use.responder);
+}
+
+void take(const Use& use) {
+    const Body body = use.body({"wait", "intent"});
+    const auto intent = body.text("intent");
+    Json rest = Json::parse(use.arguments);
+    rest.erase("intent");
+    if (intent && body.seconds("wait", std::chrono::hours(1)) > std::chrono::seconds(0)) {
+        invalid("a take of one intent cannot wait", "give either wait or intent");
+    }
+    const auto respond = [respond = use.responder.respond](Result<ApiAnswer> given) {
+        respond(given && given->status == 204 ? Result<ApiAnswer>(ApiAnswer{200, R"({"id": null})", {}})
+                                              : std::move(given));
+    };
+    use.api.serve(intent ? use.request("POST", {"intents", intent_in(*intent), "take"})
+                         : use.request("POST", {"intents", "take"}, one_line(rest)),
+                  {respond, use.responder.on_hang_up});
+}
+
+void give_up(const Use& use, const std::string& verb) {
+    const Body body = use.body({"intent", "reason"});
+    const std::vector<IntentView> held = held_by(*use.repository, use.caller->pusher);
+    const std::string only = held.size() == 1 ? to_string(held.front().intent.id) : "";
+    if (!body.text("intent") && only.empty()) {
+        invalid(fmt::format("you hold {} intents", held.size()), "name one with \"intent\"");
+    }
+    const std::string intent = intent_in(body.text("intent").value_or(only));
+    Json rest;
+    rest["reason"] = body.text("reason").value_or("");
+    ApiAnswer given = or_fail(use.api.call(use.request("POST", {"intents", intent, verb}, one_line(rest))));
+    if (intent == only) {
+        Notebook notebook(*use.repository, use.caller->pusher);
+        notebook.forget();
+        // Reads that stay behind can only send later work back, and the intent has been given up either way.
+        std::ignore = notebook.save();
+    }
+    use.responder.respond(std::move(given));
+}
+
+std::string_view type_of(const Entry& entry) {
+    return !entry.exists()                 ? "missing"
+           : entry.is_tree()               ? "directory"
+           : entry.mode == Mode::symlink   ? "symlink"
+           : entry.mode == Mode::submodule ? "submodule"
+                                           : "file";
+}
+
+void show_matches(Json& result, const Matches& matches) {
+    Json& lines = result["matches"] = Json::array();
+    for (const Matches::Line& match : matches.lines) {
+        Json& line = lines.emplace_back();
+        line["path"] = match.path.str();
+        line["line"] = match.number;
+        line["text"] = match.text;
+    }
+    result["truncated"] = matches.truncated;
+}
+
+void show_names(Json& result, const Tree& tree) {
+    Json& names = result["entries"] = Json::array();
+    for (const TreeItem& item : std::span(tree.items).first(std::min(tree.items.size(), listed_names_max))) {
+        names.push_back(std::string(item.name) + (item.entry.is_tree() ? "/" : ""));
+    }
+    result["truncated"] = tree.items.size() > listed_names_max;
+}
+
+/// Returns how many lines the file has.
+std::size_t show_file(Json& result, Seen& seen, const Objects& objects, LineRange wanted) {
+    const ObjectPtr blob = content_of(objects, seen.entry);
+    Excerpt excerpt = or_fail(excerpt_of(blob->data, wanted));
+    result["blob"] = seen.entry.id.hex();
+    result["bytes"] = blob->data.size();
+    result["executable"] = seen.entry.mode == Mode::executable;
+    result["truncated"] = excerpt.form == Excerpt::Form::too_large ||
+                          excerpt.lines.last < std::min<std::size_t>(wanted.last, excerpt.line_count);
+    if (excerpt.form == Excerpt::Form::bytes) {
+        result["base64"] = to_base64(excerpt.content);
+    } else if (excerpt.form == Excerpt::Form::text) {
+        result["content"] = std::move(excerpt.content);
+        result["lines"] = excerpt.line_count;
+    }
+    if (excerpt.line_count > 0) {
+        result["firstLine"] = excerpt.lines.first;
+        result["lastLine"] = excerpt.lines.last;
+        seen.lines = {excerpt.lines};
+    }
+    return excerpt.line_count;
+}
+
+void need_trunk(const Use& use) {
+    if (!use.repository->head().tip) {
+        throw CallFailed{{ErrorKind::conflict, "trunk is empty", "ask an admin to push the first commit"}};
+    }
+}
+
+void read(const Use& use) {
+    const Body body = use.body({"path", "firstLine", "lastLine", "search", "forget"});
+    const Path path = path_in(body.text("path").value_or("."));
+    const std::string search = body.text("search") ? or_fail(parse_read("search", *body.text("search"))).text : "";
+    const LineRange wanted{static_cast<std::uint32_t>(body.count("firstLine", line_max).value_or(1)),
+                           static_cast<std::uint32_t>(body.count("lastLine", line_max).value_or(line_max))};
+    if (wanted.first > wanted.last || search.contains('\n') || search.size() > path_bytes_max) {
+        invalid(search.empty() ? "lastLine is before firstLine" : "a search is for one line of at most 4096 bytes",
+                "correct it, and call again");
+    }
+    need_trunk(use);
+    std::optional<Notebook> notebook;
+    if (use.may_propose()) {
+        notebook.emplace(*use.repository, use.caller->pusher);
+    }
+    Json result;
+    if (body.flag("forget").value_or(false)) {
+        if (notebook) {
+            notebook->forget(body.text("path") ? std::optional(path) : std::nullopt, search);
+        }
+        result["reads"] = notebook ? reads_json(*notebook) : Json::array();
+    } else {
+        const Head head = notebook ? notebook->head() : use.repository->head();
+        Trees trees(use.repository->store());
+        const Entry entry = trees.find(head.tree, path);
+        Seen seen = search.empty() ? Seen{path, {}, head.tip, entry} : Seen{{}, search, head.tip};
+        std::size_t line_count = 0;
+        result["trunk"] = head.tip.hex();
+        result["path"] = path.is_root() ? "." : path.str();
+        result["type"] = type_of(entry);
+        if (!search.empty()) {
+            show_matches(result, search_tree(trees, head.tree, path, search));
+        } else if (entry.is_tree()) {
+            show_names(result, trees.at(entry.id));
+        } else if (entry.is_blob()) {
+            line_count = show_file(result, seen, trees.objects(), wanted);
+        }
+        or_fail(notebook ? notebook->record(std::move(seen), line_count) : Result<void>{});
+    }
+    or_fail(notebook ? notebook->save() : Result<void>{});
+    use.reply(result);
+}
+
+FileEdit edit_in(const Body& file) {
+    FileEdit edit{.path = path_in(file.required_text("path")), .executable = file.flag("executable")};
+    const auto content = file.text("content");
+    const auto base64 = file.text("base64");
+    const bool replaces = file.text("old") || file.text("new");
+    const bool deletes = file.flag("delete").value_or(false);
+    if (std::ranges::count(std::array{content.has_value(), base64.has_value(), replaces, deletes}, true) != 1 ||
+        edit.path.is_root()) {
+        invalid(fmt::format("the item for \"{}\" does not say what becomes of one file", file.required_text("path")),
+                "give a file's path and exactly one of: content, base64, old with new, delete");
+    }
+    edit.kind = deletes ? FileEdit::Kind::remove : replaces ? FileEdit::Kind::replace : FileEdit::Kind::write;
+    edit.old_text = replaces ? file.required_text("old") : "";
+    auto text = base64 ? from_base64(*base64) : replaces ? file.required_text("new") : content.value_or("");
+    if (!text || (replaces && edit.old_text.empty())) {
+        invalid(fmt::format("for {}, {}", edit.path.str(), text ? "\"old\" is empty" : "\"base64\" is not base64"),
+                "correct the field, and call again");
+    }
+    edit.text = std::move(*text);
+    return edit;
+}
+
+Options options_in(const Body& body, const Use& use) {
+    std::vector<std::string> given;
+    for (const char* name : {"intent", "why", "model"}) {
+        if (const std::string value = body.text(name).value_or(""); !value.empty()) {
+            given.push_back(fmt::format("{}={}", name, value));
+        }
+    }
+    if (!body.text("intent")) {
+        if (const auto held = held_by(*use.repository, use.caller->pusher); held.size() == 1) {
+            given.push_back("intent=" + to_string(held.front().intent.id));
+        }
+    }
+    const auto options = parse_options(given, use.caller->pusher.role);
+    if (!options) {
+        invalid(options.error().message, "shorten it, and call again");
+    }
+    return *options;
+}
+
+/// The writer's advice is in git's commands.
+ApiAnswer outcome_answer(Outcome outcome) {
+    if (!outcome.refusal) {
+        return {200, one_line(to_json(outcome)), {}};
+    }
+    Refusal& refusal = *outcome.refusal;
+    if (refusal.next == Next::redo) {
+        refusal.hint =
+            "read again what is named in paths, and repeat any listing or search that found it. Redo your "
+            "change on what is there now, then propose again";
+        refusal.hint += refusal.turn_seconds == 0 ? "" : ". It is your turn: for turnSeconds, others wait";
+    } else if (refusal.code == Code::empty) {
+        refusal.hint = "give contents that differ from what you read";
+    }
+    Json result = to_json(outcome);
+    Json& error = result["error"];
+    for (const char* key : {"code", "message", "hint"}) {
+        error[key] = result[key];
+    }
+    error["retryable"] = refusal.next == Next::retry;
+    return {409, one_line(result), {}};
+}
+
+void propose(const Use& use) {
+    const Body body = use.body({"message", "files", "intent", "why", "model"});
+    Offer offer{use.caller->pusher, sha256(use.arguments), {}, body.required_text("message")};
+    if (trim(offer.message).empty() || offer.message.size() > message_bytes_max || offer.message.contains('\0')) {
+        invalid("\"message\" must be text of at most 64 KiB", "say in a line what the change does");
+    }
+    const auto files = body.objects("files", {"path", "content", "base64", "old", "new", "delete", "executable"});
+    if (!files || files->empty() || files->size() > edits_max) {
+        invalid(fmt::format("\"files\" must have from 1 to {} items", edits_max), "give one for each changed file");
+    }
+    std::ranges::transform(*files, std::back_inserter(offer.edits), edit_in);
+    offer.options = options_in(body, use);
+    need_trunk(use);
+    or_fail(submit(use.repository, offer,
+                   [respond = use.responder.respond](const Outcome& outcome) { respond(outcome_answer(outcome)); }));
+}
+
+void why(const Use& use) {
+    const Body body = use.body({"path", "line"});
+    const Path path = path_in(body.required_text("path"));
+    const auto line = body.count("line", line_max);
+    const Ledger ledger = use.repository->ledger();
+    const Objects& objects = use.repository->store();
+    const std::vector<RecentLanding> landings = line
+                                                    ? std::vector{or_fail(origin_of_line(ledger, objects, path, *line))}
+                                                    : recent_landings({&path, 1}, ledger, objects);
+    if (landings.empty()) {
+        throw CallFailed{{ErrorKind::not_found, fmt::format("trunk has no {}", path.str()),
+                          "check the path by reading its directory"}};
+    }
+    Json result;
+    for (const RecentLanding& landing : landings) {
+        result["landings"].push_back(to_json(landing));
+    }
+    use.reply(result);
+}
+
+struct Tool {
+    std::string_view name;
+    Role role;
+    void (*run)(const Use&);
+};
+
+constexpr auto tools = std::to_array<Tool>({
+    {"status", Role::viewer, status},
+    {"declare", Role::agent, declare},
+    {"take", Role::agent, take},
+    {"read", Role::viewer, read},
+    {"propose", Role::agent, propose},
+    {"release", Role::agent, [](const Use& use) { give_up(use, "release"); }},
+    {"escalate", Role::agent, [](const Use& use) { give_up(use, "escalate"); }},
+    {"why", Role::viewer, why},
+});
+
+/// Public repositories count only for a caller that has none of its own.
+std::string only_repository(const Catalog& catalog, const std::optional<Caller>& caller) {
+    std::vector<std::string> own;
+    std::vector<std::string> open;
+    for (const RepositoryPtr& repository : catalog.all()) {
+        if (belongs_to(caller, *repository) || repository->settings().is_public) {
+            (belongs_to(caller, *repository) ? own : open).push_back(repository->settings().name);
+        }
+    }
+    const std::vector<std::string>& names = own.empty() ? open : own;
+    if (names.size() != 1) {
+        std::string list;
+        for (const std::string& name : names) {
+            list.append(list.empty() ? "" : ", ").append(name);
+        }
+        invalid(fmt::format("\"repo\" is missing, and you can reach {} repositories", names.size()),
+                names.empty() ? "call with a token that covers one" : "name one of: " + clip(list, 1000));
+    }
+    return names.front();
+}
+
+}  // namespace
+
+Json tools_for(const std::optional<Caller>& caller) {
+    static const Json described = Json::parse(mcp_tool_list());
+    static const Json repo =
+        Json::parse(R"({"type": "string", "description": "The repository; needed only if you can reach several."})");
+    Json list = Json::array();
+    for (const Json& tool : described) {
+        const Role needed = std::ranges::find(tools, tool["name"].get<std::string>(), &Tool::name)->role;
+        if (needed <= (caller ? caller->pusher.role : Role::viewer)) {
+            Json& schema = list.emplace_back(tool)["inputSchema"];
+            schema["type"] = "object";
+            schema["additionalProperties"] = false;
+            schema["properties"]["repo"] = repo;
+        }
+    }
+    return list;
+}
+
+bool is_tool(const std::string& name) {
+    return std::ranges::find(tools, name, &Tool::name) != tools.end();
+}
+
+void call_tool(Catalog& catalog, const Api& api, const ToolRequest& call, Json arguments, const Responder& responder) {
+    guarded(call.name, responder, [&] {
+        if (!arguments.is_object() || !(arguments["repo"].is_null() || arguments["repo"].is_string())) {
+            invalid("the arguments must be an object, and \"repo\" a string", "correct them, and call again");
+        }
+        const std::string name = arguments["repo"].is_string()     ? arguments["repo"].get<std::string>()
+                                 : call.default_repository.empty() ? only_repository(catalog, call.caller)
+                                                                   : call.default_repository;
+        arguments.erase("repo");
+        const Tool& tool = *std::ranges::find(tools, call.name, &Tool::name);
+        // Opening it renews the caller's leases, whatever becomes of the call.
+        tool.run(
+            {api, call.caller, or_fail(catalog.open(name, call.caller, tool.role)), one_line(arguments), responder});
+    });
+}
+
+}  // namespace ft
