@@ -70,12 +70,16 @@ Report fetch(const Rig& rig, const FetchSettings& settings) {
     Swarm swarm(server, work.agents());
     std::vector<Requests> fetches;
     std::vector<double> server_ms;
+    std::vector<double> upkeep_ms;
     while (fetches.size() < settings.fetches) {
         swarm.drive(work, {.pushes = settings.behind});
         fs::remove(trace);
+        // Upkeep is read inside the total, so that no more of it is taken off than was counted.
         const double before = family_cpu_seconds(server.process());
+        const double upkeep_before = upkeep_cpu_seconds(server.process());
         traced_client.fetch_trunk_and_notes(url);
-        server_ms.push_back((family_cpu_seconds(server.process()) - before) * 1000);
+        upkeep_ms.push_back((upkeep_cpu_seconds(server.process()) - upkeep_before) * 1000);
+        server_ms.push_back((family_cpu_seconds(server.process()) - before) * 1000 - upkeep_ms.back());
         fetches.push_back(read_requests(read_file(trace).value_or("")));
     }
     server.stop();
@@ -96,10 +100,13 @@ Report fetch(const Rig& rig, const FetchSettings& settings) {
     report.add("uploadPackCpuMs", "git upload-pack CPU a fetch, mean (ms)", mean(stock_ms));
     report.add("uploadPackCpuP50Ms", "git upload-pack CPU a fetch, median (ms)", percentile(stock_ms, 0.5));
     report.add("cpuRatio", "gitd's mean as a share of upload-pack's", mean(server_ms) / mean(stock_ms));
+    report.add("cpuRatioWithUpkeep", "the same, with upkeep that ran meanwhile",
+               (mean(server_ms) + mean(upkeep_ms)) / mean(stock_ms));
     report.add("audited", "landings audited, on the server and in the client", landings);
     report.remarks = {
         fmt::format("Load: stock `git fetch` of trunk and notes, {} landings behind each time. gitd's figure is all "
-                    "that it and its children did meanwhile, with HTTP, authentication and any background work.",
+                    "that it and its children did meanwhile, with HTTP and authentication. Upkeep, which writes "
+                    "the landings into packs whether or not anyone fetches, is counted apart.",
                     settings.behind),
         "Baseline: the same requests, recorded from git, given to `git upload-pack --stateless-rpc` in the stopped "
         "server's repository. Its figure is those processes and their children, with no HTTP server in front.",

@@ -91,6 +91,19 @@ double family_cpu_seconds(pid_t process) {
     return seconds;
 }
 
+double upkeep_cpu_seconds(pid_t process) {
+    double nanoseconds = 0;
+    for (const fs::directory_entry& thread : fs::directory_iterator(fmt::format("/proc/{}/task", process))) {
+        const std::string folder = "task/" + thread.path().filename().string();
+        const std::string name = process_file(process, folder + "/comm");
+        if (name == "flush\n" || name == "join\n" || name == "repack\n" || name.starts_with("rocksdb")) {
+            const std::string account = process_file(process, folder + "/schedstat");
+            nanoseconds += static_cast<double>(parse_number<std::uint64_t>(cut(account, ' ').first).value_or(0));
+        }
+    }
+    return nanoseconds / 1e9;
+}
+
 double own_cpu_seconds() {
     return seconds_on(CLOCK_PROCESS_CPUTIME_ID);
 }

@@ -13,6 +13,9 @@ inline constexpr double bytes_per_megabyte = 1e6;
 /// ticks of 10 ms.
 [[nodiscard]] double family_cpu_seconds(pid_t process);
 
+/// Of gitd's threads that write landings into the bare repository and compact, which no request sets going.
+[[nodiscard]] double upkeep_cpu_seconds(pid_t process);
+
 [[nodiscard]] double own_cpu_seconds();
 
 /// Of the children that this process has waited for.
