@@ -22,7 +22,7 @@ def ticks_up_to(most: float) -> list[float]:
 
 
 def draw(runs: list[list[float]], title: str) -> str:
-    xs, ys = ticks_up_to(max(map(len, runs))), ticks_up_to(max(map(max, runs)))
+    xs, ys = ticks_up_to(max(map(len, runs))), ticks_up_to(max(value for run in runs for value in run))
 
     def x(second: float) -> int:
         return round(LEFT + second / xs[-1] * (WIDTH - LEFT - RIGHT))

@@ -103,11 +103,15 @@ void Writer::fill(Cycle& cycle) {
         }
     }
     decide_waiting(cycle);
+    renew_for_waiting(cycle);
     desk_.work(cycle, closing_);
     for (const ProposalId id : std::exchange(to_store_, {})) {
         if (Live* live = live_.find(id)) {
             store(cycle, *live);
         }
+    }
+    for (const ProposalId id : closing_ ? turns_.waiting() : std::vector<ProposalId>{}) {
+        stop_waiting(cycle, id);
     }
 }
 
@@ -136,12 +140,35 @@ void Writer::decide_waiting(Cycle& cycle) {
     while (Live* seeker = cycle.full() ? nullptr : live_.find(turns_.grant(cycle))) {
         decide(cycle, *seeker);
     }
-    for (const ProposalId id : closing_ ? turns_.waiting() : std::vector<ProposalId>{}) {
-        if (const Live* live = live_.find(id);
-            live != nullptr && !live->stored && std::ranges::find(to_store_, id) == to_store_.end()) {
-            settle(cycle, id, Status::returned,
-                   Refusal::of(Code::busy, "the server is stopping", "push again when it is back"));
+}
+
+/// A pusher who waits for a turn is not silent, however long that takes.
+void Writer::renew_for_waiting(const Cycle& cycle) {
+    if (desk_.board().leases().next_due().value_or(Time::max()) <= cycle.time()) {
+        for (const ProposalId id : turns_.waiting()) {
+            desk_.hear(live_.find(id)->outcome.pusher, cycle.time());
         }
+    }
+}
+
+/// What is durable stays queued, and the rest is to be pushed again.
+void Writer::stop_waiting(Cycle& cycle, ProposalId id) {
+    Live* live = live_.find(id);
+    if (live == nullptr) {
+        return;
+    }
+    const Refusal stopping = Refusal::of(Code::busy, "the server is stopping", "push again when it is back");
+    if (!live->stored) {
+        settle(cycle, id, Status::returned, stopping);
+        return;
+    }
+    Outcome outcome = live->outcome;
+    outcome.refusal = stopping;
+    for (Waiter& waiter : std::exchange(live->waiters, {})) {
+        answer(waiter, outcome);
+    }
+    for (const ProposalId follower : live_.followers_of(id)) {
+        stop_waiting(cycle, follower);
     }
 }
 

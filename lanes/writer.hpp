@@ -64,6 +64,8 @@ private:
     void fill(Cycle& cycle);
     void sweep(Cycle& cycle);
     void decide_waiting(Cycle& cycle);
+    void renew_for_waiting(const Cycle& cycle);
+    void stop_waiting(Cycle& cycle, ProposalId id);
     Ticket& ticket_of(Cycle& cycle, Live& live);
     void answer(Waiter& waiter, const Outcome& outcome);
     [[nodiscard]] std::vector<Answer> answer_failure(const Error& error);

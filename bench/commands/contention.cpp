@@ -215,10 +215,9 @@ void declare(Server& server, std::span<const Task> tasks) {
 
 std::string describe_steering(const ContentionSettings& settings) {
     return fmt::format("{} Turns are {}. An attempt is held back for {} ms, and {} times that for {} of the agents.",
-                       settings.leases
-                           ? "Each task is an intent on its hot file and on what it writes, declared before "
-                             "the clock starts, and agents take them."
-                           : "Leases are off.",
+                       settings.leases ? "Each task is an intent on what it reads and writes, declared before "
+                                         "the clock starts, and agents take them."
+                                       : "Leases are off.",
                        settings.no_turns ? "off" : "on", settings.thinking_ms, slow_factor, settings.slow_agents);
 }
 

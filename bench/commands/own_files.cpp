@@ -42,7 +42,8 @@ void OwnFiles::commit(std::size_t agent) {
     author.push_number = pushes_.size();
     pushes_.push_back({draft.commit, {}, agents_[agent].name, std::move(draft.changes)});
     author.head = std::move(draft);
-    author.file += wandering_ && author.file < author.last_file ? 1 : 0;
+    author.file +=
+        pushes_per_file_ > 0 && ++author.pushes % pushes_per_file_ == 0 && author.file < author.last_file ? 1 : 0;
 }
 
 void OwnFiles::answered(std::size_t agent, const Verdict& verdict) {

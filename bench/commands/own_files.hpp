@@ -20,8 +20,8 @@ public:
     [[nodiscard]] const Project& project() const { return project_; }
     [[nodiscard]] const std::vector<Agent>& agents() const { return agents_; }
 
-    /// While on, each commit goes to the next file in the agent's share of the project, until those run out.
-    void set_wandering(bool on) { wandering_ = on; }
+    /// After every so many pushes, an agent goes on to the next file in its share of the project, until those run out.
+    void move_on_after(std::size_t pushes) { pushes_per_file_ = pushes; }
     /// From now on, only pushes that still need an answer are made.
     void start_no_more() { starting_ = false; }
 
@@ -42,6 +42,7 @@ private:
         Draft head;
         std::string push;  ///< Of `head`, until it has landed.
         std::size_t push_number = 0;
+        std::size_t pushes = 0;
     };
 
     void commit(std::size_t agent);
@@ -54,7 +55,7 @@ private:
     std::vector<Pushed> pushes_;
     std::size_t acknowledged_ = 0;
     std::size_t refused_as_busy_ = 0;
-    bool wandering_ = false;
+    std::size_t pushes_per_file_ = 0;  ///< 0 for no end.
     bool starting_ = true;
 };
 

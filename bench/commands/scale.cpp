@@ -27,9 +27,9 @@ public:
 
     /// Spreads the earlier landings over the project, and times `git ft verify --all` on a clone of them.
     void make_and_verify_history() {
-        work_.set_wandering(true);
+        // This leaves half of the files untouched, for the landings that are measured.
+        work_.move_on_after(2);
         Swarm(server_, work_.agents()).drive(work_, {.pushes = settings_->history});
-        work_.set_wandering(false);
         const Git clone = Git::bare_client(home_ / "clone.git");
         const Stopwatch cloning;
         clone.fetch_trunk_and_notes(server_.url(server_.owner_token()));
@@ -42,6 +42,7 @@ public:
 
     /// Returns the server's CPU a landing.
     double measure() {
+        work_.move_on_after(1);
         Swarm swarm(server_, work_.agents());
         const double cpu_before = family_cpu_seconds(server_.process());
         const Driven driven = swarm.drive(work_, {.seconds = settings_->seconds});
@@ -141,7 +142,8 @@ Report scale(const Rig& rig, const ScaleSettings& settings) {
     flat.repack_and_audit();
 
     report.remarks = {
-        fmt::format("Load: {} light clients on their own files, for {} s a case. Small has {} files and large {}, "
+        fmt::format("Load: {} light clients, each moving on to another file after every landing while its share has "
+                    "one left, for {} s a case. Small has {} files and large {}, "
                     "both under two levels of directories; flat has {} in one directory.",
                     settings.agents, settings.seconds, std::min(small_files, settings.files), settings.files,
                     settings.flat_files),

@@ -88,7 +88,12 @@ Report throughput(const Rig& rig, const ThroughputSettings& settings) {
     report.add("clientCpuUs", "client CPU a landing (us)", per(client_cpu * 1e6, driven.landings));
     report_memory(report, memory_of(server.process()));
     if (settings.maintain) {
+        const Stopwatch repacking;
         server.maintain();
+        const double rate = per(driven.landings, driven.seconds + repacking.seconds());
+        report.add("maintainSeconds", "the full repack (s)", repacking.seconds());
+        report.add("maintainedRateRatio", "times the baseline's rate, with that counted",
+                   rate / baseline.landings_per_second);
     }
     server.stop();
     report.add("diskBytes", settings.maintain ? "disk a landing, repacked (bytes)" : "disk a landing, as left (bytes)",

@@ -59,8 +59,10 @@ std::vector<IntentId> Board::dependents_of(IntentId id) const {
 
 const Intent* Board::like(const Aim& aim) const {
     for (const IntentId id : likeness_.candidates(aim)) {
-        if (std::ranges::find(aim.after, id) == aim.after.end() && alike(live_.at(id).aim, aim)) {
-            return find(id);
+        const Intent& intent = live_.at(id);
+        if (intent.state != Intent::State::escalated && std::ranges::find(aim.after, id) == aim.after.end() &&
+            alike(intent.aim, aim)) {
+            return &intent;
         }
     }
     return nullptr;

@@ -31,7 +31,7 @@ public:
     [[nodiscard]] const std::set<IntentId>& in_state(Intent::State state) const;
     /// The live intents that are to come after `id`.
     [[nodiscard]] std::vector<IntentId> dependents_of(IntentId id) const;
-    /// The oldest that is like `aim`, leaving out those that `aim` is to come after.
+    /// The oldest that is like `aim`, leaving out the escalated and those that `aim` is to come after.
     [[nodiscard]] const Intent* like(const Aim& aim) const;
 
     [[nodiscard]] const Claims& claims() const { return claims_; }

@@ -85,6 +85,8 @@ void Desk::serve_takers(Cycle& cycle, bool closing) {
             break;
         }
         const auto& [number, taker] = *takers_.begin();
+        // It may hold another lease, and have been silent for as long as it has waited.
+        hear(taker.by, cycle.time());
         answer_taker(number, context_->screen->still_allowed(taker.by) ? Given(intents(cycle).lease(best, taker.by))
                                                                        : access_lost());
     }

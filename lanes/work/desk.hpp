@@ -40,6 +40,9 @@ public:
     /// For when `Presence::hear` says so.
     void holder_is_back() { holder_is_back_ = true; }
 
+    /// Renews the leases of `pusher`.
+    void hear(const Pusher& pusher, Time now) { holder_is_back_ = presence_.hear(pusher.id, now) || holder_is_back_; }
+
     [[nodiscard]] bool has_calls() const { return !calls_.empty() || has_new_taker_; }
     /// When a cycle is next needed though nothing new comes.
     [[nodiscard]] std::optional<Time> next_due() const;

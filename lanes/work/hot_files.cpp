@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "lanes/merge/attributes.hpp"
 #include "notes/encoding.hpp"
 
 namespace ft {
@@ -17,11 +18,17 @@ constexpr std::size_t remembered_collisions_max = 20'000;
 // Work that is stale in more files than this is old, which says little about any one of them.
 constexpr std::size_t counted_paths_max = 20;
 
+bool can_be_split(const Path& file, Cycle& cycle) {
+    const Entry entry = Trees(cycle.objects()).find(cycle.ledger().head.tree, file);
+    return entry.is_file() && !is_lockfile(file) && !equal_ignoring_case(file.first_name(), policy_directory) &&
+           !is_binary(content_of(cycle.objects(), entry)->data);
+}
+
 void open_split(const Path& file, Cycle& cycle, Intents& intents, const Board& board) {
     Ledger& ledger = cycle.ledger();
     const auto last = board.load(ledger.get<IntentId>(Table::splits, file.str()).value_or(IntentId::none), ledger);
     if ((last && (last->is_live() || cycle.time() < last->updated + rest_after_a_split)) ||
-        !Trees(cycle.objects()).find(ledger.head.tree, file).is_blob()) {
+        !can_be_split(file, cycle)) {
         return;
     }
     const std::string why = fmt::format(

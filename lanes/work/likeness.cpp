@@ -14,10 +14,13 @@ constexpr std::size_t words_before_a_gain_min = 3;
 // Many intents may share a title and differ in their paths. Those with the same first path have a key of their own.
 constexpr std::size_t candidates_per_key_max = 32;
 
-constexpr auto fillers = std::to_array<std::string_view>({"a", "an", "the", "of", "in", "on", "for", "at", "and", "is",
-                                                          "that", "its", "please", "to", "into", "from", "with"});
-constexpr auto negations = std::to_array<std::string_view>(
-    {"no", "not", "never", "without", "don", "dont", "stop", "undo", "revert", "remove", "disable"});
+constexpr auto fillers = std::to_array<std::string_view>(
+    {"a", "an", "the", "of", "in", "on", "for", "at", "and", "is", "that", "its", "please"});
+/// One of these more makes it other work, or the opposite.
+constexpr auto telling_words =
+    std::to_array<std::string_view>({"no", "not", "never", "without", "don", "dont", "stop", "undo", "revert", "remove",
+                                     "disable", "off", "out", "up", "down", "only", "test", "tests", "docs"});
+constexpr auto pointers = std::to_array<std::string_view>({"to", "into", "from", "with", "before", "after"});
 
 template <std::size_t Size>
 bool is_among(std::string_view word, const std::array<std::string_view, Size>& words) {
@@ -28,12 +31,12 @@ bool is_digit(char letter) {
     return letter >= '0' && letter <= '9';
 }
 
-/// A version such as 1.2 is one word, and so is C++.
+/// A version such as 1.2 is one word, and so are C++ and get_user.
 std::vector<std::string> words_in(const std::string& text) {
     std::vector<std::string> words(1);
     for (std::size_t at = 0; at < text.size(); ++at) {
         const char letter = text[at];
-        if ((letter >= 'a' && letter <= 'z') || is_digit(letter) || letter == '+' || letter == '#' ||
+        if ((letter >= 'a' && letter <= 'z') || is_digit(letter) || letter == '+' || letter == '#' || letter == '_' ||
             static_cast<unsigned char>(letter) >= 0x80 || (letter == '.' && is_digit(text[at + 1]))) {
             words.back() += letter;
         } else if (!words.back().empty()) {
@@ -50,7 +53,7 @@ std::string stem_of(std::string word) {
     if (std::ranges::any_of(word, is_digit)) {
         return word;
     }
-    for (const std::string_view ending : {"s", "ing", "ed", "e", "i", "y"}) {
+    for (const std::string_view ending : {"s", "ing", "ed", "er", "e", "i", "y"}) {
         if (word.size() >= stem_bytes_min + ending.size() && word.ends_with(ending) && !word.ends_with("ss")) {
             word.resize(word.size() - ending.size());
         }
@@ -65,11 +68,14 @@ struct Title {
     explicit Title(const std::string& text) {
         std::string pointer;
         for (const std::string& word : words_in(fold_case(text))) {
-            if (word == "to" || word == "into" || word == "from" || word == "with") {
+            if (is_among(word, pointers)) {
                 pointer = word == "into" ? "to" : word;
+                if (word == "before" || word == "after") {
+                    words[word] = true;
+                }
             } else if (!is_among(word, fillers)) {
                 words[stem_of(word)] |=
-                    word.size() == 1 || std::ranges::any_of(word, is_digit) || is_among(word, negations);
+                    word.size() == 1 || std::ranges::any_of(word, is_digit) || is_among(word, telling_words);
                 pointed_at.emplace(std::exchange(pointer, {}), stem_of(word));
             }
         }
@@ -100,14 +106,14 @@ struct Title {
         return keys;
     }
 
-    [[nodiscard]] bool is_or_extends(const Title& other) const {
+    [[nodiscard]] bool extends(const Title& other) const {
         const std::vector<std::size_t> shorter = shorter_keys();
-        return key() == other.key() || std::ranges::find(shorter, other.key()) != shorter.end();
+        return std::ranges::find(shorter, other.key()) != shorter.end();
     }
 
     /// Each stem, and whether its presence alone changes the meaning.
     std::map<std::string, bool> words;
-    /// What follows "to", "from" and "with", which tells "move a to b" from "move b to a".
+    /// What follows each of `pointers`, which tells "move a to b" from "move b to a".
     std::map<std::string, std::string> pointed_at;
 };
 
@@ -134,9 +140,13 @@ bool alike(const Aim& left, const Aim& right) {
         const auto found = other.pointed_at.find(pointed.first);
         return found == other.pointed_at.end() || found->second == pointed.second;
     });
-    return same_direction && (one.is_or_extends(other) || other.is_or_extends(one)) &&
-           std::ranges::is_permutation(left.claims, right.claims) &&
-           (left.paths.empty() || right.paths.empty() || overlap(paths_of(left), paths_of(right)));
+    const std::vector<Path> own = paths_of(left);
+    const std::vector<Path> theirs = paths_of(right);
+    // One word more often names other work, so it takes the very same paths to outweigh it.
+    const bool same_work = one.key() == other.key()
+                               ? own.empty() || theirs.empty() || overlap(own, theirs)
+                               : !own.empty() && own == theirs && (one.extends(other) || other.extends(one));
+    return same_work && same_direction && std::ranges::is_permutation(left.claims, right.claims);
 }
 
 void Likeness::add(const Intent& intent) {

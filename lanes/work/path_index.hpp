@@ -47,6 +47,11 @@ public:
         return entry != entries_.end() && entry->first == path;
     }
 
+    /// Whether it has `path`, or something inside it.
+    [[nodiscard]] bool has_within(const Path& path) const {
+        return has_exactly(path) || any_below(path, [](const Path& /*path*/, const Owner& /*owner*/) { return true; });
+    }
+
     /// Gives `test` each path and owner that overlaps one of `paths`, until it says yes. An entry may come twice.
     template <typename Test>
     [[nodiscard]] bool any_overlap(std::span<const Path> paths, const Test& test) const {

@@ -13,7 +13,7 @@ constexpr std::chrono::minutes age_per_priority{5};
 void ReadyQueue::add(const Intent& intent) {
     Entry entry{{intent.created - age_per_priority * intent.aim.priority, intent.id}, paths_of(intent.aim), {}};
     if (!entry.paths.empty()) {
-        entry.group = entry.paths.front();
+        entry.group = {Closer::within, entry.paths.front()};
     }
     file(entry);
     entries_.emplace(intent.id, std::move(entry));
@@ -27,15 +27,24 @@ void ReadyQueue::remove(IntentId id) {
 
 void ReadyQueue::block(std::span<const Path> paths, IntentId lease) {
     leased_.add(paths, lease);
-    for (const Path& path : paths) {
-        hide(path);
-    }
+    refresh(paths);
 }
 
 void ReadyQueue::unblock(std::span<const Path> paths, IntentId lease) {
     leased_.remove(paths, lease);
-    for (const Path& path : paths) {
-        show(path);
+    refresh(paths);
+}
+
+void ReadyQueue::refresh(std::span<const Path> paths) {
+    const auto look_again = [this](const GroupKey& key) {
+        hide(key);
+        show(key);
+    };
+    for (Path path : paths) {
+        look_again({Closer::exact, path});
+        for (look_again({Closer::within, path}); !path.is_root(); look_again({Closer::within, path})) {
+            path = path.parent();
+        }
     }
 }
 
@@ -56,8 +65,12 @@ IntentId ReadyQueue::best() {
         if (!in_the_way) {
             return id;
         }
+        const Path& leased = in_the_way->first;
+        const Path& own = *std::ranges::find_if(entry.paths, [&](const Path& path) { return overlap(path, leased); });
         unfile(entry);
-        entry.group = in_the_way->first;
+        // The outer of the two, so that it stays put while leases come and go inside a directory that it names.
+        entry.group =
+            own.str().size() <= leased.str().size() ? GroupKey(Closer::within, own) : GroupKey(Closer::exact, leased);
         file(entry);
     }
     return IntentId::none;
@@ -86,7 +99,10 @@ void ReadyQueue::hide(const GroupKey& key) {
 }
 
 void ReadyQueue::show(const GroupKey& key) {
-    if (const auto group = groups_.find(key); group != groups_.end() && !(key && leased_.has_exactly(*key))) {
+    const auto group = groups_.find(key);
+    const auto& [closer, path] = key;
+    if (group != groups_.end() && !(closer == Closer::exact && leased_.has_exactly(path)) &&
+        !(closer == Closer::within && leased_.has_within(path))) {
         firsts_.insert(*group->second.begin());
     }
 }

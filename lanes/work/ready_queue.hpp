@@ -13,8 +13,8 @@ namespace ft {
 
 /// The open intents in the order of taking, and the leased paths that keep some of them back.
 ///
-/// Each intent is filed under a path that it overlaps: at first one of its own, and later the leased one that was
-/// found in its way. A lease closes the whole group under its path, so a take does not walk past what is kept back.
+/// Each intent is filed under a path: at first one of its own, and later the one at which a lease was found in its
+/// way. A lease closes whole groups, so a take does not walk past what is kept back.
 class ReadyQueue {
 public:
     void add(const Intent& intent);
@@ -33,8 +33,9 @@ public:
 private:
     /// Priority plus age, as the time at which an intent of priority 0 would have had to be declared.
     using Rank = std::pair<Time, IntentId>;
-    /// None for intents that name no path.
-    using GroupKey = std::optional<Path>;
+    /// What closes a group: nothing, a lease on exactly its path, or also one on anything inside it.
+    enum class Closer { nothing, exact, within };
+    using GroupKey = std::pair<Closer, Path>;
 
     struct Entry {
         Rank rank;
@@ -44,9 +45,11 @@ private:
 
     void file(const Entry& entry);
     void unfile(const Entry& entry);
-    /// Each change to a group, or to the leases on its path, stands between these two.
+    /// Each change to a group stands between these two.
     void hide(const GroupKey& key);
     void show(const GroupKey& key);
+    /// Opens or closes the groups that a lease on `paths` bears on.
+    void refresh(std::span<const Path> paths);
 
     std::unordered_map<IntentId, Entry> entries_;
     std::map<GroupKey, std::set<Rank>> groups_;

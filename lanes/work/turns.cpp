@@ -2,12 +2,16 @@
 
 #include <fmt/core.h>
 
+#include "lanes/base.hpp"
+
 namespace ft {
 namespace {
 
 constexpr std::chrono::hours struggle_lifetime{1};
 // Twice a quick attempt is too short to cover a network's or a scheduler's hiccup.
 constexpr std::chrono::seconds turn_min{1};
+// Work that comes back after this many of the longest turns is taken for other work. No turn could help it anyway.
+constexpr int attempt_turns_max = 5;
 constexpr std::size_t covered_paths_max = 1000;
 constexpr std::size_t struggle_paths_max = 20;
 
@@ -23,9 +27,36 @@ std::vector<Path> paths_in(const Refusal& refusal) {
     return paths;
 }
 
-/// A listing or a search would freeze a directory or the whole tree, so it is covered only through `troubled`.
-Footprint to_cover(const Proposal& proposal, std::vector<Path> troubled) {
-    Footprint covered{std::move(troubled), Footprint::of(proposal).writes};
+/// Stands for the names directly in `directory`, which a listing reads and an edit of a file leaves alone.
+Path names_in(const Path& directory) {
+    return directory / std::string_view("\0", 1);
+}
+
+/// The files that it changes, and the names of each directory that it adds to or removes from.
+std::vector<Path> writes_of(const Proposal& proposal, const Objects& objects) {
+    Trees trees(objects);
+    std::vector<Path> writes;
+    for (const Step& step : proposal.steps) {
+        for (const Change& change : step.changes) {
+            writes.push_back(change.path);
+            for (Path path = change.path; !path.is_root() && trees.find(step.tree_before, path).exists() !=
+                                                                 trees.find(step.tree_after, path).exists();) {
+                path = path.parent();
+                writes.push_back(names_in(path));
+            }
+        }
+    }
+    return writes;
+}
+
+/// Most listings and searches never go stale, so they are covered only where they have sent the work back.
+Footprint to_cover(const Proposal& proposal, const Refusal& refusal) {
+    Footprint covered{paths_in(refusal), Footprint::of(proposal).writes};
+    for (std::size_t at = 0; at < refusal.paths.size(); ++at) {
+        if (refusal.paths[at].path.str().ends_with('/')) {
+            covered.reads[at] = names_in(covered.reads[at]);
+        }
+    }
     for (const Read& read : proposal.reads) {
         if (read.kind != Read::Kind::listing && read.kind != Read::Kind::search) {
             covered.reads.push_back(read.path);
@@ -34,6 +65,17 @@ Footprint to_cover(const Proposal& proposal, std::vector<Path> troubled) {
     covered.reads.resize(std::min(covered.reads.size(), covered_paths_max));
     covered.writes.resize(std::min(covered.writes.size(), covered_paths_max));
     return covered;
+}
+
+/// The latest trouble first. The earlier is kept, because a pusher may go back and forth between pieces of work.
+std::vector<Path> joined(std::vector<Path> latest, const std::vector<Path>& earlier) {
+    for (const Path& path : earlier) {
+        if (std::ranges::find(latest, path) == latest.end()) {
+            latest.push_back(path);
+        }
+    }
+    latest.resize(std::min(latest.size(), struggle_paths_max));
+    return latest;
 }
 
 bool touches(const Proposal& proposal, const std::vector<Path>& paths) {
@@ -61,10 +103,10 @@ Turns::Turns(const Ledger& ledger) {
     });
 }
 
-std::optional<std::string> Turns::park(ProposalId id, const Ticket& ticket) {
+std::optional<std::string> Turns::park(ProposalId id, const Ticket& ticket, const Objects& objects) {
     const std::string& pusher = ticket.submission.pusher.id;
     const auto own = struggles_.find(pusher);
-    Footprint writes{{}, ticket.proposal ? Footprint::of(*ticket.proposal).writes : std::vector<Path>{}};
+    Footprint writes{{}, ticket.proposal ? writes_of(*ticket.proposal, objects) : std::vector<Path>{}};
     const Struggle* ahead = nullptr;
     // If two holders' redone work strays into each other's paths, the older goes first, so that they cannot deadlock.
     if (!running_.any_clash(writes, [&](const std::string& holder) {
@@ -91,34 +133,45 @@ bool Turns::refused(ProposalId id, const Ticket& ticket, Refusal& refusal, Cycle
         return false;
     }
     const std::vector<Path> troubled = paths_in(refusal);
-    Struggle next{submission.pusher, submission.arrived, cycle.time(), cycle.ledger().head.height, troubled, {}, {}};
-    next.paths.resize(std::min(next.paths.size(), struggle_paths_max));
-    const auto before = struggles_.find(pusher);
-    if (before == struggles_.end() ||
-        (!touches(*ticket.proposal, before->second.paths) && !overlap(before->second.paths, troubled))) {
+    const auto found = struggles_.find(pusher);
+    const bool is_recent =
+        found != struggles_.end() &&
+        submission.arrived <= found->second.told + attempt_turns_max * cycle.policy().leases().turn_max;
+    const Struggle last = is_recent ? found->second : Struggle{};
+    Struggle next{.pusher = submission.pusher,
+                  .first_arrived = is_recent ? last.first_arrived : submission.arrived,
+                  .told = cycle.time(),
+                  .height = cycle.ledger().head.height,
+                  .paths = joined(troubled, last.paths),
+                  .base_height = trunk_within(ticket.proposal->base, cycle.ledger())};
+    if (!touches(*ticket.proposal, last.paths) && !overlap(last.paths, troubled)) {
         end_turn(pusher, cycle);
         keep(std::move(next), cycle);
         return false;
     }
-    const Struggle& last = before->second;
-    next.first_arrived = last.first_arrived;
     // Only work that was redone after its refusal, and was overtaken again, has earned a turn.
-    if (submission.arrived >= last.told && moved_after(last.height, refusal, cycle.ledger()) &&
-        seeking_pushers_.insert(pusher).second) {
-        next.covered = to_cover(*ticket.proposal, troubled);
-        const Place place(next.first_arrived, id);
-        sought_.add(next.covered, place);
-        hopeful_.insert(place);
-        seekers_.emplace(id, Seeker{place, std::move(next), submission.arrived - last.told});
-        end_turn(pusher, cycle);
+    const bool was_redone = next.base_height > last.base_height && submission.arrived >= last.told;
+    if (was_redone && moved_after(last.height, refusal, cycle.ledger()) && !seeking_pushers_.contains(pusher)) {
+        next.covered = to_cover(*ticket.proposal, refusal);
+        seek(id, std::move(next), submission.arrived - last.told, cycle);
         return true;
     }
     if (last.turn_ends) {
         tell_of_turn(refusal, *last.turn_ends - cycle.time());
-    } else {
+    } else if (was_redone) {
         keep(std::move(next), cycle);
     }
     return false;
+}
+
+void Turns::seek(ProposalId id, Struggle struggle, std::chrono::milliseconds attempt, Cycle& cycle) {
+    const std::string pusher = struggle.pusher.id;
+    const Place place(struggle.first_arrived, id);
+    seeking_pushers_.insert(pusher);
+    sought_.add(struggle.covered, place);
+    hopeful_.insert(place);
+    seekers_.emplace(id, Seeker{place, std::move(struggle), attempt});
+    end_turn(pusher, cycle);
 }
 
 void Turns::landed(const Ticket& ticket, Cycle& cycle) {

@@ -52,7 +52,7 @@ public:
     [[nodiscard]] bool any_running() const { return !ends_.empty(); }
 
     /// Parks the proposal if another's turn covers what it writes, and then says why.
-    [[nodiscard]] std::optional<std::string> park(ProposalId id, const Ticket& ticket);
+    [[nodiscard]] std::optional<std::string> park(ProposalId id, const Ticket& ticket, const Objects& objects);
 
     /// Takes note of a refusal. True if the proposal now queues for a turn, and is not to be returned yet.
     /// Otherwise `refusal` is told of a turn that its pusher has.
@@ -73,7 +73,7 @@ public:
     [[nodiscard]] std::vector<ProposalId> waiting() const;
 
 private:
-    /// The piece of work of one pusher that has gone back.
+    /// The work of one pusher that has gone back.
     struct Struggle {
         Pusher pusher;
         Time first_arrived;
@@ -81,11 +81,12 @@ private:
         std::uint64_t height = 0;  ///< Of trunk then.
         std::vector<Path> paths;   ///< That sent it back.
         std::optional<Time> turn_ends;
-        Footprint covered;  ///< By its turn.
+        Footprint covered;              ///< By its turn.
+        std::uint64_t base_height = 0;  ///< Of the trunk that it was made on.
 
         static auto fields(auto& self) {
             return std::tie(self.pusher, self.first_arrived, self.told, self.height, self.paths, self.turn_ends,
-                            self.covered.reads, self.covered.writes);
+                            self.covered.reads, self.covered.writes, self.base_height);
         }
     };
 
@@ -98,6 +99,7 @@ private:
         std::chrono::milliseconds attempt{};
     };
 
+    void seek(ProposalId id, Struggle struggle, std::chrono::milliseconds attempt, Cycle& cycle);
     [[nodiscard]] bool can_start(const Seeker& seeker) const;
     void remember(Struggle struggle);
     void keep(Struggle struggle, Cycle& cycle);

@@ -32,12 +32,12 @@ void announce_refusal(Cycle& cycle, const Outcome& outcome, const Refusal& refus
 void Writer::decide(Cycle& cycle, Live& live) {
     lanes_.remove(live.id());
     Ticket& ticket = *live.ticket;
-    if (const auto why =
-            turns_.any_running() && measure_again(cycle, ticket) ? turns_.park(live.id(), ticket) : std::nullopt) {
+    const TicketObjects objects(ticket, cycle.objects(), cycle.ledger());
+    if (const auto why = turns_.any_running() && measure_again(cycle, ticket) ? turns_.park(live.id(), ticket, objects)
+                                                                              : std::nullopt) {
         tell_waiters(live, *why);
         return;
     }
-    const TicketObjects objects(ticket, cycle.objects(), cycle.ledger());
     auto accepted = validate(cycle, ticket, objects);
     if (accepted) {
         land(cycle, live, std::move(*accepted), objects);
@@ -121,6 +121,7 @@ void Writer::settle(Cycle& cycle, ProposalId id, Status status, std::optional<Re
     lanes_.remove(id);
     turns_.leave(id);
     Live live = live_.take(id);
+    desk_.hear(live.outcome.pusher, cycle.time());
     live.outcome.status = status;
     live.outcome.trunk = ledger.head.tip;
     live.outcome.time = cycle.time();

@@ -235,10 +235,10 @@ def test_agents_that_all_increment_one_counter_all_land(make_repo):
 
 
 def test_a_file_that_keeps_colliding_opens_one_split_intent(make_repo):
-    repo = make_repo({"hot": "0\n"})
-    repo.propose({"hot": "first\n"}).landed()
+    repo = make_repo({"hot": "0\n", "Cargo.lock": "0\n"})
+    repo.propose({"hot": "first\n", "Cargo.lock": "first\n"}).landed()
     for _ in range(12):
-        repo.propose({"hot": unique("late")}).refused("conflict")
+        repo.propose({"hot": unique("late"), "Cargo.lock": "late\n"}).refused("conflict")
     [split] = repo.api("GET", "/intents")["items"]
     assert (split["kind"], split["state"], split["paths"]) == ("split", "open", ["hot"])
     repo.clone().land({"hot": "still lands\n"})

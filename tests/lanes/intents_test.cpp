@@ -83,10 +83,12 @@ struct Office {
     std::uint64_t numbers = 0;
 };
 
-bool titles_alike(const std::string& left, const std::string& right) {
+bool titles_alike(const std::string& left, const std::string& right, const std::vector<std::string>& paths = {"a"}) {
+    const Aim first{.title = left, .paths = paths};
+    const Aim second{.title = right, .paths = paths};
     Likeness index;
-    index.add({.id = IntentId{1}, .aim = {.title = left}});
-    return !index.candidates({.title = right}).empty() && alike({.title = left}, {.title = right});
+    index.add({.id = IntentId{1}, .aim = first});
+    return !index.candidates(second).empty() && alike(first, second);
 }
 
 }  // namespace
@@ -171,6 +173,16 @@ TEST_CASE_FIXTURE(Office, "takers wake in their order, only for an intent that i
     CHECK_FALSE(late->has_value());
 }
 
+TEST_CASE_FIXTURE(Office, "a lease that comes after a long wait starts afresh") {
+    declare_on("x");
+    take("busy");
+    const Awaited waiting = wait_for_one("busy", 1h);
+    pass(300s);
+    const IntentId id = declare_on("y");
+    CHECK(id_in(waiting) == id);
+    CHECK(view(id).lease_fades == world.time + 210s);
+}
+
 TEST_CASE_FIXTURE(Office, "a dependency cycle is refused, and withdrawing a dependency calls for a person") {
     const IntentId first = declare({});
     const IntentId second = declare({.after = {{first}}});
@@ -214,6 +226,7 @@ TEST_CASE("titles are alike by their words") {
                                   {"Add caching to queries", "Add a cache to the query"},
                                   {"Fix the login crash", "Fix the login page crash"},
                                   {"Add logging", "add logs"},
+                                  {"Add a rate limiter", "Add rate limiting"},
                                   {"Übersetze die Hilfe", "übersetze die hilfe"}}) {
         CAPTURE(pair.first);
         CHECK(titles_alike(pair.first, pair.second));
@@ -228,11 +241,18 @@ TEST_CASE("titles are alike by their words") {
                                   {"Add the fast path test", "Add the slow path test"},
                                   {"Port to C++", "Port to C#"},
                                   {"Fix tests", "Fix slow tests"},
+                                  {"Fix the sign-in button", "Fix the sign-out button"},
+                                  {"Turn on request logging", "Turn off request logging"},
+                                  {"Add the login page", "Add tests for the login page"},
+                                  {"Run lint before tests", "Run tests before lint"},
+                                  {"Run lint before tests", "Run lint after tests"},
+                                  {"Rename get_user to get_account", "Rename get_account to get_user"},
                                   {"???", "!!!"}}) {
         CAPTURE(pair.first);
         CHECK_FALSE(titles_alike(pair.first, pair.second));
         CHECK_FALSE(titles_alike(pair.second, pair.first));
     }
+    CHECK_FALSE(titles_alike("Fix login crash", "Fix login crash on Android", {}));
 }
 
 TEST_CASE_FIXTURE(Office, "a duplicate is found among many that share its title") {

@@ -95,7 +95,7 @@ class History {
 public:
     History(unsigned seed, Tally& tally) : random_(seed), tally_(&tally) {
         world_.limits.cycle_proposals_max = 1 + pick(6);
-        world_.rules.turns = seed % 2 == 0;
+        world_.rules.turns = seed % 4 != 0;
         for (Agent& agent : agents_) {
             agent = {"agent" + std::to_string(&agent - agents_.data()), world_.tip(), {}, {}};
         }

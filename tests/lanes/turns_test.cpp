@@ -110,10 +110,62 @@ TEST_CASE_FIXTURE(Race, "turns go in the order of first arrival") {
 TEST_CASE_FIXTURE(Race, "pushing the same stale work again, or being overtaken by oneself, earns no turn") {
     const Oid stale = increment();
     REQUIRE_FALSE(overtaken(stale, "slow").landed());
-    CHECK(world.land(stale, "slow").refusal.value().turn_seconds == 0);
-    const Oid both = world.change({{"hot", "7\n"}, {"calm", "7\n"}});
+    CHECK(overtaken(stale, "slow").refusal.value().turn_seconds == 0);
+    const Oid both = world.change({{"hot", "7\n"}, {"calm", "7\n"}}, world.tip());
     REQUIRE(world.land(increment("calm"), "slow").landed());
     CHECK(world.land(both, "slow").refusal.value().turn_seconds == 0);
+}
+
+TEST_CASE_FIXTURE(Race,
+                  "going back and forth between two pieces of work still earns a turn, and a long pause does not") {
+    const auto turn_after_losing = [&](const std::string& file) {
+        const Oid work = increment(file);
+        REQUIRE(world.land(increment(file), "quick").landed());
+        return world.land(work, "slow").refusal.value().turn_seconds;
+    };
+    CHECK(turn_after_losing("hot") == 0);
+    pass(11min);
+    CHECK(turn_after_losing("hot") == 0);
+    CHECK(turn_after_losing("calm") == 0);
+    CHECK(turn_after_losing("hot") > 0);
+}
+
+TEST_CASE_FIXTURE(Race, "a turn on a listing holds back only what changes those names") {
+    for (const std::string name : {"one", "two"}) {
+        const Oid work = world.change({{"index", name}}, world.tip(), "List\n\nFT-Read: ./");
+        REQUIRE(world.land(world.change({{name + "/file", ""}}, world.tip()), "quick").landed());
+        world.time += 30s;
+        CHECK((world.land(work, "slow").refusal.value().turn_seconds > 0) == (name == "two"));
+    }
+    CHECK(world.land(increment(), "quick").landed());
+    CHECK(world.land(world.change({{"one/more", ""}}, world.tip()), "quick").landed());
+    CHECK_FALSE(push(world.change({{"three/deep/file", ""}}, world.tip()), "quick")->has_value());
+}
+
+TEST_CASE_FIXTURE(Race, "a holder whose push waits behind a turn keeps its lease") {
+    world.rules.silence = 5s;
+    REQUIRE(earn_turn("slow", 30s) == 60);
+    const Pusher holder{"holder", "holder", Role::agent};
+    Desk& desk = world.writer().desk();
+    desk.call({IntentCall::Verb::declare, holder, {}, {.title = "Count"}}, [](const auto& /*given*/) {});
+    desk.take(1, {holder, {}, [](const auto& /*given*/) {}});
+    const Pending parked = push(increment(), "holder");
+    pass(30s);
+    CHECK(desk.board().leases().fades(IntentId{1}) > world.time);
+    CHECK_FALSE(parked->has_value());
+}
+
+TEST_CASE_FIXTURE(Race, "a stopping server tells a push that waits on a durable proposal that it stays queued") {
+    REQUIRE(earn_turn("slow", 30s) > 0);
+    const Oid work = increment();
+    REQUIRE(world.land(work, "quick", {.wait = false}).status == Status::queued);
+    const Pending again = push(work, "quick");
+    world.writer().close();
+    world.settle();
+    CHECK(again->value().status == Status::queued);
+    world.restart();
+    pass(60s);
+    CHECK(world.land(work, "quick").landed());
 }
 
 TEST_CASE_FIXTURE(Race, "those who wait go on when the holder is revoked, turns are turned off, or the server stops") {
