@@ -227,7 +227,7 @@ Result<User> Accounts::change_user(const Caller& caller, const std::string& name
         return user;
     }
     user->role = role.value_or(user->role);
-    user->reach = reach.value_or(user->reach);
+    user->reach = std::move(reach).value_or(user->reach);
     auto committed = manages(caller, user->role, user->reach) ? commit({.users = {*user}}) : may_not_manage();
     return committed ? user : pass_on(committed);
 }
