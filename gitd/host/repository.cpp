@@ -82,12 +82,19 @@ void Repository::run_cycle() {
     ++counters.cycles;
     counters.landings += writer_.head().landings - landings_before;
     counters.cycle_microseconds += (std::chrono::steady_clock::now() - start) / std::chrono::microseconds(1);
-    for (Answer& answer : answers) {
-        answer();
-    }
-    if (writer_.head().landings != landings_before) {
-        crash_point("cycle-answered");
-    }
+    const bool has_landed = writer_.head().landings != landings_before;
+    // The writer bounds the rate, and each answer wakes a thread that would take its core. A few are not worth the hop.
+    constexpr std::size_t own_answers_max = 4;
+    const bool hands_over = answers.size() > own_answers_max && !facilities_->stopping;
+    Task tell = [self = shared_from_this(), answers = std::move(answers), has_landed]() mutable {
+        for (Answer& answer : answers) {
+            answer();
+        }
+        if (has_landed) {
+            crash_point("cycle-answered");
+        }
+    };
+    hands_over ? facilities_->pools.requests.post(std::move(tell)) : tell();
 }
 
 void Repository::publish() {

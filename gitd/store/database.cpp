@@ -13,12 +13,15 @@
 
 #include "ft/codec.hpp"
 #include "gitd/os/log.hpp"
+#include "gitd/store/recent_rows.hpp"
 
 namespace ft {
 namespace {
 
 constexpr std::size_t memtable_bytes = 16 * mebibyte;
 constexpr std::size_t block_cache_bytes = 32 * mebibyte;
+// The last push of each of a thousand agents.
+constexpr std::size_t recent_rows_bytes = 8 * mebibyte;
 
 /// A stored value is its row's expiry in Unix seconds, or 0 for none, as a varint, and then the row's own bytes.
 std::string expiry_prefix(const Row& row) {
@@ -149,6 +152,7 @@ struct Database::Parts {
     std::unique_ptr<rocksdb::DB> db;
     std::unique_ptr<rocksdb::ColumnFamilyHandle> state;
     std::unique_ptr<rocksdb::ColumnFamilyHandle> journal;
+    RecentRows recent{recent_rows_bytes};
     std::atomic<bool> failed{false};
 };
 
@@ -188,12 +192,16 @@ Database::~Database() {
 }
 
 std::optional<std::string> Database::get(std::string_view scope, std::string_view key) const {
-    std::string stored;
-    const rocksdb::Status status = parts_->db->Get({}, parts_->state.get(), join(scope, key), &stored);
-    if (status.IsNotFound()) {
-        return std::nullopt;
+    const std::string whole_key = join(scope, key);
+    // No stored value is empty, since each starts with its expiry.
+    std::string stored = parts_->recent.find(whole_key).value_or("");
+    if (stored.empty()) {
+        const rocksdb::Status status = parts_->db->Get({}, parts_->state.get(), whole_key, &stored);
+        if (status.IsNotFound()) {
+            return std::nullopt;
+        }
+        check(status, "reading the state");
     }
-    check(status, "reading the state");
     const auto value = unless_expired(stored, *parts_->clock);
     return value ? std::optional(std::move(stored.erase(0, stored.size() - value->size()))) : std::nullopt;
 }
@@ -226,10 +234,12 @@ Result<void> Database::commit(std::string_view scope, std::span<const Row> rows,
         return std::unexpected(write_obstacle().value());
     }
     rocksdb::WriteBatch batch;
+    std::vector<Row> stored;
+    stored.reserve(rows.size());
     for (const Row& row : rows) {
-        const std::string key = join(scope, row.key);
-        check(row.value ? batch.Put(parts_->state.get(), key, expiry_prefix(row) + *row.value)
-                        : batch.Delete(parts_->state.get(), key),
+        const auto& [key, value, expires] = stored.emplace_back(
+            Row{join(scope, row.key), row.value ? std::optional(expiry_prefix(row) + *row.value) : std::nullopt, {}});
+        check(value ? batch.Put(parts_->state.get(), key, *value) : batch.Delete(parts_->state.get(), key),
               "building a record");
     }
     if (entry != nullptr) {
@@ -243,6 +253,9 @@ Result<void> Database::commit(std::string_view scope, std::span<const Row> rows,
         log_error("the journal failed a write; no more are taken until a restart", {{"cause", status.ToString()}});
         return fail(ErrorKind::uncertain, "the server's disk failed a write, so this may or may not have taken effect",
                     "push the same commit again once the operator has restarted the server; it lands at most once");
+    }
+    for (Row& row : stored) {
+        parts_->recent.written(std::move(row.key), std::move(row.value));
     }
     return {};
 }
@@ -271,6 +284,7 @@ void Database::trim(std::string_view scope, std::span<const std::uint64_t> seque
 }
 
 void Database::drop(std::string_view scope) {
+    parts_->recent.clear();
     for (auto* family : {parts_->state.get(), parts_->journal.get()}) {
         parts_->write("deleting a repository's state",
                       [&] { return parts_->db->DeleteRange({}, family, scope, past_prefix(std::string(scope))); });
