@@ -66,6 +66,10 @@ std::vector<NotedRead> reads_of(const Ticket& ticket, const Step& step, Trees& t
     noted.reserve(reads.size());
     for (const Read& read : reads) {
         noted.push_back(note_read(read, ticket.proposal->base_tree, trees));
+        // A note is public and for ever, and an agent may have searched for a secret without meaning to declare it.
+        if (read.kind == Read::Kind::search && ticket.submission.options.observed) {
+            noted.back().read.text = "sha256:" + to_hex(sha256(read.text));
+        }
     }
     return noted;
 }

@@ -122,7 +122,8 @@ ApiAnswer list_proposals(const Call& call) {
         repository->ask([&](Writer& writer) {
             const auto& live = writer.live().all();
             auto next = std::make_reverse_iterator(before ? live.lower_bound(*before) : live.end());
-            while (next != live.rend() && visit((next++)->second.outcome)) {
+            while (next != live.rend() && visit(next->second.outcome)) {
+                ++next;
             }
         });
     } else {

@@ -99,6 +99,14 @@ void Notebook::take_in(const Attempt& attempt, const Receipt& receipt) {
     for (const Attempt::Write& write : attempt.writes) {
         const Entry landed = trees.find(tree, write.path).leaf();
         const Seen* before = find(write.path);
+        // What it has read since the call is what its next write starts from, and may not have this one in it.
+        if (before != nullptr && before->order > attempt.order && before->entry.id != landed.id) {
+            Seen later = *before;
+            later.written_by = attempt.digest;
+            later.proposal = receipt.proposal;
+            put(later);
+            continue;
+        }
         // One that has edited a part of a file still has not seen the rest.
         const bool knows_all = before == nullptr || before->lines.empty();
         put({.path = write.path,

@@ -52,7 +52,7 @@ std::string_view mcp_tool_list() {
               "description": "Read nothing, and stop relying on this path or search; with neither, on all."}}}},
 
 {"name": "propose", "annotations": {"readOnlyHint": false, "destructiveHint": false, "idempotentHint": true},
- "description": "Lands a change on trunk, or says why not. Read each existing file first. Safe to repeat.",
+ "description": "Lands a change, or says why not. Read each existing file first. Your last call is safe to repeat.",
  "inputSchema": {"required": ["message", "files"], "properties": {
    "message": {"type": "string", "description": "The commit message."},
    "files": {"type": "array", "description": "Each has path and one of: content, base64, old with new, delete.",

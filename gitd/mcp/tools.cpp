@@ -265,7 +265,7 @@ FileEdit edit_in(const Body& file) {
     const bool replaces = file.text("old") || file.text("new");
     const bool deletes = file.flag("delete").value_or(false);
     if (std::ranges::count(std::array{content.has_value(), base64.has_value(), replaces, deletes}, true) != 1 ||
-        edit.path.is_root()) {
+        edit.path.is_root() || file.required_text("path").ends_with('/')) {
         invalid(fmt::format("the item for \"{}\" does not say what becomes of one file", file.required_text("path")),
                 "give a file's path and exactly one of: content, base64, old with new, delete");
     }
@@ -322,9 +322,16 @@ ApiAnswer outcome_answer(Outcome outcome) {
     return {409, one_line(result), {}};
 }
 
+/// The same for a repeat that names another intent or reason, since that is still the same work.
+std::string digest_of(std::string_view arguments) {
+    Json given = Json::parse(arguments);
+    return sha256(one_line(given["message"]) + one_line(given["files"]));
+}
+
 void propose(const Use& use) {
     const Body body = use.body({"message", "files", "intent", "why", "model"});
-    Offer offer{use.caller->pusher, sha256(use.arguments), {}, body.required_text("message")};
+    const std::string message = body.required_text("message");
+    Offer offer{use.caller->pusher, digest_of(use.arguments), {}, message};
     if (trim(offer.message).empty() || offer.message.size() > message_bytes_max || offer.message.contains('\0')) {
         invalid("\"message\" must be text of at most 64 KiB", "say in a line what the change does");
     }

@@ -1,4 +1,5 @@
 """Read capture: from an agent's tool calls to the verdict on its proposal."""
+import hashlib
 import json
 from concurrent.futures import ThreadPoolExecutor
 
@@ -285,3 +286,29 @@ def test_the_hook_succeeds_whatever_it_is_given(project, agent):
     plain = project.clone()
     agent.hook(call | read | {"cwd": str(plain.path)})
     assert not (plain.path / ".git/fasttrunk").exists()
+
+
+@pytest.mark.parametrize("script", ['cd docs && cd "$(git rev-parse --show-toplevel)" && cat src/rate.ts',
+                                    "git grep -n burst origin/main", "git grep burst HEAD -- src",
+                                    "git grep burst -- docs '*.ts'"])
+def test_common_ways_to_name_a_place_are_followed(project, agent, script):
+    agent.bash(script).work()
+    move(project, {"src/rate.ts": "export const burst = 20\n"})
+    assert agent.is_stale() == {"src/rate.ts"}
+
+
+def test_other_lines_of_a_file_do_not_refresh_a_search(project, agent):
+    agent.bash("grep -rn needle src")
+    move(project, {"src/long.ts": numbered(60) + "needle\n"})
+    assert agent.bash("git ft sync", "head -3 src/long.ts").work().is_stale() == {"src/long.ts"}
+    agent.bash("cat src/long.ts").lands()
+
+
+def test_naming_a_branch_does_not_outdate_what_was_just_read(project, agent):
+    move(project, {"src/rate.ts": "export const burst = 20\n"})
+    agent.bash("git ft sync && cat src/rate.ts && git checkout -q -b task").work().lands()
+
+
+def test_a_captured_search_is_not_published(project, agent):
+    noted = project.lineage(agent.bash("grep -r sk_live_51 .").work().lands())
+    assert noted["searches"] == ["sha256:" + hashlib.sha256(b"sk_live_51").hexdigest()]

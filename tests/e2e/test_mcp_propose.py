@@ -201,3 +201,27 @@ def test_proposals_count_against_the_rate_of_pushes(make_repo, start_server):
     agent = Agent(make_repo({"a": "a\n"}, server=start_server(limits={"user_pushes_per_second_max": 1})))
     error = wait_for(lambda: agent.result("propose", change({"b": "b\n"}))["structuredContent"].get("error"), "busy")
     assert (error["code"], error["retryable"]) == ("busy", True)
+
+
+def test_a_read_made_while_a_proposal_waits_does_not_undo_that_proposal(make_repo):
+    repo = make_repo({"text": TEXT})
+    slow, agent = Agent(repo), Agent(repo)
+    for number in (10, 11):
+        slow.read("text")
+        Agent(repo).read("text").land({"text": edit(number, f"quick {number}\n")})
+        slow.refused("conflict", {"text": edit(number, "slow\n")})
+    waiting = agent.read("text").start("propose", **change({"text": edit(1, "first\n")}))
+    wait_for(lambda: repo.proposals("queued") or "first" in repo.files()["text"], "the proposal to arrive")
+    shown = agent.call("read", path="text")["content"]
+    assert not json.loads(waiting.getresponse().read())["result"]["isError"]
+    agent.land({"text": shown.replace("line 20\n", "second\n")})
+    lines = repo.files()["text"].splitlines()
+    assert (lines[0], lines[-1]) == ("first", "second")
+
+
+def test_a_repeat_with_another_reason_lands_nothing(make_repo):
+    repo = make_repo({"text": TEXT})
+    agent = Agent(repo).read("text")
+    files = {"text": edit(3, "line 3\nadded\n")}
+    assert agent.land(files)["proposal"] == agent.land(files, intent="", why="Once more")["proposal"]
+    agent.refused("bad-request", {"folder/": "text"})

@@ -83,8 +83,12 @@ bool add_file_reliances(const Present& present, std::span<const Placed> records,
             reliances.push_back(std::move(reliance));
         }
     }
-    return proper != records.end() &&
-           version_in(present, *proper).id == present.trees->find(present.base, Path(proper->seen->sight.path)).id;
+    // Some of its lines need not include what a search would now find.
+    return std::ranges::any_of(records, [&](const Placed& record) {
+        const agent::Sight& sight = record.seen->sight;
+        return !sight.glance && sight.cuts.empty() &&
+               version_in(present, record).id == present.trees->find(present.base, Path(sight.path)).id;
+    });
 }
 
 }  // namespace ft::client

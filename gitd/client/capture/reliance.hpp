@@ -37,7 +37,7 @@ struct Present {
 };
 
 /// Adds what the reads of one file come to. `records` has the newest first.
-/// Returns whether the agent has read the version that the file has at the present base.
+/// Returns whether the agent has read all of the version that the file has at the present base.
 bool add_file_reliances(const Present& present, std::span<const Placed> records, std::vector<Reliance>& reliances);
 
 /// Turns listings and searches into reads. The server knows only an exact text anywhere, so scopes, patterns and letter

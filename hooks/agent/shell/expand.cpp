@@ -18,6 +18,16 @@ constexpr std::ptrdiff_t wild_levels_max = 4;
 constexpr char field_mark = '\1';
 constexpr char quote_mark = '\2';
 
+/// Empty if `directory` is in no worktree.
+fs::path top_of_worktree(fs::path directory) {
+    for (std::error_code unreadable; directory.has_relative_path(); directory = directory.parent_path()) {
+        if (fs::exists(directory / ".git", unreadable)) {
+            return directory;
+        }
+    }
+    return {};
+}
+
 std::string value_of(const Piece& piece, const Scope& scope) {
     if (piece.kind == Piece::Kind::text) {
         return piece.text;
@@ -28,8 +38,12 @@ std::string value_of(const Piece& piece, const Scope& scope) {
             return found->second;
         }
     }
-    const bool is_here = piece.text == (piece.kind == Piece::Kind::command ? "pwd" : "PWD");
-    return is_here && !scope.directory.empty() ? scope.directory.string() : std::string(1, unknown_mark);
+    const bool is_command = piece.kind == Piece::Kind::command;
+    const fs::path place = piece.text == (is_command ? "pwd" : "PWD") ? scope.directory
+                           : is_command && trim(piece.text) == "git rev-parse --show-toplevel"
+                               ? top_of_worktree(scope.directory)
+                               : fs::path{};
+    return place.empty() ? std::string(1, unknown_mark) : place.string();
 }
 
 /// The word as a pattern in which all that was quoted is escaped.

@@ -102,6 +102,12 @@ Flow grep(const Invocation& call) {
     std::erase_if(flags.operands, [&](const std::string& operand) { return is_git && operand.starts_with(':'); });
     // Files that a command's output names are unknown, and most likely below here.
     std::ranges::replace_if(flags.operands, [](const std::string& operand) { return operand.contains('\0'); }, ".");
+    // For git, a name that is no file or pattern is a revision.
+    std::erase_if(flags.operands, [&](const std::string& operand) {
+        std::error_code unreadable;
+        return is_git && operand.find_first_of("*?") == std::string::npos &&
+               !fs::exists(locate(call.directory, operand), unreadable);
+    });
     Flow output;
     for (const std::string& path : places(call, flags.operands)) {
         const bool folder = is_folder(path);

@@ -209,7 +209,9 @@ private:
             mark(&Sight::before_move, call.arguments[0] == "sync");
             mark(&Sight::before_proposal, call.arguments[0] == "propose");
         }
-        mark(&Sight::before_move, call.program.starts_with("git-") && is_among(call.program.substr(4), head_movers));
+        const bool only_names_a_branch = call.arguments.size() == 2 && is_among(call.arguments[0], "-b -B -c -C");
+        mark(&Sight::before_move,
+             call.program.starts_with("git-") && is_among(call.program.substr(4), head_movers) && !only_names_a_branch);
         const auto output = run_reader(call);
         return output ? output : run_searcher(call);
     }
