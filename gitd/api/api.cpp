@@ -176,7 +176,8 @@ std::optional<std::vector<std::string>> Body::texts(const char* name) const {
 std::optional<Role> Body::role(const char* name) const {
     const auto value = text(name);
     if (value && !role_named(*value)) {
-        invalid(fmt::format("\"{}\" is not a role", name), "the roles are viewer, agent, member, admin and owner");
+        invalid(fmt::format("\"{}\" is not a role", clip(*value, 16)),
+                "the roles are viewer, agent, member, admin and owner");
     }
     return value ? role_named(*value) : std::nullopt;
 }

@@ -1,16 +1,9 @@
 #include "gitd/mcp/tool_list.hpp"
 
 namespace ft {
+namespace {
 
-std::string_view mcp_instructions() {
-    return "FastTrunk lands changes from many agents on one trunk, and you need no git. Take an intent, read what you "
-           "need, then propose the new contents. The server records what you read, and returns your change if that "
-           "has moved: then read the named paths again, redo the change on what is there, and propose again. Release "
-           "or escalate an intent that you will not finish.";
-}
-
-std::string_view mcp_tool_list() {
-    return R"json([
+constexpr std::string_view tools = R"json([
 {"name": "status", "annotations": {"readOnlyHint": true},
  "description": "Shows trunk, the intents that you hold with their notices, and your recorded reads.",
  "inputSchema": {"properties": {
@@ -87,6 +80,18 @@ std::string_view mcp_tool_list() {
    "path": {"type": "string"},
    "line": {"type": "integer", "minimum": 1}}}}
 ])json";
+
+}  // namespace
+
+std::string_view mcp_instructions() {
+    return "FastTrunk lands changes from many agents on one trunk, and you need no git. Take an intent, read what you "
+           "need, then propose the new contents. The server records what you read, and returns your change if that "
+           "has moved: then read the named paths again, redo the change on what is there, and propose again. Release "
+           "or escalate an intent that you will not finish.";
+}
+
+std::string_view mcp_tool_list() {
+    return tools;
 }
 
 }  // namespace ft
