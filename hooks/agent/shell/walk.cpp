@@ -16,6 +16,15 @@ constexpr int scripts_nested_max = 8;
 
 constexpr std::string_view head_movers = "pull rebase merge reset checkout switch";
 
+bool moves_head(const Invocation& call) {
+    if (!call.program.starts_with("git-") || !is_among(call.program.substr(4), head_movers)) {
+        return false;
+    }
+    // A new branch with no start point stays on the same commit.
+    const Flags flags(call.arguments, "");
+    return !is_among(call.program, "git-checkout git-switch") || !flags.has("b B c C") || flags.operands.size() != 1;
+}
+
 /// The name in `NAME=value`, or nothing.
 std::string_view assigned_name(std::string_view word) {
     const std::string_view name = cut(word, '=').first;
@@ -209,9 +218,7 @@ private:
             mark(&Sight::before_move, call.arguments[0] == "sync");
             mark(&Sight::before_proposal, call.arguments[0] == "propose");
         }
-        const bool only_names_a_branch = call.arguments.size() == 2 && is_among(call.arguments[0], "-b -B -c -C");
-        mark(&Sight::before_move,
-             call.program.starts_with("git-") && is_among(call.program.substr(4), head_movers) && !only_names_a_branch);
+        mark(&Sight::before_move, moves_head(call));
         const auto output = run_reader(call);
         return output ? output : run_searcher(call);
     }
