@@ -23,7 +23,7 @@ struct JournaledMoves {
 };
 
 /// Removes what a flush or a repack left half done when the server stopped.
-const fs::path& tidied(const fs::path& directory) {
+fs::path tidied(const fs::path& directory) {
     for (const fs::directory_entry& entry : fs::directory_iterator(directory / "objects/pack")) {
         const std::string name = entry.path().filename().string();
         if (name.starts_with("tmp_") ||

@@ -12,7 +12,7 @@ using RefsByName = std::map<std::string, Ref>;
 std::optional<std::string> in_the_way(const RefsByName& refs, const std::string& name,
                                       const std::set<std::string>& gone) {
     for (auto slash = name.find('/'); slash != std::string::npos; slash = name.find('/', slash + 1)) {
-        if (const std::string above = name.substr(0, slash); refs.contains(above) && !gone.contains(above)) {
+        if (std::string above = name.substr(0, slash); refs.contains(above) && !gone.contains(above)) {
             return above;
         }
     }
