@@ -68,6 +68,7 @@ add_library(ft_server STATIC
     store/move_log.cpp
     store/object_cache.cpp
     store/pack_file.cpp
+    store/pack_readers.cpp
     store/recent_rows.cpp
     store/ref_files.cpp
     store/ref_table.cpp

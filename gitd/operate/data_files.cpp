@@ -3,22 +3,24 @@
 namespace ft {
 namespace {
 
-bool is_transient(const fs::path& path) {
+bool is_transient(const fs::path& root, const fs::path& path) {
     const std::string name = path.filename().string();
     const fs::path parent = path.parent_path();
     if (parent == "state") {
         return name == "LOCK" || name.starts_with("LOG");
     }
     const bool in_repository = parent.parent_path() == "repos";
+    const bool among_packs = parent.parent_path().parent_path().parent_path() == "repos" && parent.filename() == "pack";
+    // A pack without an index has been replaced, or no record refers to it yet.
+    const bool unindexed = path.extension() == ".pack" && !fs::exists((root / path).replace_extension(".idx"));
     return name.ends_with(".lock") || (in_repository && name.starts_with("fasttrunk-")) ||
-           (parent.parent_path().parent_path().parent_path() == "repos" && parent.filename() == "pack" &&
-            name.starts_with("tmp_"));
+           (among_packs && (name.starts_with("tmp_") || unindexed));
 }
 
 /// Follows links, since an operator may have put `repos` or `state` on another disk.
 void gather(const fs::path& root, const fs::path& path, std::vector<fs::path>& paths) {
     const fs::file_status status = fs::status(root / path);
-    if (is_transient(path) || (!fs::is_regular_file(status) && !fs::is_directory(status))) {
+    if (is_transient(root, path) || (!fs::is_regular_file(status) && !fs::is_directory(status))) {
         return;
     }
     paths.push_back(path);

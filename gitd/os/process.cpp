@@ -113,7 +113,7 @@ bool drain(Descriptor& pipe, const Child::Sink& sink) {
 
 }  // namespace
 
-Child::Child(const Command& command) {
+Child::Child(const Command& command) : kept_(command.kept) {
     // Writing to a program that has exited must be an error, not the end of this one.
     [[maybe_unused]] static const auto previous = std::signal(SIGPIPE, SIG_IGN);
     Pipe input;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,6 +18,8 @@ struct Command {
     /// Leaves out this process's `GIT_` variables and the user's and system's git configuration.
     bool isolate_git = false;
     fs::path input_file;  ///< If set, the program reads this instead of a pipe.
+    /// Held until the program has ended, for what must stay in place while it runs.
+    std::shared_ptr<const void> kept;
 };
 
 /// A running program with a pipe on each standard stream. It is killed if it outlives this.
@@ -41,6 +44,7 @@ public:
 private:
     int wait();
 
+    std::shared_ptr<const void> kept_;
     pid_t id_ = -1;
     Descriptor input_;
     Descriptor output_;

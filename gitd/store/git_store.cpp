@@ -349,7 +349,8 @@ Command GitStore::git(std::vector<std::string> arguments) const {
                             "'core.packedGitWindowSize=16m' 'core.packedGitLimit=128m' 'pack.windowMemory=64m' "
                             "'pack.deltaCacheSize=32m' 'pack.threads=2' 'pack.writeReverseIndex=true' "
                             "'uploadpack.allowFilter=true' 'uploadpack.allowAnySHA1InWant=true'"},
-            .isolate_git = true};
+            .isolate_git = true,
+            .kept = readers_.enter()};
 }
 
 std::string alternates_variable(const std::vector<fs::path>& directories) {

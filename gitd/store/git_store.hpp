@@ -10,6 +10,7 @@
 #include "gitd/store/disk_objects.hpp"
 #include "gitd/store/move_log.hpp"
 #include "gitd/store/object_cache.hpp"
+#include "gitd/store/pack_readers.hpp"
 #include "gitd/store/ref_table.hpp"
 #include "gitd/store/spill.hpp"
 #include "gitd/store/trunk_guard.hpp"
@@ -59,13 +60,15 @@ public:
 
     /// Moves a checked pack into the repository, durably.
     void install_pack(const fs::path& pack);
+    /// Takes away a pack whose objects are all in another, sparing the gits that are reading it.
+    void retire_pack(const fs::path& pack) { readers_.retire(pack); }
     /// Frees the memory that serves fetches, for a repository that has gone quiet.
     void forget_moves();
 
     /// Refuses every later record and flushes no more, for a repository that is being deleted.
     void close();
 
-    /// A git command in this repository, with none of the operator's own configuration.
+    /// A git command in this repository, with none of the operator's own configuration. No pack is deleted under it.
     [[nodiscard]] Command git(std::vector<std::string> arguments) const;
 
 private:
@@ -96,6 +99,7 @@ private:
     Database* database_;
     ObjectCache* cache_;
     DiskObjects disk_;
+    mutable PackReaders readers_;
     RefFiles files_;
     TrunkGuard guard_;
     RefTable refs_;

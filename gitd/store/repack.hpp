@@ -12,7 +12,7 @@ namespace ft {
 using Abandon = std::function<bool()>;
 
 /// Keeps one repository's packs few and small. Neither job blocks a landing: each writes a new pack beside the old
-/// ones and only then deletes those, as `git repack -d` does under its readers. The two can run at once.
+/// ones and only then retires those. The two can run at once.
 ///
 /// A pack that the server wrote is *fresh*; one that git wrote, which has a `.rev` file, is *settled*.
 class Repacker {

@@ -83,19 +83,33 @@ def test_every_log_line_is_fields_and_none_has_a_token(start_server, make_repo):
     assert "msg=push" in server.log and agent.token[-20:-1] not in server.log
 
 
+def stalled_fetch(server, repo, tip, haves=b""):
+    """Starts a fetch and stops reading. Returns a function that reads the rest into a directory, and checks it."""
+    connection = server.connect()
+    connection.request("POST", f"/{repo.name}.git/git-upload-pack",
+                       packet("command=fetch\n") + DELIMITER + packet(f"want {tip}\n") + haves + packet("done\n")
+                       + FLUSH,
+                       {"Authorization": f"Bearer {server.owner.token}", "Git-Protocol": "version=2",
+                        "Content-Type": "application/x-git-upload-pack-request"})
+    response = connection.getresponse()
+    start = response.read(100_000)
+
+    def finish(directory):
+        run("git", "init", "--quiet", "--bare", directory)
+        run("git", "index-pack", "--stdin", "--strict", cwd=directory,
+            stdin=b"".join(content[1:] for content in packets(start + response.read()) if content[0] == 1))
+        run("git", "rev-list", "--objects", tip, cwd=directory)
+
+    return finish
+
+
 def test_repacking_keeps_packs_few_and_spares_landings_and_a_clone_in_progress(start_server, make_repo, tmp_path):
     server = start_server()
     # More than the sockets and the server will buffer for a client that does not read.
     repo = make_repo({"large": random.Random(1).randbytes(24 << 20)}, server=server)
     agent = repo.clone()
     tip = agent.land({"first": "1\n"})
-    connection = server.connect()
-    connection.request("POST", f"/{repo.name}.git/git-upload-pack",
-                       packet("command=fetch\n") + DELIMITER + packet(f"want {tip}\n") + packet("done\n") + FLUSH,
-                       {"Authorization": f"Bearer {server.owner.token}", "Git-Protocol": "version=2",
-                        "Content-Type": "application/x-git-upload-pack-request"})
-    clone_in_progress = connection.getresponse()
-    received = clone_in_progress.read(100_000)
+    finish_clone = stalled_fetch(server, repo, tip)
 
     def packs():
         return set(repo.bare.glob("objects/pack/*.idx"))
@@ -111,9 +125,21 @@ def test_repacking_keeps_packs_few_and_spares_landings_and_a_clone_in_progress(s
     assert repo.api("POST", "/maintain")["packs"] <= 2
     agent.land({"last": "1\n"})
 
-    received += clone_in_progress.read()
-    run("git", "init", "--quiet", "--bare", tmp_path / "slow")
-    run("git", "index-pack", "--stdin", "--strict", cwd=tmp_path / "slow",
-        stdin=b"".join(content[1:] for content in packets(received) if content[0] == 1))
-    run("git", "rev-list", "--objects", tip, cwd=tmp_path / "slow")
+    finish_clone(tmp_path / "slow")
     assert len(repo.audit()) == 32
+
+
+def test_a_replaced_pack_stays_until_the_git_that_reads_it_has_ended(start_server, make_repo, tmp_path):
+    server = start_server()
+    repo = make_repo({"README": "1\n"}, server=server)
+    agent = repo.clone()
+    # Each pack fits one of git's windows, so git closes it; together they pass its limit, so it opens them again.
+    # The zeros make each file too large for git to search for deltas, which would take minutes.
+    for number in range(11):
+        tip = agent.land({f"large-{number}": random.Random(number).randbytes(14 << 20) + bytes(3 << 20)})
+        assert repo.wire(server.owner).can_fetch(agent.id("HEAD:README"))
+    # With a `have` the fetch is not shared through a file, so git itself waits for the client.
+    finish_fetch = stalled_fetch(server, repo, tip, packet(f"have {'1' * 40}\n"))
+    assert repo.api("POST", "/maintain")["packs"] == 1
+    finish_fetch(tmp_path / "slow")
+    wait_for(lambda: len(list(repo.bare.glob("objects/pack/*.pack"))) == 1, "the replaced packs to be deleted")
