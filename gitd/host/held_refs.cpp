@@ -16,7 +16,7 @@ void HeldRefs::update(const Writer& writer) {
     const std::scoped_lock lock(mutex_);
     for (const auto& [id, held] : held_) {
         if (!now_held.contains(id) && !held.pack.empty()) {
-            delete_pack(held.pack);
+            store_->retire_pack(held.pack);
         }
     }
     held_ = std::move(now_held);

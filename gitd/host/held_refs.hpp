@@ -4,7 +4,7 @@
 #include <mutex>
 
 #include "gitd/os/files.hpp"
-#include "gitd/store/ref_table.hpp"
+#include "gitd/store/git_store.hpp"
 #include "lanes/writer.hpp"
 
 namespace ft {
@@ -13,7 +13,7 @@ namespace ft {
 /// these stay out of the repository, in a directory that git is shown only for callers who have signed in.
 class HeldRefs {
 public:
-    explicit HeldRefs(fs::path scratch) : scratch_(std::move(scratch)) {}
+    HeldRefs(fs::path scratch, GitStore& store) : scratch_(std::move(scratch)), store_(&store) {}
 
     /// Follows what `writer` holds. For the writer's thread; the rest is safe from any.
     void update(const Writer& writer);
@@ -31,6 +31,7 @@ private:
     [[nodiscard]] fs::path write_pack(ProposalId id, const Writer& writer);
 
     fs::path scratch_;
+    GitStore* store_;
     std::optional<ScratchDirectory> directory_;
     mutable std::mutex mutex_;
     std::map<ProposalId, Held> held_;

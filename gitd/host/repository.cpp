@@ -16,7 +16,7 @@ Repository::Repository(RepositorySettings settings, Facilities& facilities)
       context_{settings_.name, settings_.trunk,  &store_,           &state_,           &store_,
                &screen_,       &facilities.keys, &facilities.clock, &facilities.limits},
       writer_(context_),
-      held_(facilities.directory.scratch()),
+      held_(facilities.directory.scratch(), store_),
       repacker_(store_, facilities.directory.scratch()),
       watchers_(std::make_shared<Watchers>(facilities.pools.calls)),
       last_moved_(facilities.clock.now()) {

@@ -1,5 +1,7 @@
 #include "gitd/operate/data_files.hpp"
 
+#include "gitd/store/pack_file.hpp"
+
 namespace ft {
 namespace {
 
@@ -11,10 +13,8 @@ bool is_transient(const fs::path& root, const fs::path& path) {
     }
     const bool in_repository = parent.parent_path() == "repos";
     const bool among_packs = parent.parent_path().parent_path().parent_path() == "repos" && parent.filename() == "pack";
-    // A pack without an index has been replaced, or no record refers to it yet.
-    const bool unindexed = path.extension() == ".pack" && !fs::exists((root / path).replace_extension(".idx"));
     return name.ends_with(".lock") || (in_repository && name.starts_with("fasttrunk-")) ||
-           (among_packs && (name.starts_with("tmp_") || unindexed));
+           (among_packs && (name.starts_with("tmp_") || lacks_index(root / path)));
 }
 
 /// Follows links, since an operator may have put `repos` or `state` on another disk.

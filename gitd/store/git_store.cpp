@@ -25,9 +25,7 @@ struct JournaledMoves {
 /// Removes what a flush or a repack left half done when the server stopped.
 fs::path tidied(const fs::path& directory) {
     for (const fs::directory_entry& entry : fs::directory_iterator(directory / "objects/pack")) {
-        const std::string name = entry.path().filename().string();
-        if (name.starts_with("tmp_") ||
-            (name.starts_with("pack-") && !fs::exists(fs::path(entry.path()).replace_extension(".idx")))) {
+        if (entry.path().filename().string().starts_with("tmp_") || lacks_index(entry.path())) {
             fs::remove(entry.path());
         }
     }
@@ -49,7 +47,7 @@ GitStore::GitStore(Place place, Database& database, ObjectCache& cache)
       disk_(tidied(place_.directory) / "objects"),
       files_(place_.directory, place_.trunk_ref),
       guard_(files_, place_.trunk_ref),
-      spill_(place_.directory) {
+      spill_(place_.directory, readers_) {
     std::vector<Ref> refs;
     for (const auto& [name, id] : files_.read_all()) {
         refs.push_back(describe(name, id));

@@ -60,7 +60,7 @@ public:
 
     /// Moves a checked pack into the repository, durably.
     void install_pack(const fs::path& pack);
-    /// Takes away a pack whose objects are all in another, sparing the gits that are reading it.
+    /// Takes away a pack that no later git needs, sparing the gits that are reading it.
     void retire_pack(const fs::path& pack) { readers_.retire(pack); }
     /// Frees the memory that serves fetches, for a repository that has gone quiet.
     void forget_moves();

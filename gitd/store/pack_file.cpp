@@ -275,10 +275,19 @@ std::vector<fs::path> list_packs(const fs::path& directory) {
     return packs;
 }
 
-void delete_pack(const fs::path& pack) {
-    for (const std::string_view extension : {".idx", ".pack", ".rev", ".bitmap"}) {
+bool lacks_index(const fs::path& file) {
+    return file.filename().string().starts_with("pack-") && !fs::exists(fs::path(file).replace_extension(".idx"));
+}
+
+void hide_pack(const fs::path& pack) {
+    for (const std::string_view extension : {".idx", ".rev", ".bitmap"}) {
         fs::remove(file_of(pack, extension));
     }
+}
+
+void delete_pack(const fs::path& pack) {
+    hide_pack(pack);
+    fs::remove(file_of(pack, ".pack"));
 }
 
 }  // namespace ft

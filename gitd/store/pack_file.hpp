@@ -77,6 +77,12 @@ private:
 /// The packs in `directory`.
 [[nodiscard]] std::vector<fs::path> list_packs(const fs::path& directory);
 
+/// Whether `file` is part of a pack that has been replaced, or that no record refers to yet.
+[[nodiscard]] bool lacks_index(const fs::path& file);
+
+/// Deletes all but the pack's data, so that no git finds it any more.
+void hide_pack(const fs::path& pack);
+
 void delete_pack(const fs::path& pack);
 
 }  // namespace ft

@@ -33,14 +33,15 @@ std::shared_ptr<const void> PackReaders::enter() {
 }
 
 void PackReaders::retire(const fs::path& pack) {
-    for (const std::string_view extension : {".idx", ".rev", ".bitmap"}) {
-        fs::remove(file_of(pack, extension));
-    }
-    const auto retired = std::make_shared<const Retired>(pack);
+    hide_pack(pack);
+    keep(std::make_shared<const Retired>(pack));
+}
+
+void PackReaders::keep(const std::shared_ptr<const void>& files) {
     const std::scoped_lock lock(mutex_);
     for (const auto& known : readers_) {
         if (const auto reader = known.lock()) {
-            reader->push_back(retired);
+            reader->push_back(files);
         }
     }
 }

@@ -17,12 +17,14 @@ public:
     /// Counts as a reader for as long as the result is held.
     [[nodiscard]] std::shared_ptr<const void> enter();
 
-    /// Deletes a pack whose objects are all in another.
+    /// Deletes a pack that no later git needs.
     void retire(const fs::path& pack);
+    /// Holds `files`, whose destructor deletes them, until those that are reading now have ended.
+    void keep(const std::shared_ptr<const void>& files);
 
 private:
     class Retired;
-    using Reader = std::vector<std::shared_ptr<const Retired>>;
+    using Reader = std::vector<std::shared_ptr<const void>>;
 
     std::mutex mutex_;
     std::vector<std::weak_ptr<Reader>> readers_;

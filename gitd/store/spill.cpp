@@ -16,7 +16,7 @@ std::string mark_of(const fs::path& repository) {
 
 }  // namespace
 
-Spill::Spill(fs::path repository) : repository_(std::move(repository)) {
+Spill::Spill(fs::path repository, PackReaders& readers) : repository_(std::move(repository)), readers_(&readers) {
     const std::string mark = mark_of(repository_);
     std::error_code not_ours;
     for (const fs::directory_entry& entry : fs::directory_iterator(memory_directory(), not_ours)) {
@@ -28,7 +28,7 @@ Spill::Spill(fs::path repository) : repository_(std::move(repository)) {
 
 fs::path Spill::hold(const PackBuilder& pack) {
     if (!directory_) {
-        directory_.emplace(memory_directory());
+        directory_ = std::make_shared<const ScratchDirectory>(memory_directory());
     }
     const fs::path packs = directory_->path() / "pack";
     NewFile(directory_->path() / mark_of(repository_)).write({});
@@ -36,10 +36,16 @@ fs::path Spill::hold(const PackBuilder& pack) {
     const fs::path written = pack.write(packs);
     for (const fs::path& earlier : list_packs(packs)) {
         if (earlier != written) {
-            delete_pack(earlier);
+            readers_->retire(earlier);
         }
     }
     return directory_->path();
+}
+
+void Spill::clear() {
+    if (directory_) {
+        readers_->keep(std::exchange(directory_, nullptr));
+    }
 }
 
 }  // namespace ft

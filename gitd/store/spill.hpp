@@ -1,8 +1,7 @@
 #pragma once
 
-#include <optional>
-
 #include "gitd/store/pack_file.hpp"
+#include "gitd/store/pack_readers.hpp"
 
 namespace ft {
 
@@ -10,15 +9,16 @@ namespace ft {
 class Spill {
 public:
     /// Removes what a killed server left of an earlier spill for `repository`.
-    explicit Spill(fs::path repository);
+    Spill(fs::path repository, PackReaders& readers);
 
     /// Makes `pack` all that it holds, and returns the directory.
     [[nodiscard]] fs::path hold(const PackBuilder& pack);
-    void clear() { directory_.reset(); }
+    void clear();
 
 private:
     fs::path repository_;
-    std::optional<ScratchDirectory> directory_;
+    PackReaders* readers_;
+    std::shared_ptr<const ScratchDirectory> directory_;
 };
 
 }  // namespace ft

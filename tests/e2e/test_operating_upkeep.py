@@ -3,7 +3,7 @@ import random
 import re
 import shutil
 
-from harness import POLICY, User, run, wait_for
+from harness import BIN, POLICY, User, run, wait_for
 from harness.wire import DELIMITER, FLUSH, packet, packets
 
 
@@ -103,6 +103,11 @@ def stalled_fetch(server, repo, tip, haves=b""):
     return finish
 
 
+def unshared_stalled_fetch(server, repo, tip):
+    """With a `have` the fetch is not shared through a file, so git itself waits for the client."""
+    return stalled_fetch(server, repo, tip, packet(f"have {'1' * 40}\n"))
+
+
 def test_repacking_keeps_packs_few_and_spares_landings_and_a_clone_in_progress(start_server, make_repo, tmp_path):
     server = start_server()
     # More than the sockets and the server will buffer for a client that does not read.
@@ -138,8 +143,43 @@ def test_a_replaced_pack_stays_until_the_git_that_reads_it_has_ended(start_serve
     for number in range(11):
         tip = agent.land({f"large-{number}": random.Random(number).randbytes(14 << 20) + bytes(3 << 20)})
         assert repo.wire(server.owner).can_fetch(agent.id("HEAD:README"))
-    # With a `have` the fetch is not shared through a file, so git itself waits for the client.
-    finish_fetch = stalled_fetch(server, repo, tip, packet(f"have {'1' * 40}\n"))
+    finish_fetch = unshared_stalled_fetch(server, repo, tip)
     assert repo.api("POST", "/maintain")["packs"] == 1
     finish_fetch(tmp_path / "slow")
     wait_for(lambda: len(list(repo.bare.glob("objects/pack/*.pack"))) == 1, "the replaced packs to be deleted")
+
+
+def test_a_backup_leaves_out_a_replaced_pack_that_waits_for_its_reader(start_server, make_repo, tmp_path):
+    server = start_server()
+    repo = make_repo({"README": "1\n"}, server=server)
+    agent = repo.clone()
+    for number in range(3):
+        tip = agent.land({f"large-{number}": random.Random(number).randbytes(14 << 20) + bytes(3 << 20)})
+        assert repo.wire(server.owner).can_fetch(agent.id("HEAD:README"))
+    finish_fetch = unshared_stalled_fetch(server, repo, tip)
+    repo.api("POST", "/maintain")
+    assert len(list(repo.bare.glob("objects/pack/*.pack"))) > len(list(repo.bare.glob("objects/pack/*.idx")))
+
+    run(BIN / "gitd", "backup", tmp_path / "backup", "--data", server.data)
+    finish_fetch(tmp_path / "slow")
+    run(BIN / "gitd", "restore", tmp_path / "backup", "--data", tmp_path / "restored")
+    run(BIN / "gitd", "check", "--data", tmp_path / "restored")
+    bare = tmp_path / "restored/repos" / repo.bare.name
+    assert all(pack.with_suffix(".idx").exists() for pack in bare.glob("objects/pack/*.pack"))
+    assert run("git", "rev-parse", "main", cwd=bare).stdout.strip() == tip
+
+
+def test_a_withdrawn_proposals_pack_stays_until_the_git_that_reads_it_has_ended(start_server, make_repo, tmp_path):
+    server = start_server()
+    repo = make_repo({"README": "1\n"}, server=server)
+    held = repo.clone().change({POLICY: "", "large": random.Random(1).randbytes(24 << 20)}).refused("held").outcome
+    finish_fetch = unshared_stalled_fetch(server, repo, held["head"])
+    repo.api("POST", f"/proposals/{held['proposal']}/withdraw")
+
+    def held_files(extension):
+        return list(server.data.glob(f"scratch/*/pack/*{extension}"))
+
+    wait_for(lambda: not held_files(".idx"), "the pack to be hidden")
+    assert len(held_files(".pack")) == 1
+    finish_fetch(tmp_path / "slow")
+    wait_for(lambda: not held_files(".pack"), "the pack to be deleted")
