@@ -122,6 +122,7 @@ void add_throughput(CommandLine& line) {
         "  ft-bench throughput --seconds 60 --runs 5                    the sustained rate\n"
         "  ft-bench throughput --agents 1 --runs 5                      the time from request to landed\n"
         "  ft-bench throughput --agents 1000 --rate 1000 --seconds 600  memory over ten minutes\n"
+        "  ft-bench throughput --rules 50 --runs 5                      what screening costs\n"
         "  ft-bench throughput --maintain                               disk after a full repack",
         throughput);
     add_positive(command, "--agents", settings->agents, "Agents, each with one push in flight");
@@ -131,6 +132,8 @@ void add_throughput(CommandLine& line) {
     command->add_flag("--advertise", settings->advertise,
                       "Ask for the ref advertisement before each push, as git does");
     command->add_flag("--maintain", settings->maintain, "Have the server repack in full before disk is measured");
+    add_positive(command, "--rules", settings->rules, "Screen by this many rules, and compare with a run under none");
+    command->add_flag("--danger", settings->danger, "The same for the danger checks");
 }
 
 void add_replay(CommandLine& line) {

@@ -9,6 +9,7 @@ add_library(ft_server STATIC
     api/forms.cpp
     api/intent_routes.cpp
     api/repository_routes.cpp
+    api/review_routes.cpp
     api/server_routes.cpp
     api/work_forms.cpp
     auth/accounts.cpp
@@ -48,6 +49,11 @@ add_library(ft_server STATIC
     operate/snapshot.cpp
     os/log.cpp
     os/pool.cpp
+    review/consultation.cpp
+    review/model_config.cpp
+    review/orders.cpp
+    review/stored_proposal.cpp
+    review/surveyor.cpp
     serve.cpp
     ssh/access.cpp
     ssh/channel.cpp

@@ -1,7 +1,8 @@
 #include "gitd/config.hpp"
 
 #include <fmt/core.h>
-#include <toml++/toml.h>
+
+#include "gitd/review/model_config.hpp"
 
 namespace ft {
 namespace {
@@ -34,6 +35,11 @@ constexpr auto named_limits = std::to_array<NamedLimit>({
     {"idle_seconds_max", &Limits::idle_seconds_max},
     {"clones_running_max", &Limits::clones_running_max},
     {"disk_free_bytes_min", &Limits::disk_free_bytes_min},
+    {"review_diff_bytes_max", &Limits::review_diff_bytes_max},
+    {"model_calls_running_max", &Limits::model_calls_running_max},
+    {"intent_tokens_max", &Limits::intent_tokens_max},
+    {"user_tokens_per_day_max", &Limits::user_tokens_per_day_max},
+    {"repository_tokens_per_day_max", &Limits::repository_tokens_per_day_max},
 });
 static_assert(sizeof(Limits) == named_limits.size() * sizeof(std::uint64_t), "every limit can be set");
 
@@ -78,7 +84,7 @@ Result<void> read_setting(ServerConfig& config, std::string_view name, const tom
     if (std::ranges::find(setting_names, name) == setting_names.end()) {
         return fail(ErrorKind::invalid, "there is no such setting",
                     "the keys are data, http, ssh, tls-cert, tls-key, log-level and webhook-networks; limits go under "
-                    "[limits]");
+                    "[limits], and each model under [[model]]");
     }
     if (!value.is_string()) {
         return fail(ErrorKind::invalid, "the value must be a string",
@@ -93,6 +99,12 @@ Result<void> read_table(ServerConfig& config, const toml::table& table, const fs
             if (auto read = read_table(config, *value.as_table(), file, true); !read) {
                 return read;
             }
+        } else if (!of_limits && key == "model") {
+            auto models = read_models(value, file);
+            if (!models) {
+                return pass_on(models);
+            }
+            config.models = std::move(*models);
         } else if (auto read = of_limits ? read_limit(config.limits, key, value)
                                          : read_setting(config, key, value, file.parent_path());
                    !read) {

@@ -8,6 +8,7 @@
 #include "gitd/http/socket.hpp"
 #include "gitd/os/log.hpp"
 #include "hooks/events/networks.hpp"
+#include "hooks/review/model.hpp"
 
 namespace ft {
 
@@ -20,6 +21,7 @@ struct ServerConfig {
     LogLevel log_level = LogLevel::info;
     Limits limits;
     Networks webhook_networks;
+    std::vector<Model> models;  ///< The one that decides, then the one for when that is unsure.
 };
 
 /// Sets the limit called `name` to `value`: a whole number, with `K`, `M` or `G` for powers of 1024.

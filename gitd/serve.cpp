@@ -9,6 +9,7 @@
 #include "gitd/host/webhooks.hpp"
 #include "gitd/http/http_server.hpp"
 #include "gitd/http/router.hpp"
+#include "gitd/review/surveyor.hpp"
 #include "gitd/ssh/commands.hpp"
 #include "gitd/ssh/ssh_server.hpp"
 
@@ -58,6 +59,7 @@ private:
 void serve_until_signal(const ServerConfig& config, Catalog& catalog, const sigset_t& stopping) {
     Facilities& facilities = catalog.facilities();
     const Upkeep upkeep(catalog);
+    const Surveyor surveyor(catalog);
     UploadPack upload_pack;
     Webhooks webhooks(catalog, config.webhook_networks);
     // A stream on a quiet repository learns here that its token or its client has gone.
@@ -112,7 +114,7 @@ Result<void> serve(const ServerConfig& config) {
     if (!directory) {
         return pass_on(directory);
     }
-    Facilities facilities(std::move(*directory), config.limits);
+    Facilities facilities(std::move(*directory), config.limits, config.models);
     facilities.accounts.provide_owner_token(facilities.directory.owner_token());
     Catalog catalog(facilities);
     const PoolsRunning recovering(facilities);

@@ -6,9 +6,29 @@ add_library(ft_hooks STATIC
     receive/fsck.cpp
     receive/options.cpp
     receive/ref_rules.cpp
+    review/brief.cpp
+    review/budgets.cpp
+    review/lessons.cpp
+    review/model_api.cpp
+    review/model_http.cpp
+    review/panel.cpp
+    review/survey.cpp
+    screen/danger/auth.cpp
+    screen/danger/balance.cpp
+    screen/danger/files.cpp
+    screen/danger/secrets.cpp
+    screen/danger/tests.cpp
+    screen/danger/undoing.cpp
+    screen/file_edits.cpp
+    screen/file_kinds.cpp
+    screen/imports.cpp
+    screen/pattern.cpp
     screen/policy_file.cpp
+    screen/rules.cpp
+    screen/trunk_policy.cpp
     screen/trunk_screen.cpp
 )
 target_link_libraries(ft_hooks PUBLIC ft_lanes
-                      PRIVATE PkgConfig::libcurl PkgConfig::libsodium PkgConfig::re2 tomlplusplus::tomlplusplus)
+                      PRIVATE nlohmann_json::nlohmann_json PkgConfig::libcurl PkgConfig::libsodium PkgConfig::re2
+                              tomlplusplus::tomlplusplus)
 add_subdirectory(agent)

@@ -9,6 +9,10 @@ add_library(ft_lanes STATIC
     merge/line_diff.cpp
     merge/merge_table.cpp
     merge/text_merge.cpp
+    review/cleanups.cpp
+    review/clearance.cpp
+    review/records.cpp
+    review/screening.cpp
     work/aim.cpp
     work/board.cpp
     work/claims.cpp
@@ -21,6 +25,7 @@ add_library(ft_lanes STATIC
     work/ready_queue.cpp
     work/turns.cpp
     writer/admission.cpp
+    writer/rulings.cpp
     writer/verdicts.cpp
     base.cpp
     cycle.cpp

@@ -1,14 +1,18 @@
 #include "lanes/cycle.hpp"
 
-#include <unordered_set>
+#include <fmt/core.h>
 
 #include "lanes/base.hpp"
 #include "lanes/explain.hpp"
 #include "lanes/repeats.hpp"
+#include "lanes/review/clearance.hpp"
+#include "lanes/review/records.hpp"
+#include "lanes/review/screening.hpp"
 #include "lanes/work/feed.hpp"
 #include "notes/git/hash.hpp"
 #include "notes/message.hpp"
 #include "notes/seal.hpp"
+#include "notes/secrets.hpp"
 
 namespace ft {
 namespace {
@@ -28,32 +32,39 @@ std::string kind_of(const Pusher& pusher) {
 NotedIntent note_intent(const Submission& submission, const Intent* intent) {
     const Options& options = submission.options;
     if (intent == nullptr) {
-        return {options.intent, {}, options.why, submission.pusher.user, kind_of(submission.pusher)};
+        return {options.intent, {}, mask_secrets(options.why), submission.pusher.user, kind_of(submission.pusher)};
     }
     std::string why = intent->aim.why;
     if (!options.why.empty() && options.why != why) {
         why.append(why.empty() ? "" : "\n\n").append(options.why);
     }
-    return {options.intent, intent->aim.title, std::move(why), intent->creator.user, kind_of(intent->creator)};
+    return {options.intent, mask_secrets(intent->aim.title), mask_secrets(why), intent->creator.user,
+            kind_of(intent->creator)};
 }
 
 /// The part of a note that is the same for every commit of a proposal.
-NotedProposal describe(const Ticket& ticket, ProposalId id, const Intent* intent) {
+NotedProposal describe(const Ticket& ticket, ProposalId id, const Accepted& accepted) {
     const Submission& submission = ticket.submission;
     const Options& options = submission.options;
+    const std::optional<Order>& order = submission.order;
+    std::vector<Decision> decisions = accepted.decisions;
+    decisions.push_back({layer::deterministic, "land", "fasttrunk", submission.head});
     return {.id = to_string(id),
             .agent_id = submission.pusher.user,
             .agent_kind = kind_of(submission.pusher),
             .model = options.model,
             .lane = ticket.lane,
             .priority = options.priority,
-            .intent = note_intent(submission, intent),
+            .intent = note_intent(submission, accepted.intent),
             .base = ticket.proposal->base,
             .reads = options.observed                 ? "observed"
                      : ticket.proposal->reads.empty() ? "none"
                                                       : "declared",
-            .decisions = {{"deterministic", "land", "fasttrunk", submission.head}},
-            .checks = {{"read-set", true, 0}, {"merge", true, 0}, {"policy", true, 0}}};
+            .decisions = std::move(decisions),
+            .checks = {{"read-set", true, 0}, {"merge", true, 0}, {"policy", true, 0}},
+            .remarks = accepted.noted_remarks,
+            .reverts = order ? order->reverts : Oid{},
+            .learned_from = order && !order->reverts ? to_string(order->about) : ""};
 }
 
 /// A commit's note has the reads of the options and of its own trailers.
@@ -67,7 +78,7 @@ std::vector<NotedRead> reads_of(const Ticket& ticket, const Step& step, Trees& t
     for (const Read& read : reads) {
         noted.push_back(note_read(read, ticket.proposal->base_tree, trees));
         // A note is public and for ever, and an agent may have searched for a secret without meaning to declare it.
-        if (read.kind == Read::Kind::search && ticket.submission.options.observed) {
+        if (read.kind == Read::Kind::search && (ticket.submission.options.observed || secret_in(read.text))) {
             noted.back().read.text = "sha256:" + to_hex(sha256(read.text));
         }
     }
@@ -92,28 +103,43 @@ bool Cycle::full() const {
     return policy_changed_ || landed_.size_bytes() + notes_.size_bytes() > cycle_bytes_max;
 }
 
-Refusable<Accepted> Cycle::decide(Ticket& ticket, const Objects& objects) {
+Refusable<void> Cycle::check_is_new(Ticket& ticket, const Objects& objects) {
     const Submission& submission = ticket.submission;
     if (auto measured = remeasure(ticket, ledger_, objects, *context_->limits); !measured) {
-        return pass_on(measured);
+        return measured;
     }
     const Proposal& proposal = *ticket.proposal;
     if (!submission.options.reland) {
         if (auto fresh = check_for_repeats(proposal, submission.pusher, ledger_, objects); !fresh) {
-            return pass_on(fresh);
+            return fresh;
         }
     }
+    if (const Oid reverter = submission.order ? reverter_of(ledger_, submission.order->reverts) : Oid{}) {
+        return refuse(Code::already_landed, fmt::format("{} has reverted it already", reverter.abbreviated()),
+                      "to bring it back, revert that one");
+    }
     if (auto sound = check_merged_trunk(proposal, ledger_); !sound) {
-        return pass_on(sound);
+        return sound;
     }
-    if (proposal.steps.back().tree_after == proposal.base_tree) {
-        return changes_nothing();
+    return proposal.steps.back().tree_after == proposal.base_tree ? changes_nothing() : Refusable<void>{};
+}
+
+Refusable<Accepted> Cycle::decide(Ticket& ticket, Review& review, const Objects& objects) {
+    if (auto is_new = check_is_new(ticket, objects); !is_new) {
+        return pass_on(is_new);
     }
-    auto remarks = policy().screen(proposal.steps, submission.pusher, objects);
-    if (!remarks) {
-        return pass_on(remarks);
-    }
+    const Submission& submission = ticket.submission;
+    const Proposal& proposal = *ticket.proposal;
     const RebaseRules rules{submission.options.merge, policy().keeps_both_insertions()};
+    auto screening = screen_as_pushed(ticket, policy_, ledger_, objects);
+    if (auto recalled = screening ? recall_rejections(*screening, ticket, ledger_) : pass_on(screening); !recalled) {
+        return pass_on(recalled);
+    }
+    if (still_awaited(screening->concerns, review.decisions, context_->screen->has_models()) ==
+        Review::Awaits::person) {
+        return std::unexpected(
+            ask(review, Review::Awaits::person, {proposal.base, std::move(screening->concerns)}, submission.head));
+    }
     auto rebased = rebase(proposal, ledger_.head.tree, objects, rules, ticket.memo);
     if (!rebased) {
         return std::unexpected(explain(std::move(rebased.error()), ledger_, objects_, context_->trunk));
@@ -121,14 +147,37 @@ Refusable<Accepted> Cycle::decide(Ticket& ticket, const Objects& objects) {
     if (rebased->steps.back().tree_after == ledger_.head.tree) {
         return changes_nothing();
     }
-    // A merge makes content that nobody has screened.
-    if (std::ranges::any_of(rebased->merges, [](const auto& merges) { return !merges.empty(); })) {
-        remarks = policy().screen(rebased->steps, submission.pusher, LayeredObjects(rebased->made, objects));
-        if (!remarks) {
-            return pass_on(remarks);
-        }
+    return clear(ticket, review, std::move(*screening), std::move(*rebased), objects);
+}
+
+/// A model is asked only here, so that no tokens go on a change that could not land.
+Refusable<Accepted> Cycle::clear(Ticket& ticket, Review& review, Screening screening, Rebased rebased,
+                                 const Objects& objects) {
+    const Submission& submission = ticket.submission;
+    const LayeredObjects merged(rebased.made, objects);
+    if (auto screened = screen_merges(screening, ticket, rebased, policy(), merged); !screened) {
+        return pass_on(screened);
     }
-    return Accepted{std::move(*rebased), std::move(*remarks)};
+    const bool has_models = context_->screen->has_models();
+    Shown question{ticket.proposal->base, std::move(screening.concerns)};
+    question.merged = unseen_merges(question.concerns, rebased, review.decisions, merged);
+    const Review::Awaits awaited = question.merged.empty()
+                                       ? still_awaited(question.concerns, review.decisions, has_models)
+                                       : Review::Awaits::person;
+    if (awaited != Review::Awaits::nobody) {
+        return std::unexpected(ask(review, awaited, std::move(question), submission.head));
+    }
+    Accepted accepted{.rebased = std::move(rebased),
+                      .remarks = std::move(screening.remarks),
+                      .decisions = submission.order ? std::vector{submission.order->decision} : review.decisions,
+                      .noted_remarks = remarks_on(question.concerns, has_models),
+                      .watch_for_undoing = screening.watch_for_undoing};
+    std::ranges::copy(accepted.noted_remarks, std::back_inserter(accepted.remarks));
+    if (!screening.proved_by.empty()) {
+        accepted.decisions.push_back({layer::deterministic, "prove", "fasttrunk", submission.head,
+                                      "it is exactly the replacement of the rule " + screening.proved_by});
+    }
+    return accepted;
 }
 
 std::vector<LandedCommit> Cycle::land(const Ticket& ticket, ProposalId id, const Accepted& accepted,
@@ -151,7 +200,7 @@ std::vector<LandedCommit> Cycle::land(const Ticket& ticket, ProposalId id, const
             continue;
         }
         const std::size_t end = &step == &*last ? proposal.commits.size() : at + 1;
-        NotedProposal noted = describe(ticket, id, accepted.intent);
+        NotedProposal noted = describe(ticket, id, accepted);
         noted.read_set = reads_of(ticket, step, trees);
         noted.merged = rebased.merges[at];
         std::remove_copy(&proposal.commits[position], proposal.commits.data() + end, std::back_inserter(noted.folded),
@@ -160,6 +209,10 @@ std::vector<LandedCommit> Cycle::land(const Ticket& ticket, ProposalId id, const
         event.proposal = id;
         event.intent = accepted.intent != nullptr ? accepted.intent->id : IntentId::none;
         commits.push_back({step.original, announce(std::move(event)).commit});
+        if (accepted.watch_for_undoing) {
+            remember_landing(ledger_, {commits.back().to, pusher, ticket.submission.options.intent, time_},
+                             step.changes);
+        }
         for (; position < end; ++position) {
             const Oid& original = proposal.commits[position];
             const Head& head = ledger_.head;
@@ -175,8 +228,11 @@ std::vector<LandedCommit> Cycle::land(const Ticket& ticket, ProposalId id, const
     if (policy_changed_) {
         policy_.reset();
     }
-    keep_originals(ledger_, ticket.submission, ticket.objects, landed_, objects_, time_);
-    advertise_original(ledger_, ticket.submission, proposal.base, time_);
+    // No clone has a commit that the server made, so none builds on it.
+    if (!ticket.submission.order) {
+        keep_originals(ledger_, ticket.submission, ticket.objects, landed_, objects_, time_);
+        advertise_original(ledger_, ticket.submission, proposal.base, time_);
+    }
     return commits;
 }
 
@@ -205,7 +261,9 @@ Event Cycle::add_commit(const Step& step, NotedProposal noted, const Objects& ob
     const Commit original = read_commit(objects, step.original);
     noted.original = step.original;
     noted.original_object = original.signature_header.empty() ? "" : original.object->data;
-    Event event{.kind = Event::Kind::proposal_landed, .user = noted.agent_id, .text = subject_of(original.message)};
+    Event event{.kind = Event::Kind::proposal_landed,
+                .user = noted.agent_id,
+                .text = mask_secrets(subject_of(original.message))};
     noted.intent.title = noted.intent.title.empty() ? event.text : noted.intent.title;
     for (const Change& change : step.changes) {
         noted.write_set.push_back({change.path, change.after});

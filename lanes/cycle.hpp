@@ -13,7 +13,10 @@ namespace ft {
 struct Accepted {
     Rebased rebased;
     std::vector<std::string> remarks;
-    const Intent* intent = nullptr;  ///< The live one that it names.
+    const Intent* intent = nullptr;   ///< The live one that it names.
+    std::vector<Decision> decisions;  ///< Those that came before the one to land.
+    std::vector<std::string> noted_remarks;
+    bool watch_for_undoing = false;
 };
 
 /// The landings that move trunk and notes once, together, as they are being built. Nothing is durable until its record
@@ -30,8 +33,9 @@ public:
     /// It has changed the policy or grown large, and should take no more.
     [[nodiscard]] bool full() const;
 
-    /// Decides `ticket` against trunk as the cycle has it so far, writing nothing.
-    [[nodiscard]] Refusable<Accepted> decide(Ticket& ticket, const Objects& objects);
+    /// Decides `ticket` against trunk as the cycle has it so far, writing nothing. With the code `held`, `review` says
+    /// who is awaited.
+    [[nodiscard]] Refusable<Accepted> decide(Ticket& ticket, Review& review, const Objects& objects);
 
     /// Seals the commits of what `decide` has just accepted onto trunk.
     [[nodiscard]] std::vector<LandedCommit> land(const Ticket& ticket, ProposalId id, const Accepted& accepted,
@@ -44,6 +48,10 @@ public:
     [[nodiscard]] Record finish();
 
 private:
+    [[nodiscard]] Refusable<void> check_is_new(Ticket& ticket, const Objects& objects);
+    /// What is left to decide once the change is known to apply.
+    [[nodiscard]] Refusable<Accepted> clear(Ticket& ticket, Review& review, Screening screening, Rebased rebased,
+                                            const Objects& objects);
     void add_content(const Rebased& rebased, const Objects& objects);
     /// Returns the event that is to announce it.
     Event add_commit(const Step& step, NotedProposal noted, const Objects& objects);

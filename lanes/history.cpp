@@ -7,6 +7,7 @@
 #include "notes/git/commit.hpp"
 #include "notes/message.hpp"
 #include "notes/notes_tree.hpp"
+#include "notes/secrets.hpp"
 
 namespace ft {
 namespace {
@@ -16,14 +17,14 @@ constexpr std::size_t recent_paths_max = 8;
 constexpr std::size_t landings_per_path_max = 3;
 constexpr std::uint64_t recent_walked_max = 8;
 
-std::optional<NotedIntent> intent_of(const Oid& commit, const Head& head, Trees& trees) {
+}  // namespace
+
+std::optional<NotedProposal> lineage_of(const Oid& commit, const Head& head, Trees& trees) {
     const Objects& objects = trees.objects();
     const Oid blob = head.notes ? find_note(trees, read_commit(objects, head.notes).tree, commit) : Oid{};
     auto note = blob ? parse_note(objects.read(blob, ObjectType::blob)->data).value_or(Note{}) : Note{};
-    return note.proposals.empty() ? std::nullopt : std::optional(std::move(note.proposals.front().intent));
+    return note.proposals.empty() ? std::nullopt : std::optional(std::move(note.proposals.front()));
 }
-
-}  // namespace
 
 Entry History::entry_at(std::uint64_t height, const Path& path) {
     if (height == 0) {
@@ -65,7 +66,7 @@ Mover History::mover_at(std::uint64_t height) const {
     const Oid id = ledger_->commit_at(height);
     const Commit commit = read_commit(trees_.objects(), id);
     Mover mover{id,
-                clip(subject_of(commit.message), 120),
+                clip(mask_secrets(subject_of(commit.message)), 120),
                 clip(commit.author.name(), 60),
                 Time(std::chrono::seconds(std::clamp<std::int64_t>(commit.committer.seconds(), 0, 1LL << 40))),
                 {}};
@@ -92,8 +93,8 @@ std::vector<RecentLanding> recent_landings(std::span<const Path> paths, const Le
     std::vector<RecentLanding> landings;
     for (auto& [height, moved] : moves) {
         Mover mover = history.mover_at(height);
-        auto intent = intent_of(mover.commit, ledger.head, history.trees());
-        landings.push_back({std::move(mover), std::move(moved), std::move(intent)});
+        const auto noted = lineage_of(mover.commit, ledger.head, history.trees());
+        landings.push_back({std::move(mover), std::move(moved), noted ? std::optional(noted->intent) : std::nullopt});
     }
     return landings;
 }

@@ -39,6 +39,9 @@ private:
     std::unordered_map<std::uint64_t, Oid> roots_;
 };
 
+/// What the note of `commit` says, if it has one.
+[[nodiscard]] std::optional<NotedProposal> lineage_of(const Oid& commit, const Head& head, Trees& trees);
+
 /// A commit on trunk, and why it was made.
 struct RecentLanding {
     Mover mover;

@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 
 #include "lanes/base.hpp"
-#include "lanes/rebase.hpp"
+#include "lanes/review/screening.hpp"
 
 namespace ft {
 namespace {
@@ -46,6 +46,7 @@ Refusable<void> remeasure(Ticket& ticket, const Ledger& ledger, const Objects& o
     }
     ticket.proposal.reset();
     ticket.memo = {};
+    ticket.screened_by.reset();
     auto proposal = measure(ticket.submission, ledger, objects, limits);
     if (!proposal) {
         return pass_on(proposal);
@@ -84,7 +85,7 @@ Refusable<std::unique_ptr<Ticket>> prepare(Submission submission, const Context&
     }
     const auto policy = context.screen->policy_at(head.tree, objects);
     ticket->lane = choose_lane(*ticket->proposal, *policy);
-    if (needs_line_diffs(*ticket->proposal, head.tree, objects)) {
+    if (screen_as_pushed(*ticket, policy, ledger, objects) && needs_line_diffs(*ticket->proposal, head.tree, objects)) {
         const RebaseRules rules{ticket->submission.options.merge, policy->keeps_both_insertions()};
         std::ignore = rebase(*ticket->proposal, head.tree, objects, rules, ticket->memo);
     }

@@ -56,6 +56,9 @@ struct Ticket {
     std::optional<Proposal> proposal;
     Head measured_at;
     Memo memo;
+    /// What `screening` came from; null if `proposal` has not been screened.
+    std::shared_ptr<const Policy> screened_by;
+    Refusable<Screening> screening;
     std::string lane;
 };
 
@@ -81,7 +84,7 @@ private:
 [[nodiscard]] std::string choose_lane(const Proposal& proposal, const Policy& policy);
 
 /// Does a lane's work on `submission`, on any thread, against a recent `head`: finds its base, picks its lane, and
-/// validates and merges it, so that the writer has only to look again at what has moved since.
+/// screens, validates and merges it, so that the writer has only to look again at what has moved since.
 /// It refuses only what no later trunk could accept; every other verdict is the writer's.
 [[nodiscard]] Refusable<std::unique_ptr<Ticket>> prepare(Submission submission, const Context& context,
                                                          const Head& head);

@@ -23,10 +23,15 @@ void Writer::restore() {
     lanes_ = {};
     released_.clear();
     to_store_.clear();
+    questions_.clear();
+    paused_.clear();
     Ledger(*context_.state, head_).scan(Table::live, {}, [&](std::string_view /*key*/, std::string_view value) {
         Live& live = live_.add(codec::decode<Live>(value));
         live.stored = true;
-        if (live.outcome.status == Status::queued && live.follows == ProposalId::none) {
+        // The budget may have been raised.
+        const bool goes_on =
+            live.outcome.status == Status::queued || live.outcome.review.awaits == Review::Awaits::budget;
+        if (goes_on && live.follows == ProposalId::none) {
             released_.insert(released_.begin(), live.id());
         }
         return true;
@@ -55,7 +60,7 @@ std::optional<Time> Writer::next_due() const {
 }
 
 bool Writer::has_work() const {
-    return !arrivals_.empty() || !withdrawals_.empty() || desk_.has_calls() ||
+    return !arrivals_.empty() || !withdrawals_.empty() || !errands_.empty() || desk_.has_calls() ||
            (!stalled_ && (sweep_ || !released_.empty() || !lanes_.empty())) ||
            next_due().value_or(Time::max()) <= context_.clock->now();
 }
@@ -73,14 +78,21 @@ std::vector<Answer> Writer::run_cycle() {
         committed = fail(ErrorKind::internal, failure.what(), "push again; if it keeps failing, tell the operator");
     }
     stalled_ = !committed;
-    if (!committed) {
-        return answer_failure(committed.error());
-    }
-    std::vector<Answer> answers = desk_.take_answers();
+    std::vector<Answer> answers = committed ? desk_.take_answers() : answer_failure(committed.error());
+    answer_errands(answers, committed);
     for (auto& [waiter, outcome] : std::exchange(answers_, {})) {
         answers.push_back(answer_with(std::move(waiter.reply), std::move(outcome)));
     }
     return answers;
+}
+
+void Writer::answer_errands(std::vector<Answer>& answers, const Result<void>& committed) {
+    for (Errand& errand : std::exchange(errands_, {})) {
+        if (errand.done) {
+            answers.emplace_back(
+                [done = std::move(errand.done), result = committed ? errand.result : committed] { done(result); });
+        }
+    }
 }
 
 void Writer::fill(Cycle& cycle) {
@@ -92,6 +104,9 @@ void Writer::fill(Cycle& cycle) {
         withdraw_now(cycle, withdrawal);
     }
     withdrawals_.clear();
+    for (Errand& errand : errands_) {
+        errand.result = errand.work(cycle);
+    }
     if (std::exchange(sweep_, false)) {
         sweep(cycle);
     }
@@ -112,6 +127,13 @@ void Writer::fill(Cycle& cycle) {
     }
     for (const ProposalId id : closing_ ? turns_.waiting() : std::vector<ProposalId>{}) {
         stop_waiting(cycle, id);
+    }
+    for (auto next = live_.all().begin(); closing_ && next != live_.all().end();) {
+        const ProposalId id = next->first;
+        if (paused_.contains(id) || next->second.outcome.review.awaits == Review::Awaits::model) {
+            stop_waiting(cycle, id);
+        }
+        next = live_.all().upper_bound(id);
     }
 }
 

@@ -7,11 +7,22 @@
 #include "lanes/cycle.hpp"
 #include "lanes/lanes.hpp"
 #include "lanes/live.hpp"
+#include "lanes/review/cleanups.hpp"
 #include "lanes/work/desk.hpp"
 #include "lanes/work/hot_files.hpp"
 #include "lanes/work/turns.hpp"
 
 namespace ft {
+
+/// Learns whether what was asked of the writer has become durable.
+using Done = std::function<void(Result<void>)>;
+
+/// What came of asking the models about a proposal.
+struct ModelsAnswer {
+    std::vector<Decision> decisions;  ///< The last settles it, if it approves or rejects.
+    std::string why_undecided;
+    bool over_budget = false;
+};
 
 /// The one writer of a repository: it admits proposals to lanes, lands them in cycles, and answers for each.
 /// It is not thread-safe, and it waits for nothing but the journal; its host calls it from one queue.
@@ -32,6 +43,19 @@ public:
     void drop_revoked() { sweep_ = true; }
     /// From now on nobody waits for an intent or a turn, because the server is stopping.
     void close();
+
+    /// These five take effect in the next cycle too.
+    /// A person approves or rejects a proposal. If that holds, `lesson` is proposed in the same record; it may be null.
+    void rule_on(ProposalId id, Decision made, std::unique_ptr<Ticket> lesson, Done done);
+    void hear_models(ProposalId id, ModelsAnswer given);
+    /// For a proposal that waits for a budget.
+    void ask_models_again(ProposalId id);
+    /// None resumes.
+    void set_pause(std::optional<Pause> pause, std::string by, Done done);
+    void count_violations(std::vector<Violations> counts, Done done);
+
+    /// The proposals that have come to await a model since the last call. Each is stored, and is to get `hear_models`.
+    [[nodiscard]] std::vector<ProposalId> take_questions() { return std::exchange(questions_, {}); }
 
     /// False also after a failed cycle, until something new comes or `retry` is called.
     [[nodiscard]] bool has_work() const;
@@ -59,6 +83,11 @@ private:
         ProposalId id;
         Waiter waiter;
     };
+    struct Errand {
+        std::move_only_function<Result<void>(Cycle&)> work;
+        Done done;  ///< May be null.
+        Result<void> result;
+    };
 
     void restore();
     void fill(Cycle& cycle);
@@ -69,6 +98,7 @@ private:
     Ticket& ticket_of(Cycle& cycle, Live& live);
     void answer(Waiter& waiter, const Outcome& outcome);
     [[nodiscard]] std::vector<Answer> answer_failure(const Error& error);
+    void answer_errands(std::vector<Answer>& answers, const Result<void>& committed);
 
     // In writer/admission.cpp.
     void admit(Cycle& cycle, Arrival& arrival);
@@ -79,12 +109,20 @@ private:
 
     // In writer/verdicts.cpp.
     void decide(Cycle& cycle, Live& live);
-    [[nodiscard]] Refusable<Accepted> validate(Cycle& cycle, Ticket& ticket, const Objects& objects);
+    [[nodiscard]] Refusable<Accepted> validate(Cycle& cycle, Live& live, const Objects& objects);
     void land(Cycle& cycle, Live& live, Accepted accepted, const Objects& objects);
     void hold(Cycle& cycle, Live& live, Refusal refusal);
     void settle(Cycle& cycle, ProposalId id, Status status, std::optional<Refusal> refusal);
     void withdraw_now(Cycle& cycle, Withdrawal& withdrawal);
     void store(Cycle& cycle, Live& live);
+
+    // In writer/rulings.cpp.
+    [[nodiscard]] Result<void> take_ruling(Cycle& cycle, ProposalId id, Decision made);
+    void take_answer(Cycle& cycle, ProposalId id, ModelsAnswer given);
+    void approve(Cycle& cycle, Live& live, Decision made);
+    void reject(Cycle& cycle, Live& live, Decision made);
+    void release(Live& live);
+    void await_model(Live& live);
 
     Context context_;
     Head head_;
@@ -95,6 +133,10 @@ private:
     HotFiles hot_files_;
     std::vector<Arrival> arrivals_;
     std::vector<Withdrawal> withdrawals_;
+    std::vector<Errand> errands_;
+    std::vector<ProposalId> questions_;
+    /// Live proposals that are out of their lanes until landing is resumed.
+    std::set<ProposalId> paused_;
     /// Live proposals that are to find their base and their lane again.
     std::vector<ProposalId> released_;
     /// Those that must be in this cycle's record if they are still live at its end.

@@ -12,6 +12,7 @@ add_library(ft_notes STATIC
     note.cpp
     notes_tree.cpp
     seal.cpp
+    secrets.cpp
     signature.cpp
     verify.cpp
     verify_history.cpp
@@ -19,4 +20,4 @@ add_library(ft_notes STATIC
 )
 target_link_libraries(ft_notes
     PUBLIC ft_include PkgConfig::libgit2
-    PRIVATE nlohmann_json::nlohmann_json OpenSSL::Crypto PkgConfig::libsodium PkgConfig::libutf8proc)
+    PRIVATE nlohmann_json::nlohmann_json OpenSSL::Crypto PkgConfig::libsodium PkgConfig::libutf8proc PkgConfig::re2)

@@ -63,12 +63,55 @@ json encode(const NotedMerge& merge) {
     return object;
 }
 
+json encode(const Oid& id) {
+    return id.hex();
+}
+
+json encode(const std::string& text) {
+    return to_utf8(text);
+}
+
+/// A note is public and for ever, so it leaves out the lines, which the commit has anyway.
+json encode(const Concern& concern) {
+    json object = concern.path.is_root() ? json::object() : with_path(concern.path.str());
+    object["check"] = concern.check;
+    object["reason"] = to_utf8(concern.reason);
+    return object;
+}
+
+template <typename Item>
+json encode(const std::vector<Item>& items);
+
+json encode(const Shown& shown) {
+    json object;
+    object["base"] = id_or_null(shown.base);
+    object["concerns"] = encode(shown.concerns);
+    if (!shown.merged.empty()) {
+        object["merged"] = encode(shown.merged);
+    }
+    if (!shown.digest.empty()) {
+        object["sha256"] = shown.digest;
+        object["bytes"] = shown.bytes;
+    }
+    return object;
+}
+
 json encode(const Decision& decision) {
     json object;
     object["layer"] = decision.layer;
     object["action"] = decision.action;
-    object["by"] = decision.by;
+    object["by"] = to_utf8(decision.by);
     object["head"] = decision.head.hex();
+    put_text(object, "reason", decision.reason);
+    if (decision.shown) {
+        object["shown"] = encode(*decision.shown);
+    }
+    if (const auto& model = decision.model) {
+        object["model"] = to_utf8(model->name);
+        object["inputTokens"] = model->input_tokens;
+        object["outputTokens"] = model->output_tokens;
+        object["confidenceThousandths"] = model->confidence_thousandths;
+    }
     return object;
 }
 
@@ -88,10 +131,6 @@ json encode(const NotedIntent& intent) {
     put_text(object, "createdBy", intent.created_by);
     put_text(object, "source", intent.source);
     return object;
-}
-
-json encode(const Oid& id) {
-    return id.hex();
 }
 
 template <typename Item>
@@ -138,6 +177,11 @@ json encode(const NotedProposal& proposal) {
     if (!proposal.folded.empty()) {
         object["folded"] = encode(proposal.folded);
     }
+    if (!proposal.remarks.empty()) {
+        object["remarks"] = encode(proposal.remarks);
+    }
+    put_text(object, "reverts", proposal.reverts ? proposal.reverts.hex() : "");
+    put_text(object, "learnedFrom", proposal.learned_from);
     return object;
 }
 
@@ -203,10 +247,6 @@ NotedMerge decode_merge(const json& object) {
             id_of(member(object, "theirs")), id_of(member(object, "result"))};
 }
 
-Decision decode_decision(const json& object) {
-    return {text_of(object, "layer"), text_of(object, "action"), text_of(object, "by"), id_of(member(object, "head"))};
-}
-
 Evidence decode_evidence(const json& object) {
     return {text_of(object, "name"), object.value("ok", false), object.value("ms", std::uint64_t{0})};
 }
@@ -218,6 +258,27 @@ auto decode_list(const json& object, const char* name, Decode decode) {
         items.push_back(decode(item));
     }
     return items;
+}
+
+Concern decode_concern(const json& object) {
+    return {.check = text_of(object, "check"), .path = Path(path_of(object)), .reason = text_of(object, "reason")};
+}
+
+/// Other writers of this format put what they like beside the four fields that it fixes.
+Decision decode_decision(const json& object) {
+    Decision decision{text_of(object, "layer"), text_of(object, "action"), text_of(object, "by"),
+                      id_of(member(object, "head"))};
+    decision.reason = member(object, "reason").is_string() ? text_of(object, "reason") : "";
+    if (const json& shown = member(object, "shown"); shown.contains("concerns")) {
+        decision.shown = {id_of(member(shown, "base")), decode_list(shown, "concerns", decode_concern),
+                          decode_list(shown, "merged", id_of), text_of(shown, "sha256"),
+                          shown.value("bytes", std::uint64_t{0})};
+    }
+    if (object.contains("confidenceThousandths")) {
+        decision.model = {text_of(object, "model"), object.value("inputTokens", std::uint64_t{0}),
+                          object.value("outputTokens", std::uint64_t{0}), object.value("confidenceThousandths", 0U)};
+    }
+    return decision;
 }
 
 NotedProposal decode_proposal(const json& object) {
@@ -241,6 +302,9 @@ NotedProposal decode_proposal(const json& object) {
         .merged = decode_list(object, "merged", decode_merge),
         .decisions = decode_list(object, "decisions", decode_decision),
         .checks = decode_list(member(object, "evidence"), "checks", decode_evidence),
+        .remarks = decode_list(object, "remarks", [](const json& text) { return text.get<std::string>(); }),
+        .reverts = id_of(member(object, "reverts")),
+        .learned_from = text_of(object, "learnedFrom"),
     };
     for (const json& text : member(object, "searches")) {
         proposal.read_set.push_back({.read = {.kind = Read::Kind::search, .text = text.get<std::string>()}});
@@ -262,6 +326,10 @@ std::string encode_note(const Note& note) {
     return object.dump(2) + '\n';
 }
 
+std::string encode_decision(const Decision& decision) {
+    return encode(decision).dump();
+}
+
 Result<Note> parse_note(std::string_view bytes) {
     try {
         const json object = json::parse(bytes);
@@ -277,7 +345,7 @@ Result<Note> parse_note(std::string_view bytes) {
 
 std::optional<std::string> answerable_for(const NotedProposal& proposal) {
     for (const Decision& decision : proposal.decisions) {
-        if (decision.layer == "human" && decision.action == "approve") {
+        if (decision.layer == layer::human && decision.approves()) {
             return decision.by;
         }
     }

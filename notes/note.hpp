@@ -36,13 +36,6 @@ struct NotedMerge {
     Oid result;
 };
 
-struct Decision {
-    std::string layer;   ///< `deterministic`, `llm` or `human`.
-    std::string action;  ///< `land`, or a person's `approve` or `reject`.
-    std::string by;
-    Oid head;
-};
-
 struct Evidence {
     std::string name;
     bool ok = true;
@@ -76,6 +69,9 @@ struct NotedProposal {
     std::vector<NotedMerge> merged;
     std::vector<Decision> decisions;
     std::vector<Evidence> checks;
+    std::vector<std::string> remarks;  ///< What screening noticed and asked nobody about.
+    Oid reverts;
+    std::string learned_from;  ///< For a rule, the proposal whose rejection taught it.
 };
 
 /// The lineage of one landed commit; docs/lineage.md gives its format.
@@ -87,6 +83,9 @@ struct Note {
 
 /// The note's one canonical form, which is what is hashed and signed.
 [[nodiscard]] std::string encode_note(const Note& note);
+
+/// A decision as a note has it, in JSON.
+[[nodiscard]] std::string encode_decision(const Decision& decision);
 
 /// Passes over fields that it does not know, and leaves empty those that are not there.
 [[nodiscard]] Result<Note> parse_note(std::string_view bytes);

@@ -23,6 +23,8 @@ struct ThroughputSettings {
     bool advertise = false;
     bool maintain = false;
     std::size_t baseline_pushes = 200;
+    std::size_t rules = 0;
+    bool danger = false;
 };
 
 struct ReplaySettings {

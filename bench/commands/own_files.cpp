@@ -7,9 +7,20 @@
 #include "bench/drive/push.hpp"
 
 namespace ft::bench {
+namespace {
 
-OwnFiles::OwnFiles(Server& server, const Layout& layout, std::size_t agents)
-    : keys_(server.keys()), layout_(layout), project_(make_project(layout.modules())) {
+Project project_of(const Layout& layout, const std::string& policy) {
+    Files files = layout.modules();
+    if (!policy.empty()) {
+        files.emplace(Path(".fasttrunk/policy.toml"), policy);
+    }
+    return make_project(files);
+}
+
+}  // namespace
+
+OwnFiles::OwnFiles(Server& server, const Layout& layout, std::size_t agents, const std::string& policy)
+    : keys_(server.keys()), layout_(layout), project_(project_of(layout, policy)) {
     if (layout.files < agents) {
         throw Fault(fmt::format("{} agents need as many files, not {}; ask for fewer agents", agents, layout.files));
     }

@@ -15,7 +15,8 @@ namespace ft::bench {
 class OwnFiles final : public Workload {
 public:
     /// Imports a project of that layout into `server`, and adds the agents. It needs a file for each.
-    OwnFiles(Server& server, const Layout& layout, std::size_t agents);
+    /// `policy` is the text of its policy file, if it is to have one.
+    OwnFiles(Server& server, const Layout& layout, std::size_t agents, const std::string& policy = {});
 
     [[nodiscard]] const Project& project() const { return project_; }
     [[nodiscard]] const std::vector<Agent>& agents() const { return agents_; }

@@ -60,13 +60,40 @@ std::string describe_load(const ThroughputSettings& settings, const Layout& layo
                            : "skips the ref advertisement (--advertise includes it)");
 }
 
+/// Rules of each sort, which cover every file that the agents write, and which none of them breaks.
+std::string policy_for(const ThroughputSettings& settings) {
+    constexpr std::array<std::string_view, 5> sorts{
+        R"(forbid = 'console\.log{0}\(')", R"(forbid = '(?i)\b(fixme|hack){0}\b')",
+        R"(forbid = 'export const \w+ = legacy{0}\(.*\);')", "forbid = 'oldName{0}'\nreplace = 'newName{0}'",
+        "imports = ['left-pad-{0}']"};
+    std::string policy = settings.danger ? "[review]\ndanger = true\n" : "";
+    for (std::size_t rule = 0; rule < settings.rules; ++rule) {
+        policy += fmt::format("[[rule]]\nid = 'rule-{}'\npaths = ['package-*/**/*.ts']\n{}\n", rule,
+                              fmt::format(fmt::runtime(sorts.at(rule % sorts.size())), rule));
+    }
+    return policy;
+}
+
+double rate_without_policy(const Rig& rig, const ThroughputSettings& settings, const Layout& layout) {
+    Server server(rig.gitd, rig.scratch / "unscreened");
+    OwnFiles work(server, layout, settings.agents);
+    const Driven driven =
+        Swarm(server, work.agents())
+            .drive(work,
+                   {.seconds = settings.seconds, .pushes_per_second = settings.rate, .advertise = settings.advertise});
+    server.stop();
+    return per(driven.landings, driven.seconds);
+}
+
 }  // namespace
 
 Report throughput(const Rig& rig, const ThroughputSettings& settings) {
     const Layout layout{std::max(Layout{}.files, settings.agents)};
     const Baseline baseline = measure_baseline(rig.scratch / "baseline", layout, settings.baseline_pushes);
+    const std::string policy = policy_for(settings);
+    const double unscreened_rate = policy.empty() ? 0 : rate_without_policy(rig, settings, layout);
     Server server(rig.gitd, rig.scratch / "server");
-    OwnFiles work(server, layout, settings.agents);
+    OwnFiles work(server, layout, settings.agents, policy);
     Swarm swarm(server, work.agents());
 
     Report report;
@@ -83,6 +110,11 @@ Report throughput(const Rig& rig, const ThroughputSettings& settings) {
     const double server_cpu = family_cpu_seconds(server.process()) - server_cpu_before;
 
     report_speed(report, driven, baseline);
+    if (!policy.empty()) {
+        report.add("unscreenedPerSecond", "landings a second with no policy", unscreened_rate);
+        report.add("screenedRatio", "share of that rate which screening keeps",
+                   per(driven.landings, driven.seconds) / unscreened_rate);
+    }
     report.add("busy", "pushes refused as busy, and repeated", work.refused_as_busy());
     report.add("serverCpuUs", "server CPU a landing, with children (us)", per(server_cpu * 1e6, driven.landings));
     report.add("clientCpuUs", "client CPU a landing (us)", per(client_cpu * 1e6, driven.landings));

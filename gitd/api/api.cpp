@@ -83,6 +83,7 @@ Api::Api(Catalog& catalog, Webhooks* webhooks) : catalog_(&catalog), webhooks_(w
     std::ranges::copy(event_routes(), std::back_inserter(routes_));
     std::ranges::copy(intent_routes(), std::back_inserter(routes_));
     std::ranges::copy(repository_routes(), std::back_inserter(routes_));
+    std::ranges::copy(review_routes(), std::back_inserter(routes_));
     std::ranges::copy(server_routes(), std::back_inserter(routes_));
 }
 
@@ -193,6 +194,11 @@ std::optional<std::chrono::milliseconds> Body::seconds(const char* name, std::ch
         invalid(fmt::format("\"{}\" must be {}", name, wanted), "correct the field, or leave it out");
     }
     return std::chrono::ceil<std::chrono::milliseconds>(given);
+}
+
+std::optional<Body> Body::object(const char* name, std::initializer_list<std::string_view> fields) const {
+    const Json* value = field(name, &Json::is_object, "an object");
+    return value != nullptr ? std::optional(Body(value->dump(), fields)) : std::nullopt;
 }
 
 std::optional<std::vector<Body>> Body::objects(const char* name, std::initializer_list<std::string_view> fields) const {

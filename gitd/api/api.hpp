@@ -70,6 +70,7 @@ private:
 [[nodiscard]] std::vector<Route> event_routes();
 [[nodiscard]] std::vector<Route> intent_routes();
 [[nodiscard]] std::vector<Route> repository_routes();
+[[nodiscard]] std::vector<Route> review_routes();
 [[nodiscard]] std::vector<Route> server_routes();
 
 }  // namespace ft

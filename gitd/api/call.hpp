@@ -44,7 +44,8 @@ public:
     [[nodiscard]] std::optional<std::vector<std::string>> texts(const char* name) const;
     [[nodiscard]] std::optional<Role> role(const char* name) const;
     [[nodiscard]] std::optional<std::chrono::milliseconds> seconds(const char* name, std::chrono::seconds most) const;
-    /// A list of objects, each with no other fields than `fields`.
+    /// An object with no other fields than `fields`, and a list of such.
+    [[nodiscard]] std::optional<Body> object(const char* name, std::initializer_list<std::string_view> fields) const;
     [[nodiscard]] std::optional<std::vector<Body>> objects(const char* name,
                                                            std::initializer_list<std::string_view> fields) const;
 
@@ -88,11 +89,14 @@ public:
 [[nodiscard]] std::string one_line(const Json& value);
 /// Runs `work`, and gives what it throws to `responder`. `name` is for the log.
 void guarded(std::string_view name, const Responder& responder, const std::function<void()>& work);
+/// Of the proposal that the second of the call's `parts` names.
+[[nodiscard]] Outcome find_outcome(const Call& call, Repository& repository);
 [[nodiscard]] ApiAnswer answer(const Json& body, unsigned status = 200);
 [[nodiscard]] Json to_json(const Outcome& outcome);
 [[nodiscard]] Json to_json(const Event& event);
 [[nodiscard]] Json to_json(const IntentView& view);
 [[nodiscard]] Json to_json(const RecentLanding& landing);
+[[nodiscard]] Json to_json(const std::optional<Pause>& pause);
 [[nodiscard]] Json to_json(Time time);
 [[nodiscard]] Json to_json(const Oid& id);
 

@@ -60,6 +60,22 @@ void put_refusal(Json& object, const Refusal& refusal) {
     }
 }
 
+Json to_json(const Review& review) {
+    Json object{{"awaits", Review::awaits_names.at(static_cast<std::size_t>(review.awaits))}};
+    Json& concerns = object["concerns"] = Json::array();
+    for (const Concern& concern : review.question.concerns) {
+        concerns.push_back({{"check", concern.check},
+                            {"asks", name_of(concern.asked)},
+                            {"path", concern.path.is_root() ? Json(nullptr) : Json(to_utf8(concern.path.str()))},
+                            {"message", concern.sentence()},
+                            {"lines", concern.quote}});
+    }
+    for (const Decision& decision : review.decisions) {
+        object["decisions"].push_back(Json::parse(encode_decision(decision)));
+    }
+    return object;
+}
+
 }  // namespace
 
 Json to_json(Time time) {
@@ -93,6 +109,9 @@ Json to_json(const Outcome& outcome) {
     }
     if (!outcome.remarks.empty()) {
         object["remarks"] = outcome.remarks;
+    }
+    if (!outcome.review.decisions.empty()) {
+        object["review"] = to_json(outcome.review);
     }
     return object;
 }

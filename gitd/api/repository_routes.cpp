@@ -65,26 +65,13 @@ ApiAnswer show_status(const Call& call) {
                     {"landings", writer.head().landings},
                     {"queued", std::ssize(live) - held},
                     {"held", held},
+                    {"paused", to_json(writer.head().pause)},
                     {"intents", intents},
                     {"lastEvent", std::to_string(writer.head().events)},
                     {"halted", moved ? Json{{"reason", "something other than the server moved trunk on disk"},
                                             {"tip", to_json(*moved)}}
                                      : Json(nullptr)}};
     }));
-}
-
-/// Asks the writer, which also knows those that are waiting in memory, and which answers only between cycles.
-Outcome find_outcome(const Call& call, Repository& repository) {
-    const ProposalId id{parse_number<std::uint64_t>(call.parts[1]).value_or(0)};
-    auto outcome = repository.ask([&](Writer& writer) {
-        const auto live = writer.live().all().find(id);
-        return live != writer.live().all().end() ? live->second.outcome : repository.ledger().outcome(id);
-    });
-    if (!outcome) {
-        throw CallFailed{
-            {ErrorKind::not_found, "there is no such proposal", "returned proposals are forgotten after a week"}};
-    }
-    return std::move(*outcome);
 }
 
 std::optional<Status> status_in_query(const Call& call) {
@@ -148,7 +135,7 @@ ApiAnswer withdraw(const Call& call) {
     });
     const Outcome after = result.get();
     if (after.landed()) {
-        throw CallFailed{{ErrorKind::conflict, "the proposal has already landed", "propose a change that undoes it"}};
+        throw CallFailed{{ErrorKind::conflict, "the proposal has already landed", "undo it with git ft revert"}};
     }
     if (after.refusal && after.refusal->code == Code::busy) {
         throw CallFailed{{ErrorKind::busy, after.refusal->message, after.refusal->hint}};
@@ -195,6 +182,20 @@ ApiAnswer maintain_now(const Call& call) {
 }
 
 }  // namespace
+
+/// Asks the writer, which also knows those that are waiting in memory, and which answers only between cycles.
+Outcome find_outcome(const Call& call, Repository& repository) {
+    const ProposalId id{parse_number<std::uint64_t>(call.parts[1]).value_or(0)};
+    auto outcome = repository.ask([&](Writer& writer) {
+        const auto live = writer.live().all().find(id);
+        return live != writer.live().all().end() ? live->second.outcome : repository.ledger().outcome(id);
+    });
+    if (!outcome) {
+        throw CallFailed{
+            {ErrorKind::not_found, "there is no such proposal", "returned proposals are forgotten after a week"}};
+    }
+    return std::move(*outcome);
+}
 
 std::vector<Route> repository_routes() {
     return {

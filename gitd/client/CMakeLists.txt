@@ -7,11 +7,16 @@ add_executable(git-ft
     capture/read_set.cpp
     capture/recorder.cpp
     capture/surveys.cpp
+    commands/check.cpp
     commands/hook.cpp
+    commands/init.cpp
     commands/intent.cpp
     commands/mcp.cpp
+    commands/pause.cpp
     commands/propose.cpp
     commands/reads.cpp
+    commands/revert.cpp
+    commands/review.cpp
     commands/setup.cpp
     commands/status.cpp
     commands/sync.cpp
@@ -25,6 +30,7 @@ add_executable(git-ft
     sync/same_edit.cpp
     work/bridge.cpp
     work/intents.cpp
+    work/outcomes.cpp
     work/server.cpp
     audit.cpp
     blame.cpp
@@ -42,4 +48,4 @@ add_executable(git-ft
 )
 # Its heavy work is in the libraries and in git, so its own code is built for size, which compiles faster.
 target_compile_options(git-ft PRIVATE -Os)
-target_link_libraries(git-ft PRIVATE ft_agent ft_lanes ft_os CLI11::CLI11 nlohmann_json::nlohmann_json PkgConfig::libcurl)
+target_link_libraries(git-ft PRIVATE ft_agent ft_hooks ft_os CLI11::CLI11 nlohmann_json::nlohmann_json PkgConfig::libcurl)

@@ -42,10 +42,13 @@ void declare(CLI::App& parent, const Subcommand& command, std::vector<Runnable>&
     CLI::App& app = *parent.add_subcommand(command.name, command.summary);
     app.group("Commands")->footer("Examples:\n" + command.examples);
     if (!command.actions.empty()) {
-        app.require_subcommand(1);
+        app.require_subcommand(command.run == nullptr ? 1 : 0, 1);
         for (const Subcommand& action : command.actions) {
             declare(app, action, runnables);
         }
+    }
+    // It is listed after its actions, so it runs only if none of them was named.
+    if (command.run == nullptr) {
         return;
     }
     Declared declared;

@@ -44,7 +44,7 @@ struct Subcommand {
     std::string examples;
     /// Returns the exit code, or throws `Failure`.
     int (*run)(const Arguments&) = nullptr;
-    /// In place of `run`: commands of its own, as in `git ft intent add`.
+    /// Commands of its own, as in `git ft intent add`. With these, `run` is optional, and is for when none is named.
     std::vector<Subcommand> actions;
 };
 

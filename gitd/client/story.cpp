@@ -85,6 +85,12 @@ void say_proposal(const NotedProposal& proposal) {
                                     intent.created_by));
     say_field("why", intent.why.empty() ? "no reason was given" : intent.why);
     say_reads(proposal);
+    for (const Decision& made : proposal.decisions) {
+        if (made.action != "land") {
+            say_field(made.action, fmt::format("{}{}{}", made.by, made.reason.empty() ? "" : ": ", made.reason));
+        }
+    }
+    std::ranges::for_each(proposal.remarks, [](const std::string& remark) { say_field("remark", remark); });
 }
 
 void say_lineage(const Story& story) {
@@ -107,17 +113,21 @@ void say_lineage(const Story& story) {
 
 Json proposal_to_json(const NotedProposal& proposal) {
     const NotedIntent& intent = proposal.intent;
-    return Json::object({{"id", proposal.id},
-                         {"agentId", proposal.agent_id},
-                         {"agentKind", proposal.agent_kind},
-                         {"model", Json::unless_empty(proposal.model)},
-                         {"intent", Json::object({{"id", Json::unless_empty(intent.id)},
-                                                  {"title", intent.title},
-                                                  {"why", Json::unless_empty(intent.why)},
-                                                  {"createdBy", intent.created_by},
-                                                  {"source", intent.source}})},
-                         {"reads", proposal.reads},
-                         {"readSet", Json::array(proposal.read_set, read_to_json)}});
+    return Json::object(
+        {{"id", proposal.id},
+         {"agentId", proposal.agent_id},
+         {"agentKind", proposal.agent_kind},
+         {"model", Json::unless_empty(proposal.model)},
+         {"intent", Json::object({{"id", Json::unless_empty(intent.id)},
+                                  {"title", intent.title},
+                                  {"why", Json::unless_empty(intent.why)},
+                                  {"createdBy", intent.created_by},
+                                  {"source", intent.source}})},
+         {"reads", proposal.reads},
+         {"readSet", Json::array(proposal.read_set, read_to_json)},
+         {"decisions", Json::array(proposal.decisions,
+                                   [](const Decision& made) { return JsonView::parse(encode_decision(made)).json(); })},
+         {"remarks", Json::array(proposal.remarks)}});
 }
 
 }  // namespace

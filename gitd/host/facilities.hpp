@@ -11,17 +11,20 @@
 #include "gitd/os/system_clock.hpp"
 #include "gitd/store/data_directory.hpp"
 #include "gitd/store/object_cache.hpp"
+#include "hooks/review/budgets.hpp"
+#include "hooks/review/model.hpp"
 
 namespace ft {
 
 /// Work is kept apart by how long it may park a thread, so that a slow clone or disk never delays a landing.
 struct Pools {
-    explicit Pools(const Limits& limits) : children("git", limits.clones_running_max) {}
+    explicit Pools(const Limits& limits)
+        : children("git", limits.clones_running_max), models("model", limits.model_calls_running_max) {}
 
     /// Lets all that is under way finish.
     void stop() {
         alarms.stop();
-        for (Pool* pool : {&requests, &calls, &children, &writers}) {
+        for (Pool* pool : {&requests, &calls, &children, &models, &writers}) {
             pool->stop();
         }
     }
@@ -34,6 +37,8 @@ struct Pools {
     Pool calls{"call", 16};
     /// Waits for a git process, and for the client that it serves.
     Pool children;
+    /// Waits for a model.
+    Pool models;
     /// Only hands work to the pools, when its time has come.
     Alarms alarms;
 };
@@ -47,19 +52,25 @@ struct Counters {
     std::atomic<std::uint64_t> fetches_in_process{0};
     std::atomic<std::uint64_t> fetches_by_git{0};
     std::atomic<std::uint64_t> fetches_shared{0};
+    std::atomic<std::uint64_t> model_reviews{0};
+    std::atomic<std::uint64_t> model_tokens{0};
 };
 
 /// What all of one server's repositories have in common. Each part is safe to use from any thread.
 struct Facilities {
-    Facilities(DataDirectory data, const Limits& bounds) : directory(std::move(data)), limits(bounds) {}
+    Facilities(DataDirectory data, const Limits& bounds, std::vector<Model> reviewers = {})
+        : directory(std::move(data)), limits(bounds), models(std::move(reviewers)) {}
 
     const DataDirectory directory;
     const Limits limits;
+    const std::vector<Model> models;
     const SystemClock clock;
     Database database{directory.state(), clock, limits};
     ObjectCache cache{48 * mebibyte};
     Accounts accounts{database, clock};
     SigningKeys keys{directory.keys(), clock};
+    Scope spending{database, "b"};
+    Budgets budgets{spending, spending, clock, limits};
     PushRates rates;
     Counters counters;
     /// Set once, when the server begins to stop. Long work looks at it and gives up.

@@ -2,6 +2,7 @@
 
 #include "gitd/os/crash_point.hpp"
 #include "gitd/os/log.hpp"
+#include "gitd/review/consultation.hpp"
 
 namespace ft {
 
@@ -12,7 +13,8 @@ Repository::Repository(RepositorySettings settings, Facilities& facilities)
       store_({facilities.directory.repositories() / (settings_.name + ".git"), "refs/heads/" + settings_.trunk,
               settings_.id, settings_.scope()},
              facilities.database, facilities.cache),
-      screen_([this](const Pusher& pusher) { return facilities_->accounts.may_still_land(pusher, settings_.name); }),
+      screen_([this](const Pusher& pusher) { return facilities_->accounts.may_still_land(pusher, settings_.name); },
+              !facilities.models.empty()),
       context_{settings_.name, settings_.trunk,  &store_,           &state_,           &store_,
                &screen_,       &facilities.keys, &facilities.clock, &facilities.limits},
       writer_(context_),
@@ -43,6 +45,16 @@ void Repository::post(std::move_only_function<void(Writer&)> task) {
         }
     }
     facilities_->pools.writers.post([self = shared_from_this()] { self->drain(); });
+}
+
+Result<void> Repository::have_done(const std::function<void(Writer&, Done)>& start) {
+    auto promise = std::make_shared<std::promise<Result<void>>>();
+    auto result = promise->get_future();
+    // Only the writer keeps the promise, so a task that is dropped ends the wait.
+    post([&start, promise = std::move(promise)](Writer& writer) mutable {
+        start(writer, [kept = std::move(promise)](Result<void> done) { kept->set_value(std::move(done)); });
+    });
+    return result.get();
 }
 
 /// No timer ticks: a change that finds the writer idle lands at once, and batches form while the last cycle syncs.
@@ -78,6 +90,9 @@ void Repository::run_cycle() {
     const std::uint64_t landings_before = writer_.head().landings;
     std::vector<Answer> answers = writer_.run_cycle();
     publish();
+    for (const ProposalId id : writer_.take_questions()) {
+        consult_models(shared_from_this(), id);
+    }
     Counters& counters = facilities_->counters;
     ++counters.cycles;
     counters.landings += writer_.head().landings - landings_before;

@@ -47,6 +47,9 @@ public:
     /// As of the last cycle. Every reply that has been given is from no later one.
     [[nodiscard]] Head head() const;
     [[nodiscard]] Ledger ledger() const { return {state_, head()}; }
+    [[nodiscard]] std::shared_ptr<const TrunkPolicy> policy_at(const Oid& tree) const {
+        return screen_.trunk_policy_at(tree, store_);
+    }
     /// How long ago trunk last moved.
     [[nodiscard]] std::chrono::milliseconds quiet_for() const;
 
@@ -61,6 +64,9 @@ public:
         post(std::move(task));
         return result.get();
     }
+
+    /// Parks the thread until what `start` asks of the writer is durable, or has failed.
+    [[nodiscard]] Result<void> have_done(const std::function<void(Writer&, Done)>& start);
 
     /// `Writer::set_trunk`, for a task that has the writer, with the new head published before anyone is told.
     [[nodiscard]] Result<void> set_trunk(Writer& writer, const Oid& tip, std::vector<RefMove> moves,

@@ -48,7 +48,9 @@ void put_totals(Page& page, const Counters& counters) {
     page.count("fasttrunk_cycles_total", "Cycles run.", counters.cycles);
     page.gauge("fasttrunk_cycle_seconds_total", "Time spent in cycles.",
                static_cast<double>(counters.cycle_microseconds) / 1e6);
-    for (std::size_t code = 0; code <= static_cast<std::size_t>(Code::withdrawn); ++code) {
+    page.count("fasttrunk_model_reviews_total", "Times that a model was asked about a change.", counters.model_reviews);
+    page.count("fasttrunk_model_tokens_total", "Tokens that models have reported.", counters.model_tokens);
+    for (std::size_t code = 0; code < code_names.size(); ++code) {
         page.count("fasttrunk_refusals_total", "Pushed refs that were refused.", counters.refusals_by_code.at(code),
                    label("code", name_of(static_cast<Code>(code))));
     }

@@ -3,7 +3,6 @@
 #include <map>
 
 #include <fmt/core.h>
-#include <re2/re2.h>
 #include <toml++/toml.h>
 
 #include "ft/limits.hpp"
@@ -12,7 +11,6 @@
 namespace ft {
 namespace {
 
-constexpr std::string_view policy_path = ".fasttrunk/policy.toml";
 constexpr std::size_t policy_bytes_max = mebibyte;
 // toml++ recurses once for each dot of a dotted key, with no bound of its own.
 constexpr std::ptrdiff_t policy_dots_max = 4096;
@@ -27,7 +25,7 @@ struct Mistake {
     throw Mistake{where.begin.line, std::move(what)};
 }
 
-enum class Form { flag, seconds, text, globs, pattern, when, table, tables };
+enum class Form { flag, seconds, text, any_text, globs, pattern, when, asked, table, tables };
 
 struct Key {
     std::string_view name;
@@ -53,6 +51,11 @@ std::optional<std::string> misfit(const toml::node& value, Form form) {
             return unless(value.is_integer() && value.value_or(std::int64_t{0}) >= 0, "a whole number of seconds");
         case Form::text:
             return unless(!text.empty(), "a text in quotes");
+        case Form::any_text:
+            return unless(value.is_string(), "a text in quotes");
+        case Form::asked:
+            return unless(std::ranges::count(asked_names, text) > 0,
+                          R"("person", "model", "model-if-any", "remark" or "off")");
         case Form::globs:
             return unless(is_globs(value), "a list of patterns, such as [\"src/**\"]");
         case Form::when:
@@ -64,17 +67,17 @@ std::optional<std::string> misfit(const toml::node& value, Form form) {
         case Form::pattern:
             break;
     }
-    const RE2 pattern(text, RE2::Quiet);
-    return unless(!text.empty() && pattern.ok(),
-                  pattern.ok() ? "an RE2 pattern in quotes" : "an RE2 pattern: " + pattern.error());
+    const auto pattern = Pattern::parse(text);
+    return unless(!text.empty() && pattern,
+                  pattern ? "an RE2 pattern in quotes" : "an RE2 pattern: " + pattern.error().message);
 }
 
-void check_keys(const toml::table& table, std::string_view prefix, std::initializer_list<Key> keys) {
+void check_keys(const toml::table& table, std::string_view prefix, const std::vector<Key>& keys) {
     for (const auto& [key, value] : table) {
-        const auto* known = std::ranges::find(keys, key.str(), &Key::name);
+        const auto known = std::ranges::find(keys, key.str(), &Key::name);
         if (known == keys.end()) {
             const std::string typed = ascii_lower(key.str());
-            const auto* meant =
+            const auto meant =
                 std::ranges::find_if(keys, [&](const Key& other) { return looks_like(typed, other.name); });
             mistake(key.source(),
                     fmt::format("unknown key \"{}{}\"{}", prefix, key.str(),
@@ -92,7 +95,7 @@ void check_keys(const toml::table& table, std::string_view prefix, std::initiali
 }
 
 /// Checks the table, or each of the tables, under `name`. Returns whether there is any.
-bool check_section(const toml::table& file, std::string_view name, std::initializer_list<Key> keys) {
+bool check_section(const toml::table& file, std::string_view name, const std::vector<Key>& keys) {
     const std::string prefix = std::string(name) + '.';
     if (const toml::table* table = file[name].as_table()) {
         check_keys(*table, prefix, keys);
@@ -121,13 +124,66 @@ void read_lanes(const toml::table& lanes, PolicySettings& settings) {
     }
 }
 
+/// The texts of a list whose form has been checked; none if it is absent.
+std::vector<std::string> texts_of(toml::node_view<const toml::node> list) {
+    std::vector<std::string> texts;
+    for (std::size_t at = 0; list[at]; ++at) {
+        texts.push_back(list[at].value_or(std::string{}));
+    }
+    return texts;
+}
+
+Rule read_rule(const toml::table& table) {
+    Rule rule{.id = table["id"].value_or(std::string{}),
+              .paths = texts_of(table["paths"]),
+              .imports = texts_of(table["imports"]),
+              .replace = table["replace"].value<std::string>(),
+              .hint = table["hint"].value_or(std::string{}),
+              .cleanup = table["cleanup"].value_or(true)};
+    if (const auto forbid = table["forbid"].value<std::string>()) {
+        rule.forbid.emplace(*forbid);
+    } else if (rule.imports.empty() || rule.replace) {
+        mistake(table.source(), rule.replace ? R"("rule.replace" needs "rule.forbid")"
+                                             : R"("rule.forbid" or "rule.imports" is missing)");
+    }
+    if (const auto sound = rule.replace ? rule.forbid->check_replacement(*rule.replace) : Result<void>{}; !sound) {
+        mistake(table["replace"].node()->source(),
+                "\"rule.replace\" does not fit the pattern: " + sound.error().message);
+    }
+    return rule;
+}
+
 void read_rules(const toml::table& file, PolicySettings& settings) {
     if (check_section(file, "rule",
                       {{"id", Form::text, true},
                        {"paths", Form::globs},
-                       {"forbid", Form::pattern, true},
-                       {"hint", Form::text}})) {
-        settings.unenforced.insert("[[rule]]");
+                       {"forbid", Form::pattern},
+                       {"imports", Form::globs},
+                       {"replace", Form::any_text},
+                       {"hint", Form::text},
+                       {"cleanup", Form::flag}})) {
+        for (const toml::node& table : *file["rule"].as_array()) {
+            settings.rules.push_back(read_rule(*table.as_table()));
+        }
+    }
+}
+
+void read_review(const toml::table& file, PolicySettings& settings) {
+    check_section(file, "review", {{"protect", Form::globs}, {"danger", Form::flag}, {"ask", Form::table}});
+    for (const std::string& glob : texts_of(file["review"]["protect"])) {
+        settings.protect.add(glob);
+        settings.protect_folded.add(ascii_lower(glob));
+    }
+    settings.danger = file["review"]["danger"].value_or(false);
+    const auto ask = file["review"]["ask"];
+    std::vector<Key> keys;
+    for (const DangerCheck& check : danger_checks) {
+        keys.push_back({check.name, Form::asked});
+        const auto* name = std::ranges::find(asked_names, ask[check.name].value_or(name_of(check.by_default)));
+        settings.asked.push_back(static_cast<Asked>(name - asked_names.begin()));
+    }
+    if (const toml::table* table = ask.as_table()) {
+        check_keys(*table, "review.ask.", keys);
     }
 }
 
@@ -163,9 +219,7 @@ void read_policy_file(const toml::table& file, PolicySettings& settings) {
     settings.keep_both_insertions = file["merge"]["insertions"].value_or(true);
     read_rules(file, settings);
     read_leases(file, settings.leases);
-    if (check_section(file, "review", {{"protect", Form::globs}, {"danger", Form::flag}})) {
-        settings.unenforced.insert("[review]");
-    }
+    read_review(file, settings);
     if (check_section(file, "check",
                       {{"name", Form::text, true},
                        {"run", Form::text, true},
@@ -192,7 +246,9 @@ Result<void> read_text(std::string_view path, std::string_view text, Reader read
         return at_line(1, "the file is in UTF-16; save it as UTF-8");
     }
     try {
+        const std::size_t known = settings.rules.size();
         reader(toml::parse(text), settings);
+        std::ranges::for_each(std::span(settings.rules).subspan(known), [&](Rule& rule) { rule.file = path; });
         return {};
     } catch (const toml::parse_error& error) {
         return at_line(error.source().begin.line, error.description());
@@ -211,9 +267,32 @@ Result<void> read_entry(Trees& trees, std::string_view path, const Entry& entry,
 
 }  // namespace
 
-Result<PolicySettings> parse_policy(std::string_view text) {
+bool PolicySettings::protects(const Path& path) const {
+    return !protect.empty() && (protect.covers(path) || protect_folded.covers(Path(ascii_lower(path.str()))));
+}
+
+bool PolicySettings::asks_about(std::string_view danger_check) const {
+    const auto* check = std::ranges::find(danger_checks, danger_check, &DangerCheck::name);
+    return danger && asked.at(static_cast<std::size_t>(check - danger_checks.begin())) != Asked::nobody;
+}
+
+std::string toml_text(std::string_view text) {
+    const auto is_control = [](char letter) { return static_cast<unsigned char>(letter) < ' ' || letter == '\x7f'; };
+    // A pattern is easier to read between single quotes, where a backslash stands for itself.
+    if (text.contains('\\') && !text.contains('\'') && std::ranges::none_of(text, is_control)) {
+        return fmt::format("'{}'", text);
+    }
+    std::string written = "\"";
+    for (const char letter : text) {
+        written += is_control(letter) ? fmt::format("\\u{:04x}", int{letter})
+                                      : fmt::format("{}{}", letter == '"' || letter == '\\' ? "\\" : "", letter);
+    }
+    return written + '"';
+}
+
+Result<PolicySettings> parse_policy(std::string_view text, std::string_view path) {
     PolicySettings settings;
-    auto read = read_text(policy_path, text, read_policy_file, settings);
+    auto read = read_text(path, text, read_policy_file, settings);
     return read ? Result<PolicySettings>(std::move(settings)) : pass_on(read);
 }
 

@@ -6,10 +6,13 @@
 #include <vector>
 
 #include "ft/screen.hpp"
-#include "lanes/merge/glob.hpp"
+#include "hooks/screen/danger/danger.hpp"
+#include "hooks/screen/rules.hpp"
 #include "notes/git/tree.hpp"
 
 namespace ft {
+
+inline constexpr std::string_view policy_path = ".fasttrunk/policy.toml";
 
 /// What the files in `.fasttrunk` say.
 struct PolicySettings {
@@ -21,12 +24,24 @@ struct PolicySettings {
     std::vector<Lane> lanes;  ///< In the file's order: the first that covers a path has it.
     bool keep_both_insertions = true;
     LeaseRules leases;
+    std::vector<Rule> rules;
+    GlobList protect;
+    GlobList protect_folded;  ///< The same in lower case.
+    bool danger = false;
+    std::vector<Asked> asked;  ///< For each of `danger_checks`, if `danger` is set.
     /// Settings that are well formed, but that this version does not act on.
     std::set<std::string> unenforced;
+
+    /// In any letter case, because on some file systems each spelling is the same file.
+    [[nodiscard]] bool protects(const Path& path) const;
+    [[nodiscard]] bool asks_about(std::string_view danger_check) const;
 };
 
-/// Reads `text` as `.fasttrunk/policy.toml`. An error names the line and the key.
-[[nodiscard]] Result<PolicySettings> parse_policy(std::string_view text);
+/// Reads `text` as a policy file. An error names `path`, the line and the key.
+[[nodiscard]] Result<PolicySettings> parse_policy(std::string_view text, std::string_view path = policy_path);
+
+/// `text` as a TOML string.
+[[nodiscard]] std::string toml_text(std::string_view text);
 
 /// Reads the policy and the rules from `directory`, which is what a tree holds at `.fasttrunk`.
 [[nodiscard]] Result<PolicySettings> read_policy(Trees& trees, const Entry& directory);

@@ -38,6 +38,9 @@ struct Event {
         intent_conflict,
         lease_expired,
         lease_moved,
+        proposal_approved,
+        trunk_paused,
+        trunk_resumed,
     };
 
     Kind kind = Kind::trunk_set;
@@ -62,7 +65,8 @@ struct Event {
 inline constexpr auto event_names = std::to_array<std::string_view>(
     {"trunk.set", "proposal.landed", "proposal.returned", "proposal.held", "turn.granted", "intent.declared",
      "intent.edited", "intent.opened", "intent.taken", "intent.released", "intent.escalated", "intent.landed",
-     "intent.withdrawn", "intent.conflict", "lease.expired", "lease.moved"});
+     "intent.withdrawn", "intent.conflict", "lease.expired", "lease.moved", "proposal.approved", "trunk.paused",
+     "trunk.resumed"});
 
 [[nodiscard]] inline std::string_view name_of(Event::Kind kind) {
     return event_names.at(static_cast<std::size_t>(kind));

@@ -45,6 +45,15 @@ struct Limits {
     std::uint64_t clones_running_max = 32;
     // Writes stop while there is still room to finish those that were acknowledged.
     std::uint64_t disk_free_bytes_min = 128 * mebibyte;
+
+    // A longer diff goes to a person. This much fits the context of a small local model.
+    std::uint64_t review_diff_bytes_max = 100 * kibibyte;
+    // Each has a thread. More wait their turn.
+    std::uint64_t model_calls_running_max = 32;
+    // The budgets of model review. A day is one of UTC, and a user's budget covers all repositories.
+    std::uint64_t intent_tokens_max = 1'000'000;
+    std::uint64_t user_tokens_per_day_max = 5'000'000;
+    std::uint64_t repository_tokens_per_day_max = 20'000'000;
 };
 
 }  // namespace ft

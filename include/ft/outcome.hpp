@@ -37,7 +37,12 @@ enum class Code {
     rule,
     held,
     withdrawn,
+    rejected,
 };
+
+inline constexpr auto code_names = std::to_array<std::string_view>(
+    {"same-edit", "conflict", "stale-read", "already-landed", "empty", "unrelated", "bad-option", "invalid-object",
+     "too-large", "forbidden", "trunk-protected", "busy", "rule", "held", "withdrawn", "rejected"});
 
 inline constexpr std::array<std::string_view, 4> status_names{"landed", "returned", "queued", "held"};
 
@@ -51,11 +56,7 @@ inline constexpr std::array<std::string_view, 4> status_names{"landed", "returne
 }
 
 [[nodiscard]] inline std::string_view name_of(Code code) {
-    constexpr std::array<std::string_view, 15> names{"same-edit", "conflict",  "stale-read",      "already-landed",
-                                                     "empty",     "unrelated", "bad-option",      "invalid-object",
-                                                     "too-large", "forbidden", "trunk-protected", "busy",
-                                                     "rule",      "held",      "withdrawn"};
-    return names.at(static_cast<std::size_t>(code));
+    return code_names.at(static_cast<std::size_t>(code));
 }
 
 /// The trunk commit that last moved a path.
@@ -130,12 +131,13 @@ struct Outcome {
     std::vector<LandedCommit> commits;
     std::optional<Refusal> refusal;
     std::vector<std::string> remarks;  ///< Worth telling the pusher, whatever the status.
+    Review review;
 
     [[nodiscard]] bool landed() const { return status == Status::landed; }
 
     static auto fields(auto& self) {
         return std::tie(self.status, self.proposal, self.trunk, self.head, self.pusher, self.topic, self.time,
-                        self.commits, self.refusal, self.remarks);
+                        self.commits, self.refusal, self.remarks, self.review);
     }
 };
 

@@ -2,6 +2,7 @@
 
 #include <compare>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <tuple>
 #include <vector>
@@ -9,6 +10,7 @@
 #include "ft/clock.hpp"
 #include "ft/objects.hpp"
 #include "ft/pusher.hpp"
+#include "ft/review.hpp"
 
 namespace ft {
 
@@ -65,6 +67,16 @@ struct Options {
     }
 };
 
+/// Why the server made a commit itself: an admin has reverted a landing, or given a rule with a rejection.
+struct Order {
+    Decision decision;
+    ProposalId about = ProposalId::none;  ///< The proposal that is reverted, or was rejected.
+    Oid reverts;                          ///< None for a rule.
+    std::string reopens;                  ///< The intent that the reverted landing named.
+
+    static auto fields(auto& self) { return std::tie(self.decision, self.about, self.reverts, self.reopens); }
+};
+
 /// A push to a proposal ref whose options and objects have passed their checks.
 struct Submission {
     Pusher pusher;
@@ -76,9 +88,11 @@ struct Submission {
     Time kept_since;
     /// What `head` reaches that is neither in the repository nor kept. Still in quarantine.
     std::vector<NewObject> objects;
+    std::optional<Order> order;
 
     static auto fields(auto& self) {
-        return std::tie(self.pusher, self.head, self.topic, self.options, self.arrived, self.kept_since, self.objects);
+        return std::tie(self.pusher, self.head, self.topic, self.options, self.arrived, self.kept_since, self.objects,
+                        self.order);
     }
 };
 

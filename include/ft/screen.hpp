@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -13,10 +14,12 @@ namespace ft {
 inline constexpr std::string_view policy_directory = ".fasttrunk";
 
 /// Any letter case counts, because on some file systems each spelling is the same directory.
+[[nodiscard]] inline bool is_policy_path(const Path& path) {
+    return equal_ignoring_case(path.first_name(), policy_directory);
+}
+
 [[nodiscard]] inline bool changes_policy(const Step& step) {
-    return std::ranges::any_of(step.changes, [](const Change& change) {
-        return equal_ignoring_case(change.path.first_name(), policy_directory);
-    });
+    return std::ranges::any_of(step.changes, is_policy_path, &Change::path);
 }
 
 /// How agents are steered apart.
@@ -29,6 +32,40 @@ struct LeaseRules {
     std::chrono::seconds turn_max{120};
 
     bool operator==(const LeaseRules&) const = default;
+};
+
+/// A trunk commit that a later change could undo.
+struct PastLanding {
+    static constexpr std::chrono::days recent_for{7};
+
+    Oid commit;
+    Pusher pusher;
+    std::string intent;
+    Time time;
+
+    static auto fields(auto& self) { return std::tie(self.commit, self.pusher, self.intent, self.time); }
+};
+
+class LineDiffs;
+
+/// A change that is to be screened.
+struct Candidate {
+    std::span<const Step> steps;
+    const Pusher* pusher;
+    const Objects* objects;
+    LineDiffs* diffs;
+    /// An admin had the server make it, so it only has to leave a policy that can be read.
+    bool is_ordered = false;
+    /// The recent landings on a path that were for other intents. May be null.
+    std::function<std::vector<PastLanding>(const Path&)> others_landings;
+};
+
+/// What a policy makes of a change that breaks none of its rules.
+struct Screening {
+    std::vector<Concern> concerns;
+    std::vector<std::string> remarks;  ///< For the pusher.
+    std::string proved_by;             ///< The rule whose replacement is all that the change does, if any.
+    bool watch_for_undoing = false;    ///< Its landing is to be among the `others_landings` of later changes.
 };
 
 /// The policy of one version of trunk. Safe to call from any thread.
@@ -47,6 +84,15 @@ public:
     /// A pass may carry remarks for the pusher.
     [[nodiscard]] virtual Refusable<std::vector<std::string>> screen(std::span<const Step> steps, const Pusher& pusher,
                                                                      const Objects& objects) const = 0;
+
+    /// The same in detail, which is what the writer asks. By default, a hold by `screen` is one concern for a person.
+    [[nodiscard]] virtual Refusable<Screening> examine(const Candidate& candidate) const {
+        auto remarks = screen(candidate.steps, *candidate.pusher, *candidate.objects);
+        if (!remarks && remarks.error().code == Code::held) {
+            return Screening{{{.check = "screen", .reason = "is held: " + remarks.error().message}}};
+        }
+        return remarks ? Refusable<Screening>(Screening{.remarks = std::move(*remarks)}) : pass_on(remarks);
+    }
 };
 
 /// What the writer asks of the layers above it before a change may land. Safe to call from any thread.
@@ -60,6 +106,9 @@ public:
 
     /// False once the pusher's token or key has been revoked.
     [[nodiscard]] virtual bool still_allowed(const Pusher& pusher) const = 0;
+
+    /// Whether anyone answers the writer's questions for models.
+    [[nodiscard]] virtual bool has_models() const { return false; }
 };
 
 }  // namespace ft

@@ -31,6 +31,10 @@ enum class Table : char {
     struggles = 'U',
     splits = 'P',
     events = 'E',
+    past_landings = 'Y',
+    rejections = 'J',
+    reverts = 'D',
+    violations = 'X',
 };
 
 /// Where one repository's trunk stands.
@@ -45,10 +49,11 @@ struct Head {
     std::uint64_t proposals = 0;
     std::uint64_t intents = 0;
     std::uint64_t events = 0;
+    std::optional<Pause> pause;
 
     static auto fields(auto& self) {
         return std::tie(self.tip, self.tree, self.notes, self.height, self.epoch, self.landings, self.proposals,
-                        self.intents, self.events);
+                        self.intents, self.events, self.pause);
     }
 };
 

@@ -32,6 +32,7 @@ private:
 class GlobList {
 public:
     void add(std::string_view pattern) { globs_.emplace_back(pattern); }
+    [[nodiscard]] bool empty() const { return globs_.empty(); }
     [[nodiscard]] bool covers(const Path& path) const;
 
 private:

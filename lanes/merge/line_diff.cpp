@@ -5,6 +5,7 @@
 
 #include "notes/encoding.hpp"
 #include "notes/git/libgit2.hpp"
+#include "notes/secrets.hpp"
 
 namespace ft {
 namespace {
@@ -31,7 +32,7 @@ void quote_side(std::string& quote, char sign, const Lines& lines, std::size_t b
     for (std::size_t line = begin; line < shown_end; ++line) {
         std::string_view text = cut(lines.at(line), '\n').first;
         text.remove_suffix(text.ends_with('\r') ? 1 : 0);
-        quote += fmt::format("{}{}\n", sign, clip(text, quoted_line_bytes_max));
+        quote += fmt::format("{}{}\n", sign, clip(mask_secrets(text), quoted_line_bytes_max));
     }
     if (shown_end < end) {
         quote += fmt::format("... {} more lines\n", end - shown_end);

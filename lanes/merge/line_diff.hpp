@@ -59,7 +59,7 @@ struct LineDiff {
 /// Git's test: a zero byte near the start.
 [[nodiscard]] bool is_binary(std::string_view content);
 
-/// `hunks` of `diff` as `-` and `+` lines, clipped to what a person or a model will read.
+/// `hunks` of `diff` as `-` and `+` lines, with secrets masked, clipped to what a person or a model will read.
 [[nodiscard]] std::string quote_hunks(const LineDiff& diff, std::span<const Hunk> hunks);
 
 /// The content of `entry`, which is empty unless it is a file or a symlink.

@@ -20,7 +20,7 @@ constexpr std::size_t counted_paths_max = 20;
 
 bool can_be_split(const Path& file, Cycle& cycle) {
     const Entry entry = Trees(cycle.objects()).find(cycle.ledger().head.tree, file);
-    return entry.is_file() && !is_lockfile(file) && !equal_ignoring_case(file.first_name(), policy_directory) &&
+    return entry.is_file() && !is_lockfile(file) && !is_policy_path(file) &&
            !is_binary(content_of(cycle.objects(), entry)->data);
 }
 

@@ -8,6 +8,10 @@ namespace {
 using Verb = IntentCall::Verb;
 using Kind = Event::Kind;
 
+Pusher server() {
+    return {{}, "fasttrunk", Role::agent};
+}
+
 bool is_holder(const Intent& intent, const Pusher& pusher) {
     return intent.state == Intent::State::taken && intent.holder.id == pusher.id;
 }
@@ -90,8 +94,7 @@ Result<IntentView> Intents::declare(const IntentCall& call) {
 }
 
 IntentId Intents::open(Intent::Kind kind, Aim aim) {
-    return board_->size() < limits_->live_intents_max ? add(kind, std::move(aim), {{}, "fasttrunk", Role::agent})
-                                                      : IntentId::none;
+    return board_->size() < limits_->live_intents_max ? add(kind, std::move(aim), server()) : IntentId::none;
 }
 
 IntentId Intents::add(Intent::Kind kind, Aim aim, const Pusher& by) {
@@ -182,6 +185,53 @@ void Intents::withdraw(Intent intent, const Pusher& by) {
     }
 }
 
+void Intents::close(Intent intent, const std::string& user) {
+    const IntentId id = intent.id;
+    intent.commit = cycle_->ledger().head.tip;
+    record(std::move(intent), Intent::State::landed, Kind::intent_landed, user);
+    for (const IntentId dependent : board_->dependents_of(id)) {
+        const Intent& waiting = *board_->find(dependent);
+        if (waiting.state == Intent::State::blocked && untaken_state(waiting.aim) == Intent::State::open) {
+            record(waiting, Intent::State::open, Kind::intent_opened, user);
+        }
+    }
+}
+
+void Intents::finish(IntentId id, bool is_done, std::string reason) {
+    Intent intent = view(id).intent;
+    intent.reason = std::move(reason);
+    is_done ? close(std::move(intent), server().user) : withdraw(std::move(intent), server());
+}
+
+void Intents::retitle(IntentId id, std::string title) {
+    Intent intent = view(id).intent;
+    const Intent::State state = intent.state;
+    intent.aim.title = std::move(title);
+    record(std::move(intent), state, Kind::intent_edited, server().user);
+}
+
+void Intents::reopen(IntentId id, std::string reason, const std::string& user) {
+    Intent intent = view(id).intent;
+    const Intent::State state = untaken_state(intent.aim);
+    intent.reason = std::move(reason);
+    intent.proposal = ProposalId::none;
+    intent.commit = {};
+    record(std::move(intent), state, Kind::intent_opened, user);
+    for (const IntentId dependent : board_->dependents_of(id)) {
+        if (const Intent& waiting = *board_->find(dependent); waiting.state == Intent::State::open) {
+            record(waiting, Intent::State::blocked, Kind::intent_edited, user);
+        }
+    }
+}
+
+void Intents::reverted(const Order& order) {
+    const auto intent = board_->load(parse_intent_id(order.reopens), cycle_->ledger());
+    if (intent && intent->state == Intent::State::landed && intent->proposal == order.about) {
+        reopen(intent->id, fmt::format("{} was reverted: {}", order.reverts.abbreviated(), order.decision.reason),
+               order.decision.by);
+    }
+}
+
 void Intents::end_lease(IntentId id, const std::string& reason) {
     Intent intent = view(id).intent;
     const Intent::State state = untaken_state(intent.aim);
@@ -215,15 +265,8 @@ void Intents::landed(IntentId served, ProposalId proposal, const Pusher& pusher,
     if (served != IntentId::none) {
         Intent intent = view(served).intent;
         intent.proposal = proposal;
-        intent.commit = commit;
         intent.reason.clear();
-        record(std::move(intent), Intent::State::landed, Kind::intent_landed, pusher.user);
-        for (const IntentId dependent : board_->dependents_of(served)) {
-            const Intent& waiting = *board_->find(dependent);
-            if (waiting.state == Intent::State::blocked && untaken_state(waiting.aim) == Intent::State::open) {
-                record(waiting, Intent::State::open, Kind::intent_opened, pusher.user);
-            }
-        }
+        close(std::move(intent), pusher.user);
     }
     for (const IntentId id : board_->leases().covering(written)) {
         const Intent& held = *board_->find(id);

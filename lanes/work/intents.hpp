@@ -34,6 +34,11 @@ public:
     void end_lease(IntentId id, const std::string& reason);
     /// Opens one of the server's own, unless the board is full.
     [[nodiscard]] IntentId open(Intent::Kind kind, Aim aim);
+    /// The server's own changes to an intent. `id` has landed for the first, and is live for the others.
+    void reopen(IntentId id, std::string reason, const std::string& user);
+    void retitle(IntentId id, std::string title);
+    /// Ends it as landed at trunk's tip, or as withdrawn.
+    void finish(IntentId id, bool is_done, std::string reason);
 
     /// The live intent that `submission` names, or null. If it names one that is not live, `remarks` gets a word on
     /// that.
@@ -41,6 +46,8 @@ public:
                                                     std::vector<std::string>& remarks) const;
     /// Closes `served`, unless that is none, and tells the other holders of `written`. Trunk's tip is the landing.
     void landed(IntentId served, ProposalId proposal, const Pusher& pusher, std::span<const Path> written);
+    /// Reopens the intent that the landing which `order` has reverted had closed.
+    void reverted(const Order& order);
 
 private:
     [[nodiscard]] Result<IntentView> declare(const IntentCall& call);
@@ -48,6 +55,7 @@ private:
     [[nodiscard]] Result<void> take(const Intent& intent, const Pusher& by);
     [[nodiscard]] Result<void> change_state(Intent intent, const IntentCall& call);
     void withdraw(Intent intent, const Pusher& by);
+    void close(Intent intent, const std::string& user);
 
     [[nodiscard]] Result<void> check_dependencies(IntentId id, const std::vector<IntentId>& after) const;
     /// `blocked` or `open`.

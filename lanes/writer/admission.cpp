@@ -1,5 +1,6 @@
 // How a push becomes a live proposal, and finds its lane.
 
+#include "lanes/review/records.hpp"
 #include "lanes/writer.hpp"
 #include "lanes/writer/outcomes.hpp"
 
@@ -18,8 +19,9 @@ void Writer::admit(Cycle& cycle, Arrival& arrival) {
     }
     Outcome outcome = outcome_for(arrival.waiter, head_, cycle.time());
     const Limits& limits = *context_.limits;
-    if (replaced == nullptr && (live_.all().size() >= limits.queue_depth_max ||
-                                live_.count_for(submission.pusher.user) >= limits.user_queue_depth_max)) {
+    if (replaced == nullptr && !submission.order &&
+        (live_.all().size() >= limits.queue_depth_max ||
+         live_.count_for(submission.pusher.user) >= limits.user_queue_depth_max)) {
         answer(arrival.waiter,
                returned(outcome,
                         Refusal::of(Code::busy,
@@ -57,6 +59,17 @@ bool Writer::answer_repeat(Cycle& cycle, Arrival& arrival) {
     }
     if (receipt->pusher == submission.pusher.id) {
         Outcome outcome = cycle.ledger().outcome(receipt->proposal).value();
+        const auto is_reverted = [&](const LandedCommit& commit) {
+            return bool(reverter_of(cycle.ledger(), commit.to));
+        };
+        if (std::ranges::any_of(outcome.commits, is_reverted)) {
+            if (!submission.options.reland) {
+                answer(arrival.waiter,
+                       returned(outcome_for(arrival.waiter, head_, cycle.time()),
+                                already_landed(submission.head, "has been reverted since it landed", *receipt)));
+            }
+            return !submission.options.reland;
+        }
         if (submission.options.reland) {
             outcome.remarks.emplace_back(
                 "nothing was landed again: this is the answer to your earlier push of the same commit");
@@ -87,6 +100,9 @@ void Writer::join(Cycle& cycle, Live& live, Arrival& arrival) {
     // Another pusher waits in any case, since the proposal's own verdict may not be the one for it.
     if ((options.wait || !is_own) && live.outcome.status == Status::queued) {
         live.waiters.push_back(std::move(arrival.waiter));
+        if (paused_.contains(live.id())) {
+            tell_waiters(live, "waiting: " + describe(cycle.ledger().head.pause.value_or(Pause{})));
+        }
         return;
     }
     answer(arrival.waiter, live.outcome);
@@ -108,6 +124,7 @@ void Writer::enter(Cycle& cycle, Live entering) {
     const auto measured = measure_again(cycle, ticket);
     entering.outcome.status = Status::queued;
     entering.outcome.refusal.reset();
+    entering.outcome.review.awaits = Review::Awaits::nobody;
     entering.follows = ProposalId::none;
     entering.commits = measured ? ticket.proposal->commits : std::vector<Oid>{};
     // One that has only the first commits of a held proposal may have dropped the cause, and is screened on its own.

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "lanes/live.hpp"
 #include "lanes/repeats.hpp"
-#include "lanes/ticket.hpp"
 
 /// The outcomes and refusals that the writer itself gives.
 namespace ft {
@@ -38,6 +38,18 @@ namespace ft {
     refusal.message =
         fmt::format("it builds on proposal {}, which was returned: {}", to_string(leader), refusal.message);
     return refusal;
+}
+
+[[nodiscard]] inline std::string describe(const Pause& pause) {
+    return fmt::format("{} has paused landing{}{}", pause.by, pause.reason.empty() ? "" : ": ", pause.reason);
+}
+
+inline void tell_waiters(const Live& live, std::string_view line) {
+    for (const Waiter& waiter : live.waiters) {
+        if (waiter.progress) {
+            waiter.progress(line);
+        }
+    }
 }
 
 /// Runs `work` on one proposal. Data that it cannot read returns that proposal and spares the rest of the cycle.

@@ -1,19 +1,12 @@
 // How a live proposal is decided, and what follows from that.
 
 #include "lanes/ledger/gather.hpp"
+#include "lanes/review/records.hpp"
 #include "lanes/writer.hpp"
 #include "lanes/writer/outcomes.hpp"
 
 namespace ft {
 namespace {
-
-void tell_waiters(const Live& live, std::string_view line) {
-    for (const Waiter& waiter : live.waiters) {
-        if (waiter.progress) {
-            waiter.progress(line);
-        }
-    }
-}
 
 void announce_refusal(Cycle& cycle, const Outcome& outcome, const Refusal& refusal) {
     Event event{.kind = outcome.status == Status::held ? Event::Kind::proposal_held : Event::Kind::proposal_returned,
@@ -32,20 +25,37 @@ void announce_refusal(Cycle& cycle, const Outcome& outcome, const Refusal& refus
 void Writer::decide(Cycle& cycle, Live& live) {
     lanes_.remove(live.id());
     Ticket& ticket = *live.ticket;
+    // An admin's revert is often what a pause is for, and is too urgent to wait for a turn.
+    const bool can_wait = !ticket.submission.order;
+    if (const auto& pause = cycle.ledger().head.pause; pause && can_wait) {
+        tell_waiters(live, "waiting: " + describe(*pause));
+        turns_.leave(live.id());
+        paused_.insert(live.id());
+        to_store_.push_back(live.id());
+        return;
+    }
     const TicketObjects objects(ticket, cycle.objects(), cycle.ledger());
-    if (const auto why = turns_.any_running() && measure_again(cycle, ticket) ? turns_.park(live.id(), ticket, objects)
-                                                                              : std::nullopt) {
+    if (const auto why = can_wait && turns_.any_running() && measure_again(cycle, ticket)
+                             ? turns_.park(live.id(), ticket, objects)
+                             : std::nullopt) {
         tell_waiters(live, *why);
         return;
     }
-    auto accepted = validate(cycle, ticket, objects);
+    auto accepted = validate(cycle, live, objects);
     if (accepted) {
         land(cycle, live, std::move(*accepted), objects);
         return;
     }
     Refusal& refusal = accepted.error();
-    if (turns_.refused(live.id(), ticket, refusal, cycle)) {
+    if (!can_wait) {
+        refusal.hint = refusal.next == Next::redo ? "later work is in the way: revert that first, or run git revert in "
+                                                    "a clone, resolve it there and propose the result"
+                                                  : refusal.hint;
+        settle(cycle, live.id(), Status::returned, std::move(refusal));
+    } else if (turns_.refused(live.id(), ticket, refusal, cycle)) {
         tell_waiters(live, "this work has been overtaken again, so it queues for a turn");
+    } else if (live.outcome.review.awaits == Review::Awaits::model) {
+        await_model(live);
     } else if (refusal.code == Code::held) {
         hold(cycle, live, std::move(refusal));
     } else {
@@ -54,7 +64,8 @@ void Writer::decide(Cycle& cycle, Live& live) {
     }
 }
 
-Refusable<Accepted> Writer::validate(Cycle& cycle, Ticket& ticket, const Objects& objects) {
+Refusable<Accepted> Writer::validate(Cycle& cycle, Live& live, const Objects& objects) {
+    Ticket& ticket = *live.ticket;
     if (!context_.screen->still_allowed(ticket.submission.pusher)) {
         return std::unexpected(revoked());
     }
@@ -63,7 +74,7 @@ Refusable<Accepted> Writer::validate(Cycle& cycle, Ticket& ticket, const Objects
     if (!intent) {
         return pass_on(intent);
     }
-    auto accepted = guarded([&] { return cycle.decide(ticket, objects); });
+    auto accepted = guarded([&] { return cycle.decide(ticket, live.outcome.review, objects); });
     if (accepted) {
         accepted->intent = *intent;
         std::ranges::move(remarks, std::back_inserter(accepted->remarks));
@@ -85,6 +96,10 @@ void Writer::land(Cycle& cycle, Live& live, Accepted accepted, const Objects& ob
         desk_.intents(cycle).landed(accepted.intent != nullptr ? accepted.intent->id : IntentId::none, live.id(),
                                     live.outcome.pusher, written);
     }
+    if (const auto& order = ticket.submission.order; order && order->reverts) {
+        remember_revert(cycle.ledger(), order->reverts, cycle.ledger().head.tip);
+        desk_.intents(cycle).reverted(*order);
+    }
     turns_.landed(ticket, cycle);
     settle(cycle, live.id(), Status::landed, std::nullopt);
 }
@@ -103,6 +118,7 @@ void Writer::hold(Cycle& cycle, Live& live, Refusal refusal) {
     ticket.objects = std::move(*whole);
     ticket.submission.kept_since = Time::max();
     live.outcome.status = Status::held;
+    live.outcome.time = cycle.time();
     live.outcome.trunk = cycle.ledger().head.tip;
     announce_refusal(cycle, live.outcome, refusal);
     live.outcome.refusal = std::move(refusal);
@@ -120,7 +136,9 @@ void Writer::settle(Cycle& cycle, ProposalId id, Status status, std::optional<Re
     Ledger& ledger = cycle.ledger();
     lanes_.remove(id);
     turns_.leave(id);
+    paused_.erase(id);
     Live live = live_.take(id);
+    live.outcome.review.awaits = Review::Awaits::nobody;
     desk_.hear(live.outcome.pusher, cycle.time());
     live.outcome.status = status;
     live.outcome.trunk = ledger.head.tip;

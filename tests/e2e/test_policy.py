@@ -92,7 +92,7 @@ def test_keys_that_are_not_enforced_land_with_a_remark(repo, admin):
               "[[check]]\nname = 'unit'\nrun = 'true'\nwhen = 'after'\npaths = ['src/**']\ntimeout = 5\n")
     pushed = repo.propose({POLICY: policy}, user=admin)
     pushed.landed()
-    assert "review" in pushed.text
+    assert "[[check]]" in pushed.text
 
 
 def test_the_insertions_setting_comes_from_trunk_as_it_is_now(make_repo, admin):

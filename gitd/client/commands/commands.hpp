@@ -17,5 +17,11 @@ namespace ft::client {
 [[nodiscard]] Subcommand take_command();
 [[nodiscard]] Subcommand watch_command();
 [[nodiscard]] Subcommand mcp_command();
+[[nodiscard]] Subcommand init_command();
+[[nodiscard]] Subcommand check_command();
+[[nodiscard]] Subcommand review_command();
+[[nodiscard]] Subcommand revert_command();
+[[nodiscard]] Subcommand pause_command();
+[[nodiscard]] Subcommand resume_command();
 
 }  // namespace ft::client

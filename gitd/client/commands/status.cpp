@@ -39,6 +39,10 @@ void show(const Server& server, const JsonView& status, const JsonView& me) {
     if (const JsonView halted = status["halted"]) {
         say("  halted     " + halted["reason"].str());
     }
+    if (const JsonView paused = status["paused"]) {
+        say(fmt::format("  paused     by {} since {}. {}", paused["by"].str(), paused["since"].str(),
+                        paused["reason"].str()));
+    }
     say(fmt::format("  proposals  {} queued, {} held", status["queued"].str(), status["held"].str()));
     const JsonView counts = status["intents"];
     say(fmt::format("  intents    {} open, {} taken, {} blocked, {} escalated", counts["open"].str(),

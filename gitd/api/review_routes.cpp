@@ -1,0 +1,169 @@
+#include <fmt/core.h>
+
+#include "gitd/api/call.hpp"
+#include "gitd/os/log.hpp"
+#include "gitd/review/orders.hpp"
+#include "gitd/review/stored_proposal.hpp"
+#include "hooks/review/brief.hpp"
+#include "hooks/screen/trunk_policy.hpp"
+#include "notes/encoding.hpp"
+#include "notes/secrets.hpp"
+
+namespace ft {
+namespace {
+
+constexpr std::size_t reason_bytes_max = 2'000;
+// Past this a person is better served by git, at `refs/held/ID`.
+constexpr std::size_t shown_diff_bytes_max = mebibyte;
+
+enum class Need { required, optional };
+
+/// It goes into a note, a commit message and a rule's hint.
+std::string reason_in(const Body& body, Need need) {
+    const std::string reason(trim(body.text("reason").value_or("")));
+    if (reason.empty() && need == Need::required) {
+        invalid("\"reason\" is missing", "say what was wrong, for whoever has to put it right");
+    }
+    if (reason.size() > reason_bytes_max || reason.contains('\0')) {
+        invalid(fmt::format("\"reason\" must be text within {} bytes", reason_bytes_max), "shorten it");
+    }
+    return mask_secrets(reason);
+}
+
+Oid commit_in(std::string_view text, std::string_view what, std::string hint) {
+    const auto id = Oid::from_hex(text);
+    if (!id) {
+        invalid(fmt::format("{} must be a full commit id", what), std::move(hint));
+    }
+    return *id;
+}
+
+void rule_on(Repository& repository, ProposalId id, const Decision& made, std::unique_ptr<Ticket> lesson = {}) {
+    or_fail(repository.have_done(
+        [&](Writer& writer, Done done) { writer.rule_on(id, made, std::move(lesson), std::move(done)); }));
+    log_info(made.approves() ? "proposal approved" : "proposal rejected",
+             {{"repository", repository.settings().name}, {"subject", to_string(id)}, {"by", made.by}});
+}
+
+Json suggestion_for(const StoredProposal* stored, const Outcome& outcome) {
+    const auto lesson = stored == nullptr ? std::nullopt
+                                          : suggest_lesson(stored->proposal().steps, outcome.review.question.concerns,
+                                                           stored->objects());
+    return lesson ? Json{{"paths", lesson->paths}, {"forbid", lesson->forbid}} : Json(nullptr);
+}
+
+ApiAnswer show_review(const Call& call) {
+    const RepositoryPtr repository = call.covered_repository("proposals");
+    const Outcome outcome = find_outcome(call, *repository);
+    Json shown = to_json(outcome);
+    if (const auto stored = StoredProposal::load(*repository, outcome.proposal)) {
+        const Brief brief = write_brief(stored->proposal().steps, stored->objects(), shown_diff_bytes_max);
+        shown["base"] = to_json(stored->proposal().base);
+        shown["why"] = mask_secrets(stored->submission().options.why);
+        shown["intent"] = stored->submission().options.intent;
+        shown["diff"] = brief.text;
+        shown["omitted"] = brief.omission.empty() ? Json(nullptr) : Json(brief.omission);
+        shown["suggestedRule"] = suggestion_for(stored.get(), outcome);
+    }
+    return answer(shown);
+}
+
+ApiAnswer approve(const Call& call) {
+    const RepositoryPtr repository = call.repository(Role::admin);
+    const Body body = call.body({"head", "reason"});
+    const Oid head = commit_in(body.required_text("head"), "\"head\"", "give the pushed commit that you looked at");
+    rule_on(*repository, find_outcome(call, *repository).proposal,
+            {layer::human, "approve", call.caller().pusher.user, head, reason_in(body, Need::optional)});
+    return answer(to_json(find_outcome(call, *repository)));
+}
+
+ApiAnswer reject(const Call& call) {
+    const RepositoryPtr repository = call.repository(Role::admin);
+    const Pusher& by = call.caller().pusher;
+    const Body body = call.body({"reason", "rule"});
+    const auto rule = body.object("rule", {"paths", "forbid"});
+    const Outcome before = find_outcome(call, *repository);
+    const Decision made{layer::human,          "reject", by.user, before.head, reason_in(body, Need::required),
+                        before.review.question};
+    // Its commits go with it.
+    const Json suggestion =
+        rule ? Json(nullptr) : suggestion_for(StoredProposal::load(*repository, before.proposal).get(), before);
+    LearnedRule learned;
+    if (rule) {
+        const Lesson lesson{rule->texts("paths").value_or(std::vector<std::string>{}), rule->required_text("forbid")};
+        learned = or_fail(order_rule(*repository, lesson, before.proposal, by, made));
+    }
+    rule_on(*repository, before.proposal, made, std::move(learned.ticket));
+    Json after = to_json(find_outcome(call, *repository));
+    after[rule ? "rule" : "suggestedRule"] = rule ? Json{{"id", learned.id}, {"file", learned.file.str()}} : suggestion;
+    return answer(after);
+}
+
+void revert(const Call& call, const Responder& responder) {
+    const RepositoryPtr repository = call.repository(Role::admin);
+    const Oid landing = commit_in(call.parts[1], "the landing", "git rev-parse gives it");
+    const std::string reason = reason_in(call.body({"reason"}), Need::required);
+    repository->propose(
+        or_fail(order_revert(*repository, landing, call.caller().pusher, reason)), [responder](const Outcome& outcome) {
+            const bool is_busy = outcome.refusal && outcome.refusal->code == Code::busy;
+            responder.respond(is_busy ? fail(outcome.status == Status::queued ? ErrorKind::uncertain : ErrorKind::busy,
+                                             outcome.refusal->message, "call again")
+                                      : Result<ApiAnswer>(answer(to_json(outcome))));
+        });
+}
+
+ApiAnswer set_pause(const Call& call, bool pauses) {
+    const RepositoryPtr repository = call.repository(Role::admin);
+    const std::string& by = call.caller().pusher.user;
+    const Body body = pauses ? call.body({"reason"}) : call.body({});
+    const auto pause =
+        pauses ? std::optional(Pause{by, reason_in(body, Need::optional), repository->facilities().clock.now()})
+               : std::nullopt;
+    or_fail(repository->have_done([&](Writer& writer, Done done) { writer.set_pause(pause, by, std::move(done)); }));
+    log_info(pauses ? "landing paused" : "landing resumed", {{"repository", call.parts[0]}, {"by", by}});
+    return answer({{"paused", to_json(pause)}});
+}
+
+ApiAnswer list_rules(const Call& call) {
+    const RepositoryPtr repository = call.repository(Role::viewer);
+    const Ledger ledger = repository->ledger();
+    std::map<std::string, std::pair<std::uint64_t, std::uint64_t>> counts;
+    scan_violations(ledger, {}, [&](const Violations& found) {
+        counts[found.rule].first += found.lines;
+        ++counts[found.rule].second;
+    });
+    const auto policy = repository->policy_at(ledger.head.tree);
+    Json items = Json::array();
+    for (const Rule& rule : policy->rules().all()) {
+        items.push_back({{"id", rule.id},
+                         {"file", to_utf8(rule.file)},
+                         {"paths", rule.paths},
+                         {"forbid", rule.forbid ? Json(rule.forbid->source()) : Json(nullptr)},
+                         {"imports", rule.imports},
+                         {"replace", rule.replace ? Json(*rule.replace) : Json(nullptr)},
+                         {"hint", rule.advice()},
+                         {"violations", rule.cleanup ? Json(counts[rule.id].first) : Json(nullptr)},
+                         {"files", rule.cleanup ? Json(counts[rule.id].second) : Json(nullptr)}});
+    }
+    return answer({{"items", items}, {"next", nullptr}});
+}
+
+}  // namespace
+
+Json to_json(const std::optional<Pause>& pause) {
+    return pause ? Json{{"by", pause->by}, {"reason", pause->reason}, {"since", to_json(pause->since)}} : Json(nullptr);
+}
+
+std::vector<Route> review_routes() {
+    return {
+        {"GET", "repos/*/proposals/*/review", show_review},
+        {"POST", "repos/*/proposals/*/approve", approve},
+        {"POST", "repos/*/proposals/*/reject", reject},
+        {"POST", "repos/*/landings/*/revert", nullptr, revert},
+        {"POST", "repos/*/pause", [](const Call& call) { return set_pause(call, true); }},
+        {"POST", "repos/*/resume", [](const Call& call) { return set_pause(call, false); }},
+        {"GET", "repos/*/rules", list_rules},
+    };
+}
+
+}  // namespace ft

@@ -1,0 +1,40 @@
+#include <fmt/core.h>
+
+#include "gitd/client/commands/commands.hpp"
+#include "gitd/client/failure.hpp"
+#include "gitd/client/remote.hpp"
+#include "gitd/client/work/outcomes.hpp"
+#include "gitd/client/work/server.hpp"
+
+namespace ft::client {
+namespace {
+
+int revert(const Arguments& arguments) {
+    const Clone clone;
+    const Server server(clone, arguments);
+    const std::string typed = arguments.value("COMMIT").value();
+    const Oid landing = Oid::from_hex(typed).value_or(clone.find_commit(typed));
+    if (!landing) {
+        give_up(ErrorKind::not_found, fmt::format("\"{}\" is not a commit in this clone", typed),
+                "git fetch, then name it as git log shows it on trunk");
+    }
+    const JsonView outcome = server.call("POST", server.in_repository("/landings/" + landing.hex() + "/revert"),
+                                         Json::object({{"reason", arguments.value("--reason")}}));
+    return say_outcome(outcome, "Proposed to revert " + landing.abbreviated(), arguments.json());
+}
+
+}  // namespace
+
+Subcommand revert_command() {
+    return {"revert",
+            "Undo a landing, keep what came after it, and reopen its intent",
+            {{"COMMIT", "", "The landing, as it is on trunk", Parameter::Count::required},
+             {"--reason", "TEXT", "What was wrong with it", Parameter::Count::required},
+             remote_parameter()},
+            R"(  git ft revert 3f9a1c2 --reason 'It breaks the login page'
+
+The server makes the commit and lands it, even during a pause. The exit code is 1 if later work is in the way.)",
+            revert};
+}
+
+}  // namespace ft::client

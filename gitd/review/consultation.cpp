@@ -1,0 +1,76 @@
+#include "gitd/review/consultation.hpp"
+
+#include "gitd/os/log.hpp"
+#include "gitd/review/stored_proposal.hpp"
+#include "hooks/review/panel.hpp"
+#include "lanes/work/board.hpp"
+
+namespace ft {
+namespace {
+
+std::string purpose_of(const Options& options, const Ledger& ledger) {
+    const auto intent = ledger.get<Intent>(Table::intents, key_of(parse_intent_id(options.intent)));
+    return std::string(trim((intent ? intent->aim.title + ". " + intent->aim.why + ' ' : "") + options.why));
+}
+
+std::optional<ModelsAnswer> answer_for(Repository& repository, ProposalId id) {
+    Facilities& facilities = repository.facilities();
+    const std::function abandon = [&] { return facilities.stopping || repository.closed(); };
+    const auto outcome = abandon() ? std::nullopt : repository.ledger().outcome(id);
+    if (!outcome || outcome->review.awaits != Review::Awaits::model) {
+        return std::nullopt;
+    }
+    const auto stored = StoredProposal::load(repository, id);
+    if (!stored) {
+        return ModelsAnswer{.why_undecided = "no model was asked, because the change can no longer be measured"};
+    }
+    const Submission& submission = stored->submission();
+    const Case asked{submission.head,
+                     outcome->review,
+                     {repository.settings().id, submission.pusher.user, submission.options.intent},
+                     purpose_of(submission.options, repository.ledger()),
+                     write_brief(stored->proposal().steps, stored->objects(), facilities.limits.review_diff_bytes_max)};
+    return ask_models(asked, facilities.models, facilities.budgets, abandon);
+}
+
+void account_for(const ModelsAnswer& answer, Repository& repository, ProposalId id) {
+    Facilities& facilities = repository.facilities();
+    for (const Decision& made : answer.decisions) {
+        ++facilities.counters.model_reviews;
+        facilities.counters.model_tokens += made.model->input_tokens + made.model->output_tokens;
+        if (made.action == "fail") {
+            log_warning("a model gave no verdict",
+                        {{"repository", repository.settings().name}, {"model", made.by}, {"cause", made.reason}});
+        }
+    }
+    if (answer.over_budget) {
+        facilities.pools.alarms.at(facilities.budgets.next_day(), [weak = repository.weak_from_this(), id] {
+            if (const auto living = weak.lock()) {
+                living->post([id](Writer& writer) { writer.ask_models_again(id); });
+            }
+        });
+    }
+}
+
+}  // namespace
+
+void consult_models(std::shared_ptr<Repository> repository, ProposalId id) {
+    Pool& pool = repository->facilities().pools.models;
+    pool.post([repository = std::move(repository), id] {
+        std::optional<ModelsAnswer> answer;
+        try {
+            answer = answer_for(*repository, id);
+        } catch (const std::exception& failure) {
+            log_error("a model's review failed",
+                      {{"repository", repository->settings().name}, {"cause", failure.what()}});
+            answer = {.why_undecided = "the server failed to ask a model"};
+        }
+        if (answer) {
+            account_for(*answer, *repository, id);
+            repository->post(
+                [id, given = std::move(*answer)](Writer& writer) mutable { writer.hear_models(id, std::move(given)); });
+        }
+    });
+}
+
+}  // namespace ft

@@ -1,0 +1,19 @@
+#include "gitd/review/stored_proposal.hpp"
+
+namespace ft {
+
+StoredProposal::StoredProposal(Repository& repository, Submission submission)
+    : ledger_(repository.ledger()), ticket_(std::move(submission)), objects_(ticket_, repository.store(), ledger_) {}
+
+std::unique_ptr<StoredProposal> StoredProposal::load(Repository& repository, ProposalId id) {
+    auto submission = repository.ledger().get<Submission>(Table::submissions, key_of(id));
+    if (!submission) {
+        return nullptr;
+    }
+    auto stored = std::make_unique<StoredProposal>(repository, std::move(*submission));
+    const bool is_measured =
+        remeasure(stored->ticket_, stored->ledger_, stored->objects_, repository.facilities().limits).has_value();
+    return is_measured ? std::move(stored) : nullptr;
+}
+
+}  // namespace ft

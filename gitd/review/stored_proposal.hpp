@@ -1,0 +1,27 @@
+#pragma once
+
+#include <memory>
+
+#include "gitd/host/repository.hpp"
+
+namespace ft {
+
+/// A held or waiting proposal, read back from the journal and measured, away from the writer. For one thread.
+class StoredProposal {
+public:
+    /// Null if it is not stored, as once it has been decided, or can no longer be measured.
+    [[nodiscard]] static std::unique_ptr<StoredProposal> load(Repository& repository, ProposalId id);
+
+    StoredProposal(Repository& repository, Submission submission);
+
+    [[nodiscard]] const Submission& submission() const { return ticket_.submission; }
+    [[nodiscard]] const Proposal& proposal() const { return ticket_.proposal.value(); }
+    [[nodiscard]] const Objects& objects() const { return objects_; }
+
+private:
+    Ledger ledger_;
+    Ticket ticket_;
+    TicketObjects objects_;
+};
+
+}  // namespace ft

@@ -1,0 +1,51 @@
+#include "gitd/review/surveyor.hpp"
+
+#include "gitd/os/log.hpp"
+
+namespace ft {
+namespace {
+
+// A file that lands many times within it is read once.
+constexpr std::chrono::milliseconds round_pause{500};
+// Bounds how long landings wait for the writer to open intents.
+constexpr std::size_t counts_per_cycle_max = 200;
+
+}  // namespace
+
+Surveyor::Surveyor(Catalog& catalog)
+    : ticker_("survey", round_pause, [this, &catalog] {
+          std::map<std::uint64_t, Surveyed> living;
+          for (const RepositoryPtr& repository : catalog.all()) {
+              const std::uint64_t id = repository->settings().id;
+              try {
+                  follow(*repository, living[id] = surveyed_[id]);
+              } catch (const std::exception& failure) {
+                  log_error("trunk cannot be compared with its rules",
+                            {{"repository", repository->settings().name}, {"cause", failure.what()}});
+              }
+          }
+          surveyed_ = std::move(living);
+      }) {}
+
+void Surveyor::follow(Repository& repository, Surveyed& last) const {
+    const Ledger ledger = repository.ledger();
+    if (ledger.head.tree == last.tree) {
+        return;
+    }
+    const Surveyed now{ledger.head.tree, repository.policy_at(ledger.head.tree)};
+    const auto abandon = [&] { return repository.closed() || repository.facilities().stopping; };
+    const auto counts =
+        now.policy->settings() ? survey(last, now, ledger, repository.store(), abandon) : std::vector<Violations>{};
+    for (std::size_t at = 0; counts && at < counts->size(); at += counts_per_cycle_max) {
+        const auto part = std::span(*counts).subspan(at, std::min(counts_per_cycle_max, counts->size() - at));
+        const auto tell = [&](Writer& writer, Done done) {
+            writer.count_violations({part.begin(), part.end()}, std::move(done));
+        };
+        if (abandon() || !repository.have_done(tell)) {
+            return;
+        }
+    }
+    last = counts ? now : last;
+}
+
+}  // namespace ft

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <string>
+
+namespace ft {
+
+/// A model that reviews changes, as the server's config names it.
+struct Model {
+    enum class Api { anthropic, openai };
+
+    Api api = Api::openai;
+    std::string url;  ///< Of the call itself.
+    std::string name;
+    std::string family;
+    std::string key;  ///< Empty for a local server that needs none.
+    std::chrono::seconds timeout{60};
+    std::uint32_t retries = 2;
+    /// A model that reasons spends this on its thoughts too.
+    std::uint32_t answer_tokens = 4096;
+    /// A verdict with less confidence counts as unsure.
+    std::uint32_t confidence_min_thousandths = 800;
+};
+
+}  // namespace ft

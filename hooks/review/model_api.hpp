@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "ft/review.hpp"
+#include "hooks/review/model.hpp"
+#include "hooks/review/model_http.hpp"
+
+/// What is said to a model and what is made of its answer, in the Anthropic Messages API and in OpenAI's chat
+/// completions. Nothing here touches the network.
+namespace ft {
+
+/// All that a model is told about one change. Its instructions go apart from this.
+[[nodiscard]] std::string question_for(const Shown& question, std::string_view intent, std::string_view brief);
+
+[[nodiscard]] ModelRequest request_for(const Model& model, const std::string& question);
+
+struct ModelVerdict {
+    enum class Kind { approve, reject, unsure };
+
+    Kind kind = Kind::unsure;
+    std::uint32_t confidence_thousandths = 0;
+    std::string reason;
+};
+
+struct ModelReply {
+    Result<ModelVerdict> verdict;
+    /// None if the reply does not say.
+    std::optional<std::uint64_t> input_tokens;
+    std::optional<std::uint64_t> output_tokens;
+    bool may_retry = false;
+};
+
+[[nodiscard]] ModelReply read_reply(const Model& model, const ModelResponse& response);
+
+}  // namespace ft

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "hooks/review/brief.hpp"
+#include "hooks/review/budgets.hpp"
+#include "hooks/review/model.hpp"
+#include "lanes/writer.hpp"
+
+namespace ft {
+
+/// One proposal, as the models get it.
+struct Case {
+    Oid head;
+    Review review;
+    Spender spender;
+    std::string purpose;
+    Brief brief;
+};
+
+/// Asks each of `models` in turn, for as long as they are unsure. One that has answered for this case is not asked
+/// again. It parks the thread, and gives none if `abandon` says so on the way.
+[[nodiscard]] std::optional<ModelsAnswer> ask_models(const Case& asked, std::span<const Model> models, Budgets& budgets,
+                                                     const std::function<bool()>& abandon);
+
+}  // namespace ft

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "hooks/screen/file_edits.hpp"
+#include "hooks/screen/pattern.hpp"
+
+namespace ft {
+
+/// How often a pattern comes and goes in one file's code. Comments do not count, so commenting out is removing.
+struct Balance {
+    const FileEdit* edit = nullptr;
+    std::size_t added = 0;
+    std::size_t removed = 0;
+    std::string added_quote;
+    std::string removed_quote;
+
+    [[nodiscard]] bool rises() const { return added > removed; }
+    [[nodiscard]] bool falls() const { return removed > added; }
+};
+
+using EditTest = bool (*)(const FileEdit&);
+
+/// The balance of `pattern` in each of the `edits` that `counts`, leaving out lines that only move among them.
+[[nodiscard]] std::vector<Balance> balances_of(const Pattern& pattern, std::span<const FileEdit> edits,
+                                               EditTest counts);
+
+}  // namespace ft

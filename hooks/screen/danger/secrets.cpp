@@ -1,0 +1,59 @@
+#include "notes/secrets.hpp"
+
+#include <fmt/core.h>
+
+#include "hooks/screen/danger/danger.hpp"
+#include "hooks/screen/file_kinds.hpp"
+#include "hooks/screen/pattern.hpp"
+#include "lanes/merge/attributes.hpp"
+#include "notes/git/commit.hpp"
+
+namespace ft {
+namespace {
+
+/// Code that reads keys names their first line too, but has no key after it.
+bool is_only_a_header(const FileEdit& edit, const EditedLine& line) {
+    static const Pattern body("[A-Za-z0-9+/]{40}");
+    const Lines& lines = edit.diff->after;
+    constexpr std::size_t header_lines_max = 5;
+    return !body.found_in(lines.range(line.number - 1, std::min(line.number + header_lines_max, lines.size())));
+}
+
+void look_in(const FileEdit& edit, Concerns& concerns) {
+    static const Pattern key_stores(R"((?i)\.(p12|pfx|jks|keystore|kdbx)$)");
+    const bool guesses = !is_test(edit.path()) && !is_prose(edit.path()) && !is_lockfile(edit.path());
+    Concern concern{.path = edit.path()};
+    if (!edit.deletes() && guesses && key_stores.found_in(edit.path().str())) {
+        concern.reason = "is a key store";
+    }
+    for (const EditedLine& line : edit.added) {
+        const auto kind = secret_in(line.text, guesses);
+        if (!kind || (line.text.contains("-----BEGIN") && is_only_a_header(edit, line))) {
+            continue;
+        }
+        if (concern.reason.empty()) {
+            concern.reason = fmt::format("seems to hold {} in line {}; if it is real, revoke it", *kind, line.number);
+        }
+        add_to_quote(concern.quote, '+', line.text);
+    }
+    if (!concern.reason.empty()) {
+        concerns.push_back(std::move(concern));
+    }
+}
+
+}  // namespace
+
+Concerns find_secrets(const Suspect& suspect) {
+    Concerns concerns;
+    for (const FileEdit& edit : suspect.edits) {
+        look_in(edit, concerns);
+    }
+    const Oid& commit = suspect.step.original;
+    if (const auto kind = secret_in(read_commit(*suspect.candidate.objects, commit).message, false)) {
+        concerns.push_back({.reason = fmt::format("seems to hold {} in the message of {}; if it is real, revoke it",
+                                                  *kind, commit.abbreviated())});
+    }
+    return concerns;
+}
+
+}  // namespace ft

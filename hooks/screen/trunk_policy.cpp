@@ -1,0 +1,123 @@
+#include "hooks/screen/trunk_policy.hpp"
+
+#include <fmt/core.h>
+
+#include "lanes/review/clearance.hpp"
+
+namespace ft {
+namespace {
+
+constexpr std::string_view root_lane = ".";
+
+std::vector<std::string> remarks_on(const PolicySettings& settings) {
+    std::vector<std::string> remarks;
+    remarks.reserve(settings.unenforced.size());
+    for (const std::string& name : settings.unenforced) {
+        remarks.push_back("this version of FastTrunk does not enforce the policy's " + name);
+    }
+    return remarks;
+}
+
+}  // namespace
+
+TrunkPolicy::TrunkPolicy(Result<PolicySettings> settings)
+    : settings_(std::move(settings)), rules_(settings_ ? settings_->rules : std::vector<Rule>{}) {}
+
+std::string TrunkPolicy::lane_of(const Path& path) const {
+    for (std::size_t at = 0; settings_ && at < settings_->lanes.size(); ++at) {
+        if (settings_->lanes[at].paths.covers(path)) {
+            return settings_->lanes[at].name;
+        }
+    }
+    return std::string(path.str().contains('/') ? path.first_name() : root_lane);
+}
+
+Refusable<std::vector<std::string>> TrunkPolicy::screen(std::span<const Step> steps, const Pusher& pusher,
+                                                        const Objects& objects) const {
+    LineDiffs diffs;
+    auto screening = examine({steps, &pusher, &objects, &diffs});
+    if (screening && still_awaited(screening->concerns, {}, false) != Review::Awaits::nobody) {
+        return std::unexpected(held_for({.question = {.concerns = screening->concerns}}));
+    }
+    return screening ? Refusable<std::vector<std::string>>(screening->remarks) : pass_on(screening);
+}
+
+Refusable<Screening> TrunkPolicy::examine(const Candidate& candidate) const {
+    auto remarks = check_policy_files(candidate);
+    if (!remarks) {
+        return pass_on(remarks);
+    }
+    Screening screening{.remarks = std::move(*remarks),
+                        .watch_for_undoing = settings_ && settings_->asks_about("undoing")};
+    if (candidate.is_ordered) {
+        return screening;
+    }
+    const bool reads_lines = settings_ && (settings_->danger || !rules_.all().empty());
+    bool all_proved = reads_lines;
+    for (const Step& step : candidate.steps) {
+        add_path_concerns(step, *candidate.pusher, screening.concerns);
+        if (!reads_lines || step.changes.empty()) {
+            continue;
+        }
+        const std::vector<FileEdit> edits = edits_of(step.changes, *candidate.objects, *candidate.diffs);
+        if (auto kept = rules_.check(edits, step.original); !kept) {
+            return pass_on(kept);
+        }
+        const Rule* proof = rules_.proving(edits);
+        all_proved = all_proved && proof != nullptr;
+        screening.proved_by = all_proved ? proof->id : "";
+        add_dangers({candidate, step, edits}, proof != nullptr, screening.concerns);
+    }
+    return screening;
+}
+
+/// Gives the remarks on the policy that the change leaves.
+Refusable<std::vector<std::string>> TrunkPolicy::check_policy_files(const Candidate& candidate) const {
+    std::optional<PolicySettings> changed;
+    Trees trees(*candidate.objects);
+    for (const Step& step : candidate.steps) {
+        if (!changes_policy(step)) {
+            continue;
+        }
+        auto result = read_policy(trees, trees.at(step.tree_after).find(policy_directory));
+        if (!result) {
+            return refuse(Code::rule, result.error().message,
+                          fmt::format("correct it in commit {}, then push again", step.original.abbreviated()));
+        }
+        changed = std::move(*result);
+    }
+    // Only an import can put a broken policy on trunk. To land under defaults would drop what it meant to say.
+    if (!changed && !settings_) {
+        return refuse(Code::rule, "trunk's policy cannot be read: " + settings_.error().message,
+                      "an admin has to land a correction before anything else can land");
+    }
+    return remarks_on(changed ? *changed : *settings_);
+}
+
+void TrunkPolicy::add_path_concerns(const Step& step, const Pusher& pusher, std::vector<Concern>& concerns) const {
+    for (const Change& change : step.changes) {
+        if (is_policy_path(change.path) && pusher.role < Role::admin) {
+            concerns.push_back({std::string(policy_check), Asked::person, change.path,
+                                "is part of the policy, which only an admin may change"});
+        } else if (settings_ && settings_->protects(change.path)) {
+            concerns.push_back({std::string(protect_check), Asked::person, change.path, "is protected"});
+        }
+    }
+}
+
+void TrunkPolicy::add_dangers(const Suspect& suspect, bool is_proved, std::vector<Concern>& concerns) const {
+    for (std::size_t at = 0; settings_->danger && at < danger_checks.size(); ++at) {
+        const Asked asked = settings_->asked.at(at);
+        const bool is_for_a_model = asked == Asked::model || asked == Asked::model_if_any;
+        if (asked == Asked::nobody || (is_proved && is_for_a_model)) {
+            continue;
+        }
+        for (Concern& concern : danger_checks.at(at).find(suspect)) {
+            concern.check = danger_checks.at(at).name;
+            concern.asked = asked;
+            concerns.push_back(std::move(concern));
+        }
+    }
+}
+
+}  // namespace ft

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "hooks/screen/policy_file.hpp"
+
+namespace ft {
+
+/// The policy that one version of `.fasttrunk` states. The server and `git ft check` both screen with it.
+class TrunkPolicy final : public Policy {
+public:
+    explicit TrunkPolicy(Result<PolicySettings> settings);
+
+    /// An error only if an import has put a broken policy on trunk.
+    [[nodiscard]] const Result<PolicySettings>& settings() const { return settings_; }
+    [[nodiscard]] const Rules& rules() const { return rules_; }
+
+    [[nodiscard]] std::string lane_of(const Path& path) const override;
+    [[nodiscard]] bool keeps_both_insertions() const override { return !settings_ || settings_->keep_both_insertions; }
+    [[nodiscard]] LeaseRules leases() const override { return settings_ ? settings_->leases : LeaseRules{}; }
+    [[nodiscard]] Refusable<std::vector<std::string>> screen(std::span<const Step> steps, const Pusher& pusher,
+                                                             const Objects& objects) const override;
+    [[nodiscard]] Refusable<Screening> examine(const Candidate& candidate) const override;
+
+private:
+    [[nodiscard]] Refusable<std::vector<std::string>> check_policy_files(const Candidate& candidate) const;
+    void add_path_concerns(const Step& step, const Pusher& pusher, std::vector<Concern>& concerns) const;
+    void add_dangers(const Suspect& suspect, bool is_proved, std::vector<Concern>& concerns) const;
+
+    Result<PolicySettings> settings_;
+    Rules rules_;
+};
+
+}  // namespace ft

@@ -1,0 +1,66 @@
+#include "lanes/review/cleanups.hpp"
+
+#include <fmt/core.h>
+
+#include "notes/encoding.hpp"
+
+namespace ft {
+namespace {
+
+// Below what people ask for.
+constexpr std::uint32_t cleanup_priority = 2;
+
+std::string title_of(const Violations& count) {
+    return fmt::format("Fix {} line{} against the rule {} in {}", count.lines, count.lines == 1 ? "" : "s",
+                       clip(printable(count.rule), 60), clip(printable(count.path.str()), 180));
+}
+
+void follow_count(const Violations& count, const Intent& intent, Intents& intents) {
+    if (count.lines == 0) {
+        if (intent.is_live()) {
+            intents.finish(intent.id, count.rule_stands,
+                           count.rule_stands ? "the file no longer breaks the rule" : "the rule no longer applies");
+        }
+        return;
+    }
+    // One that a person withdrew stays withdrawn.
+    if (intent.state == Intent::State::landed) {
+        intents.reopen(intent.id, "the file still breaks the rule", "fasttrunk");
+    }
+    if (intent.state != Intent::State::withdrawn && intent.aim.title != title_of(count)) {
+        intents.retitle(intent.id, title_of(count));
+    }
+}
+
+}  // namespace
+
+void scan_violations(const Ledger& ledger, const Path& path, const std::function<void(Violations)>& visit) {
+    const std::string prefix = path.is_root() ? "" : path.str() + '\0';
+    ledger.scan(Table::violations, prefix, [&](std::string_view key, std::string_view value) {
+        if (key.starts_with(prefix)) {
+            visit(codec::decode<Violations>(value));
+        }
+        return key.starts_with(prefix);
+    });
+}
+
+void record_violations(std::span<const Violations> counts, Cycle& cycle, Intents intents, const Board& board,
+                       const Limits& limits) {
+    Ledger& ledger = cycle.ledger();
+    for (Violations count : counts) {
+        const std::string key = count.path.str() + '\0' + count.rule;
+        count.intent = ledger.get<Violations>(Table::violations, key).value_or(Violations{}).intent;
+        if (const auto intent = board.load(count.intent, ledger)) {
+            follow_count(count, *intent, intents);
+        } else if (count.lines > 0 && board.size() < limits.live_intents_max / 2) {
+            // The other half of the board is kept for what people declare.
+            count.intent = intents.open(Intent::Kind::task, {.title = title_of(count),
+                                                             .why = count.advice,
+                                                             .paths = {count.path.str()},
+                                                             .priority = cleanup_priority});
+        }
+        count.lines > 0 ? ledger.put(Table::violations, key, count) : ledger.erase(Table::violations, key);
+    }
+}
+
+}  // namespace ft

@@ -1,0 +1,139 @@
+#include "lanes/review/clearance.hpp"
+
+#include <map>
+#include <set>
+
+#include <fmt/core.h>
+
+namespace ft {
+namespace {
+
+using Awaits = Review::Awaits;
+
+// They are kept with the outcome, and go into the note of every commit. The strictest come first.
+constexpr std::size_t listed_concerns_max = 50;
+
+Awaits awaited_for(Asked asked, bool has_models) {
+    if (asked >= Asked::model_if_any && asked <= Asked::model && has_models) {
+        return Awaits::model;
+    }
+    return asked >= Asked::model ? Awaits::person : Awaits::nobody;
+}
+
+bool approved_by(std::string_view layer, std::span<const Decision> decisions) {
+    return std::ranges::any_of(decisions, [&](const Decision& made) { return made.layer == layer && made.approves(); });
+}
+
+std::set<Oid> approved_merges(std::span<const Decision> decisions) {
+    std::set<Oid> blobs;
+    for (const Decision& made : decisions) {
+        if (made.layer == layer::human && made.approves() && made.shown) {
+            blobs.insert(made.shown->merged.begin(), made.shown->merged.end());
+        }
+    }
+    return blobs;
+}
+
+std::string quote_trunk_side(const NotedMerge& merge, const Objects& objects) {
+    const LineDiff diff(objects.read(merge.base, ObjectType::blob), objects.read(merge.trunk, ObjectType::blob));
+    return "trunk's side:\n" + quote_hunks(diff, diff.hunks);
+}
+
+void keep_the_strictest(std::vector<Concern>& concerns) {
+    // A refusal's message is its first concern, and is the only place for one that has no path.
+    std::ranges::stable_sort(concerns, std::greater{},
+                             [](const Concern& concern) { return std::pair(concern.asked, concern.path.is_root()); });
+    std::set<std::string> said;
+    std::erase_if(concerns, [&](const Concern& concern) { return !said.insert(concern.sentence()).second; });
+    if (concerns.size() > listed_concerns_max) {
+        const Concern& next = concerns[listed_concerns_max - 1];
+        const Concern rest{next.check,
+                           next.asked,
+                           {},
+                           fmt::format("raises {} more concerns", concerns.size() - listed_concerns_max + 1)};
+        concerns.resize(listed_concerns_max);
+        concerns.back() = rest;
+    }
+}
+
+}  // namespace
+
+Awaits still_awaited(std::span<const Concern> concerns, std::span<const Decision> decisions, bool has_models) {
+    Awaits awaited = Awaits::nobody;
+    for (const Concern& concern : concerns) {
+        awaited = std::max(awaited, awaited_for(concern.asked, has_models));
+    }
+    const bool is_answered =
+        approved_by(layer::human, decisions) || (awaited == Awaits::model && approved_by(layer::llm, decisions));
+    return is_answered ? Awaits::nobody : awaited;
+}
+
+std::vector<Oid> unseen_merges(std::vector<Concern>& concerns, const Rebased& rebased,
+                               std::span<const Decision> decisions, const Objects& objects) {
+    std::map<Path, Concern*> guarded;
+    for (Concern& concern : concerns) {
+        if (concern.check == policy_check || concern.check == protect_check) {
+            guarded.emplace(concern.path, &concern);
+        }
+    }
+    const std::set<Oid> seen = approved_merges(decisions);
+    std::vector<Oid> results;
+    bool any_new = false;
+    for (const std::vector<NotedMerge>& merges : rebased.merges) {
+        for (const NotedMerge& merge : merges) {
+            const auto found = guarded.find(merge.path);
+            if (found == guarded.end()) {
+                continue;
+            }
+            results.push_back(merge.result);
+            if (!seen.contains(merge.result)) {
+                any_new = true;
+                found->second->reason = "is protected, and has to be merged with a change on trunk";
+                found->second->quote = quote_trunk_side(merge, objects);
+            }
+        }
+    }
+    return any_new ? results : std::vector<Oid>{};
+}
+
+Refusal ask(Review& review, Awaits whom, Shown question, const Oid& head) {
+    keep_the_strictest(question.concerns);
+    const Decision made{layer::deterministic, whom == Awaits::model ? "ask" : "hold", "fasttrunk", head,
+                        question.concerns.front().sentence()};
+    // It is screened again after a restart, which decides nothing new.
+    const auto last = std::find_if(review.decisions.rbegin(), review.decisions.rend(),
+                                   [](const Decision& earlier) { return earlier.layer != layer::llm; });
+    if (last == review.decisions.rend() || last->action != made.action || last->reason != made.reason) {
+        review.decisions.push_back(made);
+    }
+    review.awaits = whom;
+    review.question = std::move(question);
+    return held_for(review);
+}
+
+Refusal held_for(const Review& review) {
+    const std::vector<Concern>& concerns = review.question.concerns;
+    const std::size_t others = concerns.size() - 1;
+    Refusal refusal =
+        Refusal::of(Code::held, concerns.at(0).sentence() + (others == 0 ? "" : fmt::format(" (and {} more)", others)),
+                    "an admin decides with git ft review; to land other work now, commit it on trunk instead");
+    for (const Concern& concern : concerns) {
+        if (!concern.path.is_root()) {
+            refusal.paths.push_back({Code::held, concern.path, concern.reason, concern.quote});
+        }
+    }
+    return refusal;
+}
+
+std::vector<std::string> remarks_on(std::span<const Concern> concerns, bool has_models) {
+    std::vector<Concern> unasked;
+    std::ranges::copy_if(concerns, std::back_inserter(unasked), [&](const Concern& concern) {
+        return awaited_for(concern.asked, has_models) == Awaits::nobody;
+    });
+    keep_the_strictest(unasked);
+    std::vector<std::string> remarks;
+    std::ranges::transform(unasked, std::back_inserter(remarks), &Concern::sentence);
+    return remarks;
+}
+
+}  // namespace ft

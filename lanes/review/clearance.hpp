@@ -1,0 +1,30 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "ft/screen.hpp"
+#include "lanes/rebase.hpp"
+
+/// Whether the concerns about a proposal have been answered, and by whom they still have to be.
+namespace ft {
+
+/// Who has yet to approve `concerns`. A person answers for all of them, and a model never for those that need a person.
+[[nodiscard]] Review::Awaits still_awaited(std::span<const Concern> concerns, std::span<const Decision> decisions,
+                                           bool has_models);
+
+/// Turns the concerns about protected files that `rebased` merged into concerns about the merge, unless a person has
+/// approved exactly its result. Returns the merged blobs of all such files if any is new, and otherwise none.
+[[nodiscard]] std::vector<Oid> unseen_merges(std::vector<Concern>& concerns, const Rebased& rebased,
+                                             std::span<const Decision> decisions, const Objects& objects);
+
+/// Records in `review` that it now waits, and returns the refusal that says so.
+[[nodiscard]] Refusal ask(Review& review, Review::Awaits whom, Shown question, const Oid& head);
+
+/// The refusal that lists what `review` is about.
+[[nodiscard]] Refusal held_for(const Review& review);
+
+/// What is to be said of the concerns that nobody is asked about.
+[[nodiscard]] std::vector<std::string> remarks_on(std::span<const Concern> concerns, bool has_models);
+
+}  // namespace ft
