@@ -6,6 +6,7 @@ add_executable(ft-bench
     commands/contention.cpp
     commands/crash.cpp
     commands/fetch.cpp
+    commands/gate.cpp
     commands/hot_files.cpp
     commands/own_files.cpp
     commands/replay.cpp

@@ -188,6 +188,16 @@ void add_take(CommandLine& line) {
     add_positive(command, "--takes", settings->takes, "Takes to time in each");
 }
 
+void add_gate(CommandLine& line) {
+    const auto [command, settings] =
+        line.add<GateSettings>("gate", "Changes that are tested together before they land, against one at a time",
+                               "  ft-bench gate --runs 5", gate);
+    add_positive(command, "--changes", settings->changes, "Changes that wait");
+    add_positive(command, "--bad", settings->bad, "How many of them fail the suite");
+    add_positive(command, "--suite-seconds", settings->suite_seconds, "How long the suite takes");
+    add_positive(command, "--baseline-changes", settings->baseline_changes, "Changes that are tested one at a time");
+}
+
 void add_stock_clients(CommandLine& line) {
     const auto [command, settings] = line.add<StockClientsSettings>(
         "stock-clients", "Real git processes, against a bare repository with the pull-rebase-push loop",
@@ -248,8 +258,8 @@ int run_program(int count, char** arguments) {
         "  ft-bench replay -h\n\n"
         "Exits with 0 if the audit passes, 1 if trunk, the notes or a reply is wrong, and 2 if it could not run.");
     CommandLine line(app);
-    for (const auto add :
-         {add_throughput, add_replay, add_crash, add_contention, add_take, add_stock_clients, add_fetch, add_scale}) {
+    for (const auto add : {add_throughput, add_replay, add_crash, add_contention, add_take, add_gate, add_stock_clients,
+                           add_fetch, add_scale}) {
         add(line);
     }
     try {

@@ -4,17 +4,25 @@ target_link_libraries(ft_os PUBLIC ft_include Threads::Threads)
 add_library(ft_server STATIC
     api/account_routes.cpp
     api/api.cpp
+    api/check_routes.cpp
     api/event_routes.cpp
     api/event_stream.cpp
     api/forms.cpp
     api/intent_routes.cpp
     api/repository_routes.cpp
     api/review_routes.cpp
+    api/runner_routes.cpp
     api/server_routes.cpp
     api/work_forms.cpp
     auth/accounts.cpp
     auth/credentials.cpp
     auth/signing_keys.cpp
+    checks/assignment.cpp
+    checks/dispatcher.cpp
+    checks/execute.cpp
+    checks/memory_use.cpp
+    checks/sandbox.cpp
+    checks/shelf.cpp
     config.cpp
     git/advertise.cpp
     git/push.cpp
@@ -50,8 +58,8 @@ add_library(ft_server STATIC
     os/log.cpp
     os/pool.cpp
     review/consultation.cpp
+    review/learned_rule.cpp
     review/model_config.cpp
-    review/orders.cpp
     review/stored_proposal.cpp
     review/surveyor.cpp
     serve.cpp
@@ -94,6 +102,8 @@ target_link_libraries(ft_server
             PkgConfig::libssh spdlog::spdlog tomlplusplus::tomlplusplus ZLIB::ZLIB ${FT_ROCKSDB})
 
 add_executable(gitd
+    checks/runner.cpp
+    checks/runner_link.cpp
     main.cpp
     operate/account_commands.cpp
     operate/backup.cpp
@@ -103,6 +113,7 @@ add_executable(gitd
     operate/link.cpp
     operate/local_http.cpp
     operate/repository_commands.cpp
+    operate/runner_command.cpp
     operate/serve_command.cpp
     operate/still_data.cpp
     operate/terminal.cpp

@@ -40,6 +40,16 @@ constexpr auto named_limits = std::to_array<NamedLimit>({
     {"intent_tokens_max", &Limits::intent_tokens_max},
     {"user_tokens_per_day_max", &Limits::user_tokens_per_day_max},
     {"repository_tokens_per_day_max", &Limits::repository_tokens_per_day_max},
+    {"checks_running_max", &Limits::checks_running_max},
+    {"check_seconds_max", &Limits::check_seconds_max},
+    {"check_memory_bytes_max", &Limits::check_memory_bytes_max},
+    {"check_processes_max", &Limits::check_processes_max},
+    {"check_disk_bytes_max", &Limits::check_disk_bytes_max},
+    {"check_log_bytes_max", &Limits::check_log_bytes_max},
+    {"check_files_bytes_max", &Limits::check_files_bytes_max},
+    {"evidence_bytes_max", &Limits::evidence_bytes_max},
+    {"setup_cache_bytes_max", &Limits::setup_cache_bytes_max},
+    {"runner_silence_seconds_max", &Limits::runner_silence_seconds_max},
 });
 static_assert(sizeof(Limits) == named_limits.size() * sizeof(std::uint64_t), "every limit can be set");
 
@@ -84,7 +94,7 @@ Result<void> read_setting(ServerConfig& config, std::string_view name, const tom
     if (std::ranges::find(setting_names, name) == setting_names.end()) {
         return fail(ErrorKind::invalid, "there is no such setting",
                     "the keys are data, http, ssh, tls-cert, tls-key, log-level and webhook-networks; limits go under "
-                    "[limits], and each model under [[model]]");
+                    "[limits], the sandbox under [checks], and each model under [[model]]");
     }
     if (!value.is_string()) {
         return fail(ErrorKind::invalid, "the value must be a string",
@@ -93,25 +103,54 @@ Result<void> read_setting(ServerConfig& config, std::string_view name, const tom
     return set_setting(config, name, value.as_string()->get(), base);
 }
 
-Result<void> read_table(ServerConfig& config, const toml::table& table, const fs::path& file, bool of_limits) {
+Result<void> read_check_setting(CheckSettings& checks, std::string_view name, const toml::node& value) {
+    if ((name == "local" || name == "setup-network") && value.is_boolean()) {
+        (name == "local" ? checks.local : checks.setup_network) = value.value_or(false);
+        return {};
+    }
+    if (name == "path" && value.is_string()) {
+        checks.sandbox.path = value.value_or("");
+        return {};
+    }
+    if (name != "mounts" || !value.is_array()) {
+        return fail(
+            ErrorKind::invalid, "there is no such setting, or its value has the wrong form",
+            R"(they are local = true, setup-network = false, path = "/usr/bin:/bin" and mounts = ["/opt/tools"])");
+    }
+    for (const toml::node& item : *value.as_array()) {
+        const fs::path& mount = checks.sandbox.mounts.emplace_back(item.value_or(""));
+        if (!mount.is_absolute() || !fs::exists(mount)) {
+            return fail(ErrorKind::invalid,
+                        fmt::format("\"{}\" is not the absolute path of something that exists", mount.string()),
+                        "correct it, or leave it out");
+        }
+    }
+    return {};
+}
+
+/// `section` is empty for the top of the file.
+Result<void> read_table(ServerConfig& config, const toml::table& table, const fs::path& file,
+                        std::string_view section) {
     for (const auto& [key, value] : table) {
-        if (!of_limits && key == "limits" && value.is_table()) {
-            if (auto read = read_table(config, *value.as_table(), file, true); !read) {
+        if (section.empty() && (key == "limits" || key == "checks") && value.is_table()) {
+            if (auto read = read_table(config, *value.as_table(), file, key); !read) {
                 return read;
             }
-        } else if (!of_limits && key == "model") {
+        } else if (section.empty() && key == "model") {
             auto models = read_models(value, file);
             if (!models) {
                 return pass_on(models);
             }
             config.models = std::move(*models);
-        } else if (auto read = of_limits ? read_limit(config.limits, key, value)
-                                         : read_setting(config, key, value, file.parent_path());
+        } else if (auto read = section == "limits"   ? read_limit(config.limits, key, value)
+                               : section == "checks" ? read_check_setting(config.checks, key, value)
+                                                     : read_setting(config, key, value, file.parent_path());
                    !read) {
-            return fail(ErrorKind::invalid,
-                        fmt::format("{}:{}: {}{}: {}", file.string(), key.source().begin.line,
-                                    of_limits ? "limits." : "", key.str(), read.error().message),
-                        read.error().hint);
+            return fail(
+                ErrorKind::invalid,
+                fmt::format("{}:{}: {}{}: {}", file.string(), key.source().begin.line,
+                            section.empty() ? "" : fmt::format("{}.", section), key.str(), read.error().message),
+                read.error().hint);
         }
     }
     return {};
@@ -170,8 +209,9 @@ Result<void> read_config_file(ServerConfig& config, const fs::path& file) {
         return fail(ErrorKind::not_found, fmt::format("there is no config file at {}", file.string()),
                     "correct the path, or leave --config out");
     }
+    config.checks.sandbox.hidden.push_back(fs::absolute(file));
     try {
-        return read_table(config, toml::parse(*text), file, false);
+        return read_table(config, toml::parse(*text), file, {});
     } catch (const toml::parse_error& error) {
         return fail(ErrorKind::invalid,
                     fmt::format("{}:{}: {}", file.string(), error.source().begin.line, error.description()),

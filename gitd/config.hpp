@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "ft/limits.hpp"
+#include "gitd/checks/settings.hpp"
 #include "gitd/http/socket.hpp"
 #include "gitd/os/log.hpp"
 #include "hooks/events/networks.hpp"
@@ -21,6 +22,7 @@ struct ServerConfig {
     LogLevel log_level = LogLevel::info;
     Limits limits;
     Networks webhook_networks;
+    CheckSettings checks;
     std::vector<Model> models;  ///< The one that decides, then the one for when that is unsure.
 };
 

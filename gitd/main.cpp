@@ -8,7 +8,8 @@ int main(int argc, char** argv) {
     // Looked for by hand, because a command line that does not parse also deserves its error as JSON.
     const bool as_json = std::find(argv, argv + argc, std::string_view("--json")) != argv + argc;
     try {
-        const std::vector<Subcommand> commands{serve_command(), backup_command(), restore_command(), check_command()};
+        const std::vector<Subcommand> commands{serve_command(), runner_command(), backup_command(), restore_command(),
+                                               check_command()};
         const std::vector<Group> groups{user_commands(), token_commands(), repo_commands(), key_commands()};
         return run_command_line(commands, groups, argc, argv);
     } catch (const Failure& failure) {

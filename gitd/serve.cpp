@@ -56,10 +56,27 @@ private:
     Facilities* facilities_;
 };
 
+CheckSettings check_settings(const ServerConfig& config, const DataDirectory& directory) {
+    CheckSettings settings = config.checks;
+    std::vector<fs::path>& hidden = settings.sandbox.hidden;
+    hidden.push_back(directory.root());
+    if (config.tls) {
+        hidden.push_back(config.tls->key);
+    }
+    std::ranges::transform(config.models, std::back_inserter(hidden), &Model::key_file);
+    std::erase(hidden, fs::path{});
+    return settings;
+}
+
 void serve_until_signal(const ServerConfig& config, Catalog& catalog, const sigset_t& stopping) {
     Facilities& facilities = catalog.facilities();
     const Upkeep upkeep(catalog);
     const Surveyor surveyor(catalog);
+    const Ticker runners("runners", std::chrono::seconds(1), [&facilities] { facilities.dispatcher.review(); });
+    const Ticker shelves("shelves", std::chrono::hours(1), [&facilities] {
+        facilities.evidence.trim();
+        facilities.setup_cache.trim();
+    });
     UploadPack upload_pack;
     Webhooks webhooks(catalog, config.webhook_networks);
     // A stream on a quiet repository learns here that its token or its client has gone.
@@ -75,6 +92,8 @@ void serve_until_signal(const ServerConfig& config, Catalog& catalog, const sigs
     const PoolsRunning running(facilities);
     // It goes before the pools stop, which frees the tasks that wait for its clients.
     SshServer ssh(config.ssh, facilities, SshCommands(catalog, upload_pack));
+
+    facilities.dispatcher.open(check_settings(config, facilities.directory));
 
     const std::string url = fmt::format("{}://{}", config.tls ? "https" : "http", listener.address().str());
     if (!config.tls && !listener.on_loopback()) {

@@ -1,4 +1,7 @@
 add_library(ft_hooks STATIC
+    checks/archive.cpp
+    checks/judge.cpp
+    checks/reports.cpp
     events/courier.cpp
     events/feed_page.cpp
     events/networks.cpp
@@ -29,6 +32,6 @@ add_library(ft_hooks STATIC
     screen/trunk_screen.cpp
 )
 target_link_libraries(ft_hooks PUBLIC ft_lanes
-                      PRIVATE nlohmann_json::nlohmann_json PkgConfig::libcurl PkgConfig::libsodium PkgConfig::re2
-                              tomlplusplus::tomlplusplus)
+                      PRIVATE nlohmann_json::nlohmann_json PkgConfig::libarchive PkgConfig::libcurl PkgConfig::libsodium
+                              PkgConfig::pugixml PkgConfig::re2 tomlplusplus::tomlplusplus)
 add_subdirectory(agent)

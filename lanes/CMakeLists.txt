@@ -1,4 +1,9 @@
 add_library(ft_lanes STATIC
+    checks/breakage.cpp
+    checks/certifier.cpp
+    checks/culprits.cpp
+    checks/gate.cpp
+    checks/runs.cpp
     ledger/gather.cpp
     ledger/kept.cpp
     ledger/ledger.cpp
@@ -11,6 +16,7 @@ add_library(ft_lanes STATIC
     merge/text_merge.cpp
     review/cleanups.cpp
     review/clearance.cpp
+    review/orders.cpp
     review/records.cpp
     review/screening.cpp
     work/aim.cpp
@@ -25,6 +31,7 @@ add_library(ft_lanes STATIC
     work/ready_queue.cpp
     work/turns.cpp
     writer/admission.cpp
+    writer/checking.cpp
     writer/rulings.cpp
     writer/verdicts.cpp
     base.cpp

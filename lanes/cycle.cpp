@@ -9,6 +9,7 @@
 #include "lanes/review/records.hpp"
 #include "lanes/review/screening.hpp"
 #include "lanes/work/feed.hpp"
+#include "notes/check_note.hpp"
 #include "notes/git/hash.hpp"
 #include "notes/message.hpp"
 #include "notes/seal.hpp"
@@ -49,10 +50,12 @@ NotedProposal describe(const Ticket& ticket, ProposalId id, const Accepted& acce
     const std::optional<Order>& order = submission.order;
     std::vector<Decision> decisions = accepted.decisions;
     decisions.push_back({layer::deterministic, "land", "fasttrunk", submission.head});
+    std::vector<Evidence> checks{{"read-set", true, 0}, {"merge", true, 0}, {"policy", true, 0}};
+    std::ranges::copy(accepted.evidence, std::back_inserter(checks));
     return {.id = to_string(id),
             .agent_id = submission.pusher.user,
             .agent_kind = kind_of(submission.pusher),
-            .model = options.model,
+            .model = mask_secrets(options.model),
             .lane = ticket.lane,
             .priority = options.priority,
             .intent = note_intent(submission, accepted.intent),
@@ -61,7 +64,7 @@ NotedProposal describe(const Ticket& ticket, ProposalId id, const Accepted& acce
                      : ticket.proposal->reads.empty() ? "none"
                                                       : "declared",
             .decisions = std::move(decisions),
-            .checks = {{"read-set", true, 0}, {"merge", true, 0}, {"policy", true, 0}},
+            .checks = std::move(checks),
             .remarks = accepted.noted_remarks,
             .reverts = order ? order->reverts : Oid{},
             .learned_from = order && !order->reverts ? to_string(order->about) : ""};
@@ -261,10 +264,8 @@ Event Cycle::add_commit(const Step& step, NotedProposal noted, const Objects& ob
     const Commit original = read_commit(objects, step.original);
     noted.original = step.original;
     noted.original_object = original.signature_header.empty() ? "" : original.object->data;
-    Event event{.kind = Event::Kind::proposal_landed,
-                .user = noted.agent_id,
-                .text = mask_secrets(subject_of(original.message))};
-    noted.intent.title = noted.intent.title.empty() ? event.text : noted.intent.title;
+    Event event{.kind = Event::Kind::proposal_landed, .user = noted.agent_id, .text = subject_of(original.message)};
+    noted.intent.title = noted.intent.title.empty() ? mask_secrets(event.text) : noted.intent.title;
     for (const Change& change : step.changes) {
         noted.write_set.push_back({change.path, change.after});
         event.paths.push_back(change.path);
@@ -272,8 +273,7 @@ Event Cycle::add_commit(const Step& step, NotedProposal noted, const Objects& ob
     Head& head = ledger_.head;
     Note note{context_->repository, std::to_string(++head.landings), {}};
     note.proposals.push_back(std::move(noted));
-    signer_ = signer_ ? signer_ : context_->signers->at(time_);
-    Sealed sealed = seal(original, note, {step.tree_after, head.tip, time_}, *signer_);
+    Sealed sealed = seal(original, note, {step.tree_after, head.tip, time_}, signer());
 
     head.tip = add_object(landed_, ObjectType::commit, std::move(sealed.commit));
     head.tree = step.tree_after;
@@ -283,6 +283,19 @@ Event Cycle::add_commit(const Step& step, NotedProposal noted, const Objects& ob
     links_.push_back({head.tip, add_object(notes_, ObjectType::blob, std::move(sealed.note), neighbour)});
     event.commit = head.tip;
     return event;
+}
+
+const Signer& Cycle::signer() {
+    signer_ = signer_ ? signer_ : context_->signers->at(time_);
+    return *signer_;
+}
+
+void Cycle::note_checks(const Oid& commit, std::span<const Run> runs, bool green, const std::string& accepted_by) {
+    CheckNote note{context_->repository, commit, unix_seconds(time_), green, ledger_.head.certified == commit,
+                   accepted_by};
+    std::ranges::transform(runs, std::back_inserter(note.results), [](const Run& run) { return noted(run); });
+    std::erase_if(check_links_, [&](const NoteLink& link) { return link.commit == commit; });
+    check_links_.push_back({commit, add_object(check_notes_, ObjectType::blob, seal_check_note(note, signer()))});
 }
 
 const Event& Cycle::announce(Event event) {
@@ -296,6 +309,15 @@ Record Cycle::finish() {
         head.notes = add_notes(*context_->objects, head.notes, links_, time_, notes_);
         record.moves.push_back({{std::string(notes_ref), start_.notes, head.notes}, notes_.all(), {}});
         record.moves.push_back({{context_->trunk_ref(), start_.tip, head.tip}, landed_.all(), std::move(borrowed_)});
+    }
+    if (!check_links_.empty()) {
+        head.check_notes =
+            add_notes(*context_->objects, head.check_notes, check_links_, time_, check_notes_, "Checks of");
+        record.moves.push_back(
+            {{std::string(check_notes_ref), start_.check_notes, head.check_notes}, check_notes_.all(), {}});
+    }
+    if (head.certified != start_.certified) {
+        record.moves.push_back({{std::string(certified_ref), start_.certified, head.certified}, {}, {}});
     }
     put_events(ledger_, events_);
     if (ledger_.drafted_rows() > 0) {

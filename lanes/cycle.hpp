@@ -17,6 +17,7 @@ struct Accepted {
     std::vector<Decision> decisions;  ///< Those that came before the one to land.
     std::vector<std::string> noted_remarks;
     bool watch_for_undoing = false;
+    std::vector<Evidence> evidence;  ///< The passes of the gate.
 };
 
 /// The landings that move trunk and notes once, together, as they are being built. Nothing is durable until its record
@@ -29,6 +30,8 @@ public:
     [[nodiscard]] Time time() const { return time_; }
     /// The repository with what this cycle has added.
     [[nodiscard]] const Objects& objects() const { return objects_; }
+    /// Only what it has added to trunk.
+    [[nodiscard]] const ObjectSet& landed_objects() const { return landed_; }
     [[nodiscard]] const Policy& policy();
     /// It has changed the policy or grown large, and should take no more.
     [[nodiscard]] bool full() const;
@@ -41,6 +44,9 @@ public:
     [[nodiscard]] std::vector<LandedCommit> land(const Ticket& ticket, ProposalId id, const Accepted& accepted,
                                                  const Objects& objects);
 
+    /// Files a signed note of what `runs` made of a trunk commit, in place of any earlier one.
+    void note_checks(const Oid& commit, std::span<const Run> runs, bool green, const std::string& accepted_by);
+
     /// Adds `event` to the feed, and returns it as the feed has it.
     const Event& announce(Event event);
 
@@ -52,6 +58,7 @@ private:
     /// What is left to decide once the change is known to apply.
     [[nodiscard]] Refusable<Accepted> clear(Ticket& ticket, Review& review, Screening screening, Rebased rebased,
                                             const Objects& objects);
+    [[nodiscard]] const Signer& signer();
     void add_content(const Rebased& rebased, const Objects& objects);
     /// Returns the event that is to announce it.
     Event add_commit(const Step& step, NotedProposal noted, const Objects& objects);
@@ -64,6 +71,8 @@ private:
     std::vector<Oid> borrowed_;
     ObjectSet notes_;
     std::vector<NoteLink> links_;
+    ObjectSet check_notes_;
+    std::vector<NoteLink> check_links_;
     std::vector<Event> events_;
     LayeredObjects objects_;
     std::shared_ptr<const Policy> policy_;

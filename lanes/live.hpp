@@ -15,6 +15,7 @@ struct Live {
     Outcome outcome;
     std::vector<Oid> commits;
     ProposalId follows = ProposalId::none;  ///< The live proposal whose commits it contains.
+    std::string intent;                     ///< As its push named it.
 
     /// Null while only the journal has it, as it does for those that are held.
     std::unique_ptr<Ticket> ticket;
@@ -22,7 +23,7 @@ struct Live {
     bool stored = false;
 
     [[nodiscard]] ProposalId id() const { return outcome.proposal; }
-    static auto fields(auto& self) { return std::tie(self.outcome, self.commits, self.follows); }
+    static auto fields(auto& self) { return std::tie(self.outcome, self.commits, self.follows, self.intent); }
 };
 
 /// One repository's live proposals, and the ways to find them.

@@ -4,6 +4,7 @@
 
 #include "notes/encoding.hpp"
 #include "notes/git/tree_diff.hpp"
+#include "notes/secrets.hpp"
 
 namespace ft {
 namespace {
@@ -129,9 +130,10 @@ struct Checker {
                 memo->stale_searches[key] = first_stale(searches, moved);
             }
             if (const auto& text = memo->stale_searches[key]) {
-                findings.push_back(Finding::at(
-                    moved.path, Code::stale_read,
-                    fmt::format("gained or lost a line with \"{}\" after you searched for it", clip(*text, 100))));
+                findings.push_back(
+                    Finding::at(moved.path, Code::stale_read,
+                                fmt::format("gained or lost a line with \"{}\" after you searched for it",
+                                            clip(mask_secrets(*text), 100))));
             }
         }
         if (findings.size() == earlier_findings) {

@@ -25,13 +25,16 @@ void Writer::restore() {
     to_store_.clear();
     questions_.clear();
     paused_.clear();
+    runs_.abandon();
+    gate_ = Gate(Ledger(*context_.state, head_));
+    certifier_ = Certifier(Ledger(*context_.state, head_));
     Ledger(*context_.state, head_).scan(Table::live, {}, [&](std::string_view /*key*/, std::string_view value) {
         Live& live = live_.add(codec::decode<Live>(value));
         live.stored = true;
         // The budget may have been raised.
         const bool goes_on =
             live.outcome.status == Status::queued || live.outcome.review.awaits == Review::Awaits::budget;
-        if (goes_on && live.follows == ProposalId::none) {
+        if (goes_on && live.follows == ProposalId::none && !gate_.holds(live.id())) {
             released_.insert(released_.begin(), live.id());
         }
         return true;
@@ -56,12 +59,12 @@ void Writer::close() {
 }
 
 std::optional<Time> Writer::next_due() const {
-    return stalled_ ? std::nullopt : earliest(turns_.next_due(), desk_.next_due());
+    return stalled_ ? std::nullopt : earliest(earliest(turns_.next_due(), desk_.next_due()), certifier_.next_due());
 }
 
 bool Writer::has_work() const {
     return !arrivals_.empty() || !withdrawals_.empty() || !errands_.empty() || desk_.has_calls() ||
-           (!stalled_ && (sweep_ || !released_.empty() || !lanes_.empty())) ||
+           (!stalled_ && (sweep_ || !released_.empty() || !lanes_.empty() || gate_.has_work())) ||
            next_due().value_or(Time::max()) <= context_.clock->now();
 }
 
@@ -110,6 +113,7 @@ void Writer::fill(Cycle& cycle) {
     if (std::exchange(sweep_, false)) {
         sweep(cycle);
     }
+    work_gate(cycle);
     turns_.review(cycle);
     std::ranges::copy(turns_.take_freed(), std::back_inserter(released_));
     for (const ProposalId id : std::exchange(released_, {})) {
@@ -118,8 +122,14 @@ void Writer::fill(Cycle& cycle) {
         }
     }
     decide_waiting(cycle);
+    work_certifier(cycle);
     renew_for_waiting(cycle);
-    desk_.work(cycle, closing_);
+    desk_.work(cycle, closing_, [this](const Intent& intent) {
+        return std::ranges::any_of(live_.all(), [&](const auto& entry) {
+            return parse_intent_id(entry.second.intent) == intent.id &&
+                   entry.second.outcome.pusher.user == intent.holder.user;
+        });
+    });
     for (const ProposalId id : std::exchange(to_store_, {})) {
         if (Live* live = live_.find(id)) {
             store(cycle, *live);
@@ -130,7 +140,7 @@ void Writer::fill(Cycle& cycle) {
     }
     for (auto next = live_.all().begin(); closing_ && next != live_.all().end();) {
         const ProposalId id = next->first;
-        if (paused_.contains(id) || next->second.outcome.review.awaits == Review::Awaits::model) {
+        if (is_set_aside(next->second)) {
             stop_waiting(cycle, id);
         }
         next = live_.all().upper_bound(id);
@@ -140,7 +150,7 @@ void Writer::fill(Cycle& cycle) {
 void Writer::sweep(Cycle& cycle) {
     for (auto next = live_.all().begin(); next != live_.all().end();) {
         const ProposalId id = next->first;
-        if (!context_.screen->still_allowed(next->second.outcome.pusher)) {
+        if (!may_land(*context_.screen, next->second.outcome.pusher)) {
             settle(cycle, id, Status::returned, revoked());
         }
         next = live_.all().upper_bound(id);
@@ -158,17 +168,24 @@ void Writer::decide_waiting(Cycle& cycle) {
         }
     }
     // The policy may have changed just now.
+    std::ranges::copy(gate_.follow(cycle, runs_), std::back_inserter(released_));
     turns_.review(cycle);
     while (Live* seeker = cycle.full() ? nullptr : live_.find(turns_.grant(cycle))) {
         decide(cycle, *seeker);
     }
 }
 
-/// A pusher who waits for a turn is not silent, however long that takes.
+bool Writer::is_set_aside(const Live& live) const {
+    return paused_.contains(live.id()) || gate_.holds(live.id()) || live.outcome.review.awaits == Review::Awaits::model;
+}
+
+/// A pusher who waits for the server is not silent, however long that takes.
 void Writer::renew_for_waiting(const Cycle& cycle) {
     if (desk_.board().leases().next_due().value_or(Time::max()) <= cycle.time()) {
-        for (const ProposalId id : turns_.waiting()) {
-            desk_.hear(live_.find(id)->outcome.pusher, cycle.time());
+        for (const auto& [id, live] : live_.all()) {
+            if (live.outcome.status == Status::queued) {
+                desk_.hear(live.outcome.pusher, cycle.time());
+            }
         }
     }
 }
@@ -264,6 +281,7 @@ Result<void> Writer::set_trunk(const Oid& tip, std::vector<RefMove> moves, const
     }
     head_ = ledger.head;
     stalled_ = false;
+    certifier_.wake();
     // The new trunk may have other rules for leases.
     sweep_ = sweep_ || !desk_.board().leases().empty();
     // Rows that stay behind cost only space, and the next call clears them.

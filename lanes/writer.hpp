@@ -4,6 +4,8 @@
 #include <memory>
 #include <vector>
 
+#include "lanes/checks/certifier.hpp"
+#include "lanes/checks/gate.hpp"
 #include "lanes/cycle.hpp"
 #include "lanes/lanes.hpp"
 #include "lanes/live.hpp"
@@ -44,7 +46,7 @@ public:
     /// From now on nobody waits for an intent or a turn, because the server is stopping.
     void close();
 
-    /// These five take effect in the next cycle too.
+    /// These take effect in the next cycle too.
     /// A person approves or rejects a proposal. If that holds, `lesson` is proposed in the same record; it may be null.
     void rule_on(ProposalId id, Decision made, std::unique_ptr<Ticket> lesson, Done done);
     void hear_models(ProposalId id, ModelsAnswer given);
@@ -53,6 +55,15 @@ public:
     /// None resumes.
     void set_pause(std::optional<Pause> pause, std::string by, Done done);
     void count_violations(std::vector<Violations> counts, Done done);
+    void hear_run(RunId id, RunResult result);
+    /// `commit` is the passing one that has fewer tests, or none for whichever that is.
+    void accept_lost_tests(const Oid& commit, std::string by, Done done);
+    void test_trunk_again(Done done);
+
+    [[nodiscard]] const Standing& standing() const { return certifier_.standing(); }
+    /// Each run that is started is to get `hear_run`, unless it is cancelled.
+    [[nodiscard]] RunErrands take_run_errands() { return runs_.take_errands(); }
+    [[nodiscard]] bool is_under_way(RunId id) const { return runs_.is_under_way(id); }
 
     /// The proposals that have come to await a model since the last call. Each is stored, and is to get `hear_models`.
     [[nodiscard]] std::vector<ProposalId> take_questions() { return std::exchange(questions_, {}); }
@@ -94,6 +105,8 @@ private:
     void sweep(Cycle& cycle);
     void decide_waiting(Cycle& cycle);
     void renew_for_waiting(const Cycle& cycle);
+    /// It is out of its lane until a model, a check or an admin lets it go on.
+    [[nodiscard]] bool is_set_aside(const Live& live) const;
     void stop_waiting(Cycle& cycle, ProposalId id);
     Ticket& ticket_of(Cycle& cycle, Live& live);
     void answer(Waiter& waiter, const Outcome& outcome);
@@ -102,6 +115,8 @@ private:
 
     // In writer/admission.cpp.
     void admit(Cycle& cycle, Arrival& arrival);
+    /// For a commit of the server's own, whose outcome nobody waits for.
+    void admit_unattended(Cycle& cycle, std::unique_ptr<Ticket> ticket);
     bool answer_repeat(Cycle& cycle, Arrival& arrival);
     void join(Cycle& cycle, Live& live, Arrival& arrival);
     void enter(Cycle& cycle, Live entering);
@@ -109,7 +124,7 @@ private:
 
     // In writer/verdicts.cpp.
     void decide(Cycle& cycle, Live& live);
-    [[nodiscard]] Refusable<Accepted> validate(Cycle& cycle, Live& live, const Objects& objects);
+    [[nodiscard]] Refusable<Accepted> validate(Cycle& cycle, Ticket& ticket, Review& review, const Objects& objects);
     void land(Cycle& cycle, Live& live, Accepted accepted, const Objects& objects);
     void hold(Cycle& cycle, Live& live, Refusal refusal);
     void settle(Cycle& cycle, ProposalId id, Status status, std::optional<Refusal> refusal);
@@ -124,6 +139,15 @@ private:
     void release(Live& live);
     void await_model(Live& live);
 
+    // In writer/checking.cpp.
+    /// The pause or brake that it has to wait for, in words.
+    [[nodiscard]] std::optional<std::string> obstacle_for(const Ticket& ticket, const Head& head) const;
+    void work_gate(Cycle& cycle);
+    [[nodiscard]] Rehearsal rehearse(Cycle& cycle, const std::vector<ProposalId>& ids);
+    void land_rehearsed(Cycle& cycle, Rehearsal trial, const std::vector<Run>& passes);
+    [[nodiscard]] Certifier::Bench bench_for(Cycle& cycle);
+    void work_certifier(Cycle& cycle);
+
     Context context_;
     Head head_;
     LiveProposals live_;
@@ -131,11 +155,14 @@ private:
     Desk desk_;
     Turns turns_;
     HotFiles hot_files_;
+    Runs runs_;
+    Gate gate_;
+    Certifier certifier_;
     std::vector<Arrival> arrivals_;
     std::vector<Withdrawal> withdrawals_;
     std::vector<Errand> errands_;
     std::vector<ProposalId> questions_;
-    /// Live proposals that are out of their lanes until landing is resumed.
+    /// Live proposals that are out of their lanes until landing is resumed, or a brake is released.
     std::set<ProposalId> paused_;
     /// Live proposals that are to find their base and their lane again.
     std::vector<ProposalId> released_;

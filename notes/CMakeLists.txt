@@ -6,6 +6,7 @@ add_library(ft_notes STATIC
     git/tree.cpp
     git/tree_diff.cpp
     git/tree_edit.cpp
+    check_note.cpp
     encoding.cpp
     keys.cpp
     message.cpp

@@ -120,6 +120,8 @@ json encode(const Evidence& evidence) {
     object["name"] = evidence.name;
     object["ok"] = evidence.ok;
     object["ms"] = evidence.ms;
+    put_text(object, "run", evidence.run);
+    put_text(object, "tree", evidence.tree ? evidence.tree.hex() : "");
     return object;
 }
 
@@ -248,7 +250,8 @@ NotedMerge decode_merge(const json& object) {
 }
 
 Evidence decode_evidence(const json& object) {
-    return {text_of(object, "name"), object.value("ok", false), object.value("ms", std::uint64_t{0})};
+    return {text_of(object, "name"), object.value("ok", false), object.value("ms", std::uint64_t{0}),
+            text_of(object, "run"), id_of(member(object, "tree"))};
 }
 
 template <typename Decode>

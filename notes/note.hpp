@@ -40,6 +40,8 @@ struct Evidence {
     std::string name;
     bool ok = true;
     std::uint64_t ms = 0;
+    std::string run;  ///< Only for a check of the policy, as is `tree`.
+    Oid tree;
 };
 
 struct NotedIntent {

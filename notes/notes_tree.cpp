@@ -28,7 +28,8 @@ void collect(const Objects& objects, const Oid& tree, const std::string& prefix,
 
 }  // namespace
 
-Oid add_notes(const Objects& objects, const Oid& tip, std::span<const NoteLink> links, Time time, ObjectSet& made) {
+Oid add_notes(const Objects& objects, const Oid& tip, std::span<const NoteLink> links, Time time, ObjectSet& made,
+              std::string_view subject) {
     std::vector<Change> changes;
     changes.reserve(links.size());
     for (const NoteLink& link : links) {
@@ -38,8 +39,8 @@ Oid add_notes(const Objects& objects, const Oid& tip, std::span<const NoteLink> 
     const Oid root = edit_tree(trees, tip ? read_commit(objects, tip).tree : Oid{}, changes, made);
     const std::string parent = tip ? fmt::format("parent {}\n", tip.hex()) : "";
     return add_object(made, ObjectType::commit,
-                      fmt::format("tree {0}\n{1}author {2}\ncommitter {2}\n\nLineage up to {3}\n", root.hex(), parent,
-                                  server_person(time), links.back().commit.hex()));
+                      fmt::format("tree {0}\n{1}author {2}\ncommitter {2}\n\n{4} {3}\n", root.hex(), parent,
+                                  server_person(time), links.back().commit.hex(), subject));
 }
 
 Oid find_note(Trees& trees, const Oid& root, const Oid& commit) {

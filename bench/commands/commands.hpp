@@ -56,6 +56,13 @@ struct TakeSettings {
     std::size_t takes = 1000;
 };
 
+struct GateSettings {
+    std::size_t changes = 200;
+    std::size_t bad = 4;
+    double suite_seconds = 2;
+    std::size_t baseline_changes = 15;
+};
+
 struct StockClientsSettings {
     std::size_t agents = 32;
     double seconds = 20;
@@ -81,6 +88,7 @@ struct ScaleSettings {
 [[nodiscard]] Report crash(const Rig& rig, const CrashSettings& settings);
 [[nodiscard]] Report contention(const Rig& rig, const ContentionSettings& settings);
 [[nodiscard]] Report take(const Rig& rig, const TakeSettings& settings);
+[[nodiscard]] Report gate(const Rig& rig, const GateSettings& settings);
 [[nodiscard]] Report stock_clients(const Rig& rig, const StockClientsSettings& settings);
 [[nodiscard]] Report fetch(const Rig& rig, const FetchSettings& settings);
 [[nodiscard]] Report scale(const Rig& rig, const ScaleSettings& settings);

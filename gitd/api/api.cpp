@@ -80,11 +80,10 @@ void guarded(std::string_view name, const Responder& responder, const std::funct
 }
 
 Api::Api(Catalog& catalog, Webhooks* webhooks) : catalog_(&catalog), webhooks_(webhooks), routes_(account_routes()) {
-    std::ranges::copy(event_routes(), std::back_inserter(routes_));
-    std::ranges::copy(intent_routes(), std::back_inserter(routes_));
-    std::ranges::copy(repository_routes(), std::back_inserter(routes_));
-    std::ranges::copy(review_routes(), std::back_inserter(routes_));
-    std::ranges::copy(server_routes(), std::back_inserter(routes_));
+    for (const auto routes :
+         {check_routes, event_routes, intent_routes, repository_routes, review_routes, runner_routes, server_routes}) {
+        std::ranges::copy(routes(), std::back_inserter(routes_));
+    }
 }
 
 void Api::serve(const ApiRequest& request, const Responder& responder) const {

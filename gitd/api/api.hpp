@@ -29,6 +29,7 @@ struct ApiAnswer {
     unsigned status = 200;
     std::string body;
     std::string allow;  ///< With status 405, the methods that the address takes.
+    std::string content_type = "application/json";
 };
 
 /// Where a call's answer goes. Both may be called from any thread.
@@ -67,10 +68,12 @@ private:
 };
 
 [[nodiscard]] std::vector<Route> account_routes();
+[[nodiscard]] std::vector<Route> check_routes();
 [[nodiscard]] std::vector<Route> event_routes();
 [[nodiscard]] std::vector<Route> intent_routes();
 [[nodiscard]] std::vector<Route> repository_routes();
 [[nodiscard]] std::vector<Route> review_routes();
+[[nodiscard]] std::vector<Route> runner_routes();
 [[nodiscard]] std::vector<Route> server_routes();
 
 }  // namespace ft

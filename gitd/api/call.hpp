@@ -92,6 +92,8 @@ void guarded(std::string_view name, const Responder& responder, const std::funct
 /// Of the proposal that the second of the call's `parts` names.
 [[nodiscard]] Outcome find_outcome(const Call& call, Repository& repository);
 [[nodiscard]] ApiAnswer answer(const Json& body, unsigned status = 200);
+/// The part of a repository's status that its checks give.
+[[nodiscard]] Json standing_json(const Writer& writer);
 [[nodiscard]] Json to_json(const Outcome& outcome);
 [[nodiscard]] Json to_json(const Event& event);
 [[nodiscard]] Json to_json(const IntentView& view);

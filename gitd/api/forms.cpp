@@ -55,6 +55,10 @@ void put_refusal(Json& object, const Refusal& refusal) {
     if (refusal.retry_after_seconds > 0) {
         object["retryAfterSeconds"] = refusal.retry_after_seconds;
     }
+    if (refusal.run > 0) {
+        object["run"] = std::to_string(refusal.run);
+        object["log"] = refusal.log;
+    }
     if (refusal.turn_seconds > 0) {
         object["turnSeconds"] = refusal.turn_seconds;
     }

@@ -57,11 +57,7 @@ ApiAnswer show_status(const Call& call) {
              {Intent::State::blocked, Intent::State::open, Intent::State::taken, Intent::State::escalated}) {
             intents[std::string(name_of(state))] = writer.desk().board().in_state(state).size();
         }
-        return Json{{"trunk", to_json(writer.head().tip)},
-                    {"certified", nullptr},
-                    {"health", "unknown"},
-                    {"firstBad", nullptr},
-                    {"culprits", Json::array()},
+        Json status{{"trunk", to_json(writer.head().tip)},
                     {"landings", writer.head().landings},
                     {"queued", std::ssize(live) - held},
                     {"held", held},
@@ -71,6 +67,8 @@ ApiAnswer show_status(const Call& call) {
                     {"halted", moved ? Json{{"reason", "something other than the server moved trunk on disk"},
                                             {"tip", to_json(*moved)}}
                                      : Json(nullptr)}};
+        status.update(standing_json(writer));
+        return status;
     }));
 }
 

@@ -2,10 +2,11 @@
 
 #include "gitd/api/call.hpp"
 #include "gitd/os/log.hpp"
-#include "gitd/review/orders.hpp"
+#include "gitd/review/learned_rule.hpp"
 #include "gitd/review/stored_proposal.hpp"
 #include "hooks/review/brief.hpp"
 #include "hooks/screen/trunk_policy.hpp"
+#include "lanes/review/orders.hpp"
 #include "notes/encoding.hpp"
 #include "notes/secrets.hpp"
 
@@ -104,7 +105,9 @@ void revert(const Call& call, const Responder& responder) {
     const Oid landing = commit_in(call.parts[1], "the landing", "git rev-parse gives it");
     const std::string reason = reason_in(call.body({"reason"}), Need::required);
     repository->propose(
-        or_fail(order_revert(*repository, landing, call.caller().pusher, reason)), [responder](const Outcome& outcome) {
+        or_fail(order_revert(landing, call.caller().pusher, reason, repository->ledger(), repository->store(),
+                             repository->facilities().clock.now())),
+        [responder](const Outcome& outcome) {
             const bool is_busy = outcome.refusal && outcome.refusal->code == Code::busy;
             responder.respond(is_busy ? fail(outcome.status == Status::queued ? ErrorKind::uncertain : ErrorKind::busy,
                                              outcome.refusal->message, "call again")

@@ -46,10 +46,11 @@ struct Credential {
     std::string parent;  ///< The token that made it, if it is a narrower one.
     std::string label;
     Time created;
+    std::string runner;  ///< The name under which it may take runs of checks, if it may.
 
     static auto fields(auto& self) {
         return std::tie(self.id, self.kind, self.user, self.proof, self.role, self.reach, self.expires, self.parent,
-                        self.label, self.created);
+                        self.label, self.created, self.runner);
     }
 };
 
@@ -58,6 +59,7 @@ struct Caller {
     Pusher pusher;
     Reach reach;
     std::optional<Time> expires;
+    std::string runner;
 };
 
 }  // namespace ft

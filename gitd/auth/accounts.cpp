@@ -94,7 +94,9 @@ Result<Caller> Accounts::caller_for(const Credential& credential) const {
     const User& user = users_.at(credential.user);
     return Caller{{credential.id, user.name, std::min(credential.role, user.role)},
                   intersect(credential.reach, user.reach),
-                  credential.expires};
+                  credential.expires,
+                  // A runner's word certifies, so it lasts only while whoever gave it is an admin.
+                  user.role >= Role::admin ? credential.runner : ""};
 }
 
 Result<Caller> Accounts::by_token(std::string_view token) const {
@@ -301,7 +303,8 @@ Result<IssuedToken> Accounts::add_token(const Caller& caller, const std::string&
                      .reach = request.reach,
                      .expires = request.lifetime ? std::optional(now + *request.lifetime) : std::nullopt,
                      .label = request.label,
-                     .created = now});
+                     .created = now,
+                     .runner = request.runner});
     auto committed = commit({.credentials = {issued.credential}});
     return committed ? Result<IssuedToken>(std::move(issued)) : pass_on(committed);
 }

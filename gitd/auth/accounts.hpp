@@ -42,6 +42,7 @@ public:
         Reach reach;
         std::optional<std::chrono::seconds> lifetime;
         std::string label;
+        std::string runner;  ///< Only for `add_token`.
     };
 
     /// A token for the caller's own user that is no wider and lives no longer than the caller's, and goes when it does.

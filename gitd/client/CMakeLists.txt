@@ -8,6 +8,7 @@ add_executable(git-ft
     capture/recorder.cpp
     capture/surveys.cpp
     commands/check.cpp
+    commands/checks.cpp
     commands/hook.cpp
     commands/init.cpp
     commands/intent.cpp
@@ -34,6 +35,7 @@ add_executable(git-ft
     work/server.cpp
     audit.cpp
     blame.cpp
+    check_notes.cpp
     clone.cpp
     clone_objects.cpp
     command_line.cpp

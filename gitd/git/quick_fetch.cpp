@@ -68,6 +68,7 @@ std::optional<std::string> quick_fetch(const GitStore& store, const FetchRequest
     for (const Oid& want : std::unordered_set<Oid>(request.wants.begin(), request.wants.end())) {
         auto moves = store.trunk_log().between(request.haves, want);
         moves = moves ? moves : store.notes_log().between(request.haves, want);
+        moves = moves ? moves : store.check_notes_log().between(request.haves, want);
         if (!moves || !std::ranges::all_of(*moves, [&](const MovePtr& move) { return pack.add(*move); })) {
             return std::nullopt;
         }

@@ -55,6 +55,7 @@ void add_refusal(std::string& text, const Refusal& refusal, Time now) {
         add_line(text, fmt::format("... and {} more paths; push with -o json to get them all",
                                    refusal.paths.size() - shown_paths_max));
     }
+    add_quote(text, refusal.log);
     if (!refusal.hint.empty()) {
         add_line(text, "hint: " + refusal.hint);
     }

@@ -189,6 +189,7 @@ Result<void> Catalog::remove(const Caller& caller, const std::string& name) {
 void Catalog::finish_removal(const RepositorySettings& settings) {
     fs::remove_all(directory_of(settings.name));
     sync_path(facilities_->directory.repositories());
+    facilities_->evidence.clear(evidence_name(settings.id));
     facilities_->database.drop(settings.scope());
     // If this fails, the next start does it all again.
     std::ignore = scope_.commit({{}, {{std::string(removal_rows) + settings.name, {}, {}}}});

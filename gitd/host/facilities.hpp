@@ -7,6 +7,8 @@
 #include "gitd/auth/accounts.hpp"
 #include "gitd/auth/push_rates.hpp"
 #include "gitd/auth/signing_keys.hpp"
+#include "gitd/checks/dispatcher.hpp"
+#include "gitd/checks/shelf.hpp"
 #include "gitd/os/pool.hpp"
 #include "gitd/os/system_clock.hpp"
 #include "gitd/store/data_directory.hpp"
@@ -19,12 +21,14 @@ namespace ft {
 /// Work is kept apart by how long it may park a thread, so that a slow clone or disk never delays a landing.
 struct Pools {
     explicit Pools(const Limits& limits)
-        : children("git", limits.clones_running_max), models("model", limits.model_calls_running_max) {}
+        : children("git", limits.clones_running_max),
+          models("model", limits.model_calls_running_max),
+          checks("check", limits.checks_running_max) {}
 
     /// Lets all that is under way finish.
     void stop() {
         alarms.stop();
-        for (Pool* pool : {&requests, &calls, &children, &models, &writers}) {
+        for (Pool* pool : {&requests, &calls, &children, &models, &checks, &writers}) {
             pool->stop();
         }
     }
@@ -39,6 +43,8 @@ struct Pools {
     Pool children;
     /// Waits for a model.
     Pool models;
+    /// Waits for a check.
+    Pool checks;
     /// Only hands work to the pools, when its time has come.
     Alarms alarms;
 };
@@ -54,16 +60,18 @@ struct Counters {
     std::atomic<std::uint64_t> fetches_shared{0};
     std::atomic<std::uint64_t> model_reviews{0};
     std::atomic<std::uint64_t> model_tokens{0};
+    std::array<std::atomic<std::uint64_t>, RunResult::status_names.size()> runs_by_status{};
 };
 
 /// What all of one server's repositories have in common. Each part is safe to use from any thread.
 struct Facilities {
-    Facilities(DataDirectory data, const Limits& bounds, std::vector<Model> reviewers = {})
+    Facilities(DataDirectory data, const Limits& bounds, std::optional<std::vector<Model>> reviewers = {})
         : directory(std::move(data)), limits(bounds), models(std::move(reviewers)) {}
 
     const DataDirectory directory;
     const Limits limits;
-    const std::vector<Model> models;
+    /// None for a command that has opened the directory without the server's config. What may need a model then waits.
+    const std::optional<std::vector<Model>> models;
     const SystemClock clock;
     Database database{directory.state(), clock, limits};
     ObjectCache cache{48 * mebibyte};
@@ -75,6 +83,9 @@ struct Facilities {
     Counters counters;
     /// Set once, when the server begins to stop. Long work looks at it and gives up.
     std::atomic<bool> stopping{false};
+    const Shelf evidence{directory.evidence(), limits.evidence_bytes_max};
+    const Shelf setup_cache{directory.setups(), limits.setup_cache_bytes_max};
+    Dispatcher dispatcher{*this};
     Pools pools{limits};
 };
 

@@ -14,7 +14,7 @@ Repository::Repository(RepositorySettings settings, Facilities& facilities)
               settings_.id, settings_.scope()},
              facilities.database, facilities.cache),
       screen_([this](const Pusher& pusher) { return facilities_->accounts.may_still_land(pusher, settings_.name); },
-              !facilities.models.empty()),
+              !facilities.models || !facilities.models->empty()),
       context_{settings_.name, settings_.trunk,  &store_,           &state_,           &store_,
                &screen_,       &facilities.keys, &facilities.clock, &facilities.limits},
       writer_(context_),
@@ -93,6 +93,7 @@ void Repository::run_cycle() {
     for (const ProposalId id : writer_.take_questions()) {
         consult_models(shared_from_this(), id);
     }
+    facilities_->dispatcher.follow(shared_from_this(), writer_.take_run_errands());
     Counters& counters = facilities_->counters;
     ++counters.cycles;
     counters.landings += writer_.head().landings - landings_before;

@@ -38,7 +38,9 @@ void send_json_error(HttpReply& reply, const Error& error) {
 }
 
 void send_answer(HttpReply& reply, ApiAnswer answer) {
-    reply.send({answer.status, std::string(json_type), answer.allow.empty() ? "" : "Allow: " + answer.allow + "\r\n"},
+    reply.send({answer.status, answer.content_type,
+                (answer.allow.empty() ? "" : "Allow: " + answer.allow + "\r\n") +
+                    (answer.content_type == json_type ? "" : "X-Content-Type-Options: nosniff\r\n")},
                std::move(answer.body));
 }
 

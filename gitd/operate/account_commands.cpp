@@ -167,6 +167,15 @@ int add_token(const Arguments& arguments) {
     return show_token(arguments, token, fmt::format("Made the token {}.", text_of(token.at("id"))));
 }
 
+int add_runner(const Arguments& arguments) {
+    Json body{{"name", *arguments.value("NAME")}};
+    if (const auto repos = arguments.value("--repos")) {
+        body["repos"] = split(*repos, ',');
+    }
+    const Json token = Link(data_directory(arguments)).call("POST", {"runners"}, body);
+    return show_token(arguments, token, fmt::format("Made the token {}.", text_of(token.at("id"))));
+}
+
 int list_tokens(const Arguments& arguments) {
     const Link link(data_directory(arguments));
     if (const auto name = arguments.value("NAME")) {
@@ -243,6 +252,11 @@ Group token_commands() {
            {"--label", "TEXT", "What it is for"}},
           "  gitd token add agent-1 --repos web --seconds 86400 --label nightly",
           add_token},
+         {"runner",
+          "Make the token for a gitd runner, and print it",
+          {{"NAME", "", "What its runs are to call it", Count::required}, repos_option("default all")},
+          "  gitd token runner builder-1 > runner.token",
+          add_runner},
          {"list", "List tokens by id", {{"NAME", "", "Only this user's"}}, "  gitd token list agent-1", list_tokens},
          {"revoke",
           "Revoke a token, those made with it, and what they have queued",

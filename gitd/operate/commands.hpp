@@ -8,6 +8,7 @@ namespace ft::operate {
 [[nodiscard]] Subcommand backup_command();
 [[nodiscard]] Subcommand restore_command();
 [[nodiscard]] Subcommand check_command();
+[[nodiscard]] Subcommand runner_command();
 
 [[nodiscard]] Group user_commands();
 [[nodiscard]] Group token_commands();

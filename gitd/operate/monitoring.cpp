@@ -50,6 +50,10 @@ void put_totals(Page& page, const Counters& counters) {
                static_cast<double>(counters.cycle_microseconds) / 1e6);
     page.count("fasttrunk_model_reviews_total", "Times that a model was asked about a change.", counters.model_reviews);
     page.count("fasttrunk_model_tokens_total", "Tokens that models have reported.", counters.model_tokens);
+    for (std::size_t status = 1; status + 1 < RunResult::status_names.size(); ++status) {
+        page.count("fasttrunk_runs_total", "Runs of checks that have ended.", counters.runs_by_status.at(status),
+                   label("status", RunResult::status_names.at(status)));
+    }
     for (std::size_t code = 0; code < code_names.size(); ++code) {
         page.count("fasttrunk_refusals_total", "Pushed refs that were refused.", counters.refusals_by_code.at(code),
                    label("code", name_of(static_cast<Code>(code))));

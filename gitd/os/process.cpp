@@ -113,7 +113,7 @@ bool drain(Descriptor& pipe, const Child::Sink& sink) {
 
 }  // namespace
 
-Child::Child(const Command& command) : kept_(command.kept) {
+Child::Child(const Command& command) : kept_(command.kept), silence_(command.silence) {
     // Writing to a program that has exited must be an error, not the end of this one.
     [[maybe_unused]] static const auto previous = std::signal(SIGPIPE, SIG_IGN);
     Pipe input;
@@ -142,7 +142,7 @@ int Child::communicate(std::string_view input, const Sink& output, const Sink& e
     while (wanted && (output_ || errors_)) {
         std::array<pollfd, 3> ready{
             {{input_.get(), POLLOUT, 0}, {output_.get(), POLLIN, 0}, {errors_.get(), POLLIN, 0}}};
-        if (::poll(ready.data(), ready.size(), 1000) == 0) {
+        if (::poll(ready.data(), ready.size(), static_cast<int>(silence_.count())) == 0) {
             wanted = output({});
         }
         if (ready[0].revents != 0) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <memory>
 #include <string>
@@ -20,6 +21,8 @@ struct Command {
     fs::path input_file;  ///< If set, the program reads this instead of a pipe.
     /// Held until the program has ended, for what must stay in place while it runs.
     std::shared_ptr<const void> kept;
+    /// How long it may be silent before `Child::communicate` says so.
+    std::chrono::milliseconds silence{1000};
 };
 
 /// A running program with a pipe on each standard stream. It is killed if it outlives this.
@@ -34,17 +37,20 @@ public:
     Child& operator=(const Child&) = delete;
     ~Child();
 
+    [[nodiscard]] pid_t id() const { return id_; }
+
     /// Hands over the pipe to the program's input, for a caller that writes it bit by bit.
     [[nodiscard]] Descriptor take_input() { return std::move(input_); }
 
     /// Writes `input` and closes the pipe, passes on both outputs until they end, and returns the exit code: 128 plus
-    /// the signal if one ended it. While the program is silent, `output` gets an empty piece every second.
+    /// the signal if one ended it. While the program is silent, `output` gets an empty piece now and then.
     int communicate(std::string_view input, const Sink& output, const Sink& errors);
 
 private:
     int wait();
 
     std::shared_ptr<const void> kept_;
+    std::chrono::milliseconds silence_;
     pid_t id_ = -1;
     Descriptor input_;
     Descriptor output_;

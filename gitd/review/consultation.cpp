@@ -15,7 +15,7 @@ std::string purpose_of(const Options& options, const Ledger& ledger) {
 
 std::optional<ModelsAnswer> answer_for(Repository& repository, ProposalId id) {
     Facilities& facilities = repository.facilities();
-    const std::function abandon = [&] { return facilities.stopping || repository.closed(); };
+    const std::function abandon = [&] { return facilities.stopping || repository.closed() || !facilities.models; };
     const auto outcome = abandon() ? std::nullopt : repository.ledger().outcome(id);
     if (!outcome || outcome->review.awaits != Review::Awaits::model) {
         return std::nullopt;
@@ -30,7 +30,7 @@ std::optional<ModelsAnswer> answer_for(Repository& repository, ProposalId id) {
                      {repository.settings().id, submission.pusher.user, submission.options.intent},
                      purpose_of(submission.options, repository.ledger()),
                      write_brief(stored->proposal().steps, stored->objects(), facilities.limits.review_diff_bytes_max)};
-    return ask_models(asked, facilities.models, facilities.budgets, abandon);
+    return ask_models(asked, *facilities.models, facilities.budgets, abandon);
 }
 
 void account_for(const ModelsAnswer& answer, Repository& repository, ProposalId id) {

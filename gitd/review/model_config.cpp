@@ -69,6 +69,7 @@ public:
         model.family =
             table_->contains("family") ? ascii_lower(text("family", R"(family = "llama")")) : family_of(model.name);
         model.key = key();
+        model.key_file = table_->contains("key-file") ? file_->parent_path() / text("key-file", {}) : "";
         model.timeout =
             std::chrono::seconds(number("timeout-seconds", static_cast<std::uint32_t>(model.timeout.count()), 1, 3600));
         model.retries = number("retries", model.retries, 0, 10);

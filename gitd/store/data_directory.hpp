@@ -34,6 +34,9 @@ public:
     [[nodiscard]] fs::path repositories() const { return root_ / "repos"; }
     /// Emptied at each start.
     [[nodiscard]] fs::path scratch() const { return root_ / "scratch"; }
+    /// Neither is synced or backed up.
+    [[nodiscard]] fs::path evidence() const { return root_ / "evidence"; }
+    [[nodiscard]] fs::path setups() const { return root_ / "setups"; }
     [[nodiscard]] fs::path owner_token() const { return root_ / "owner.token"; }
     [[nodiscard]] fs::path endpoints() const { return root_ / "endpoints.json"; }
 

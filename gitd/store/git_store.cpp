@@ -6,6 +6,7 @@
 #include "ft/codec.hpp"
 #include "gitd/os/crash_point.hpp"
 #include "gitd/os/log.hpp"
+#include "notes/check_note.hpp"
 #include "notes/git/commit.hpp"
 #include "notes/note.hpp"
 
@@ -197,10 +198,10 @@ void GitStore::apply(Unflushed record) {
     const bool is_cycle = std::ranges::any_of(record.moves, moves_notes);
     for (const MovePtr& move : record.moves) {
         refs.push_back(describe(move->update.name, move->update.to));
-        if (is_cycle) {
-            (moves_notes(move) ? notes_log_ : trunk_log_).add(move);
-        } else if (move->update.name == place_.trunk_ref) {
-            trunk_log_.clear();
+        if (move->update.name == place_.trunk_ref) {
+            is_cycle ? trunk_log_.add(move) : trunk_log_.clear();
+        } else if (moves_notes(move) || move->update.name == check_notes_ref) {
+            (moves_notes(move) ? notes_log_ : check_notes_log_).add(move);
         }
     }
     {
@@ -331,6 +332,7 @@ void GitStore::install_pack(const fs::path& pack) {
 void GitStore::forget_moves() {
     trunk_log_.clear();
     notes_log_.clear();
+    check_notes_log_.clear();
 }
 
 void GitStore::close() {

@@ -40,6 +40,7 @@ public:
     [[nodiscard]] const DiskObjects& disk() const { return disk_; }
     [[nodiscard]] const MoveLog& trunk_log() const { return trunk_log_; }
     [[nodiscard]] const MoveLog& notes_log() const { return notes_log_; }
+    [[nodiscard]] const MoveLog& check_notes_log() const { return check_notes_log_; }
 
     /// Serves the refs that the writer owns as it has them, whatever the disk says.
     void serve_as(const Oid& trunk, const Oid& notes);
@@ -105,6 +106,7 @@ private:
     RefTable refs_;
     MoveLog trunk_log_;
     MoveLog notes_log_;
+    MoveLog check_notes_log_;
     std::uint64_t sequence_ = 0;
 
     struct Staged {

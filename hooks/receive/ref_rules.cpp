@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 #include <git2/refs.h>
 
+#include "notes/check_note.hpp"
 #include "notes/git/libgit2.hpp"
 #include "notes/note.hpp"
 
@@ -56,7 +57,7 @@ bool shadows(std::string_view name, const std::string& branch) {
 bool is_reserved(std::string_view name) {
     constexpr std::array<std::string_view, 7> directories{
         "refs/heads", "refs/tags", "refs/notes", "refs/for", "refs/held", "refs/heads/agents", proposal_branches};
-    return name.starts_with(notes_ref) || name.starts_with(held_refs_prefix) || name == "refs/heads/certified" ||
+    return name.starts_with(notes_ref) || name.starts_with(held_refs_prefix) || name == certified_ref ||
            std::ranges::find(directories, name) != directories.end();
 }
 

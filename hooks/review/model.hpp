@@ -14,7 +14,8 @@ struct Model {
     std::string url;  ///< Of the call itself.
     std::string name;
     std::string family;
-    std::string key;  ///< Empty for a local server that needs none.
+    std::string key;       ///< Empty for a local server that needs none.
+    std::string key_file;  ///< Where the key came from, if from a file.
     std::chrono::seconds timeout{60};
     std::uint32_t retries = 2;
     /// A model that reasons spends this on its thoughts too.

@@ -85,7 +85,9 @@ std::optional<ModelsAnswer> ask_models(const Case& asked, std::span<const Model>
     shown.bytes = question.size();
     ModelsAnswer answer{.why_undecided = models.size() == 1 ? "the model is unsure" : "the models are unsure"};
     for (const Model& model : models) {
-        const auto is_own = [&](const Decision& made) { return made.layer == layer::llm && made.by == model.name; };
+        const auto is_own = [&](const Decision& made) {
+            return made.layer == layer::llm && made.by == model.name && made.action == "unsure";
+        };
         if (std::ranges::any_of(asked.review.decisions, is_own)) {
             continue;
         }

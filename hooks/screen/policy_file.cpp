@@ -184,6 +184,45 @@ void read_review(const toml::table& file, PolicySettings& settings) {
     }
     if (const toml::table* table = ask.as_table()) {
         check_keys(*table, "review.ask.", keys);
+        if (!settings.danger && !table->empty()) {
+            settings.remarks.emplace_back("the policy's [review.ask] does nothing without danger = true");
+        }
+    }
+}
+
+void read_checks(const toml::table& file, PolicySettings& settings) {
+    check_section(file, "red", {{"revert", Form::flag}, {"brake", Form::flag}});
+    settings.on_red = {file["red"]["revert"].value_or(false), file["red"]["brake"].value_or(false)};
+    check_section(file, "check",
+                  {{"name", Form::text, true},
+                   {"run", Form::text, true},
+                   {"when", Form::when},
+                   {"paths", Form::globs},
+                   {"timeout", Form::seconds},
+                   {"setup", Form::text},
+                   {"setup_files", Form::globs},
+                   {"reports", Form::globs},
+                   {"keep", Form::globs}});
+    for (std::size_t at = 0; const auto table = file["check"][at]; ++at) {
+        Check check{.name = table["name"].value_or(""),
+                    .run = table["run"].value_or(""),
+                    .when = table["when"] == "before" ? Check::When::before : Check::When::after,
+                    .paths = texts_of(table["paths"]),
+                    .timeout_seconds = table["timeout"].value_or(Check{}.timeout_seconds),
+                    .setup = table["setup"].value_or(""),
+                    .setup_files = texts_of(table["setup_files"]),
+                    .reports = texts_of(table["reports"]),
+                    .keep = texts_of(table["keep"])};
+        if (check.setup.empty() && !check.setup_files.empty()) {
+            mistake(table["setup_files"].node()->source(), R"("check.setup_files" needs "check.setup")");
+        }
+        const auto is_namesake = [&](const Check& other) {
+            return other.name == check.name && other.when == check.when;
+        };
+        while (std::ranges::any_of(settings.checks, is_namesake)) {
+            check.name += fmt::format("-{}", at + 1);
+        }
+        settings.checks.push_back(std::move(check));
     }
 }
 
@@ -211,7 +250,8 @@ void read_policy_file(const toml::table& file, PolicySettings& settings) {
                 {"leases", Form::table},
                 {"review", Form::table},
                 {"rule", Form::tables},
-                {"check", Form::tables}});
+                {"check", Form::tables},
+                {"red", Form::table}});
     if (const toml::table* lanes = file["lanes"].as_table()) {
         read_lanes(*lanes, settings);
     }
@@ -220,14 +260,7 @@ void read_policy_file(const toml::table& file, PolicySettings& settings) {
     read_rules(file, settings);
     read_leases(file, settings.leases);
     read_review(file, settings);
-    if (check_section(file, "check",
-                      {{"name", Form::text, true},
-                       {"run", Form::text, true},
-                       {"when", Form::when},
-                       {"paths", Form::globs},
-                       {"timeout", Form::seconds}})) {
-        settings.unenforced.insert("[[check]]");
-    }
+    read_checks(file, settings);
 }
 
 using Reader = void (*)(const toml::table&, PolicySettings&);
@@ -251,7 +284,10 @@ Result<void> read_text(std::string_view path, std::string_view text, Reader read
         std::ranges::for_each(std::span(settings.rules).subspan(known), [&](Rule& rule) { rule.file = path; });
         return {};
     } catch (const toml::parse_error& error) {
-        return at_line(error.source().begin.line, error.description());
+        const bool is_escape = error.description().contains("escape sequence");
+        return at_line(
+            error.source().begin.line,
+            fmt::format("{}{}", error.description(), is_escape ? "; write a pattern between single quotes" : ""));
     } catch (const Mistake& found) {
         return at_line(found.line, found.what);
     }

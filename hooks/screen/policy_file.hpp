@@ -1,6 +1,5 @@
 #pragma once
 
-#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -29,8 +28,9 @@ struct PolicySettings {
     GlobList protect_folded;  ///< The same in lower case.
     bool danger = false;
     std::vector<Asked> asked;  ///< For each of `danger_checks`, if `danger` is set.
-    /// Settings that are well formed, but that this version does not act on.
-    std::set<std::string> unenforced;
+    std::vector<Check> checks;
+    RedRules on_red;
+    std::vector<std::string> remarks;  ///< On what is well formed, but is unlikely to be what was meant.
 
     /// In any letter case, because on some file systems each spelling is the same file.
     [[nodiscard]] bool protects(const Path& path) const;

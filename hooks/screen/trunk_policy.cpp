@@ -9,15 +9,6 @@ namespace {
 
 constexpr std::string_view root_lane = ".";
 
-std::vector<std::string> remarks_on(const PolicySettings& settings) {
-    std::vector<std::string> remarks;
-    remarks.reserve(settings.unenforced.size());
-    for (const std::string& name : settings.unenforced) {
-        remarks.push_back("this version of FastTrunk does not enforce the policy's " + name);
-    }
-    return remarks;
-}
-
 }  // namespace
 
 TrunkPolicy::TrunkPolicy(Result<PolicySettings> settings)
@@ -71,7 +62,7 @@ Refusable<Screening> TrunkPolicy::examine(const Candidate& candidate) const {
     return screening;
 }
 
-/// Gives the remarks on the policy that the change leaves.
+/// Gives the remarks on the policy that the change brings, if it brings one.
 Refusable<std::vector<std::string>> TrunkPolicy::check_policy_files(const Candidate& candidate) const {
     std::optional<PolicySettings> changed;
     Trees trees(*candidate.objects);
@@ -91,7 +82,7 @@ Refusable<std::vector<std::string>> TrunkPolicy::check_policy_files(const Candid
         return refuse(Code::rule, "trunk's policy cannot be read: " + settings_.error().message,
                       "an admin has to land a correction before anything else can land");
     }
-    return remarks_on(changed ? *changed : *settings_);
+    return changed ? changed->remarks : std::vector<std::string>{};
 }
 
 void TrunkPolicy::add_path_concerns(const Step& step, const Pusher& pusher, std::vector<Concern>& concerns) const {

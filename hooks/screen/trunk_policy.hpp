@@ -16,6 +16,10 @@ public:
     [[nodiscard]] std::string lane_of(const Path& path) const override;
     [[nodiscard]] bool keeps_both_insertions() const override { return !settings_ || settings_->keep_both_insertions; }
     [[nodiscard]] LeaseRules leases() const override { return settings_ ? settings_->leases : LeaseRules{}; }
+    [[nodiscard]] std::span<const Check> checks() const override {
+        return settings_ ? settings_->checks : std::span<const Check>{};
+    }
+    [[nodiscard]] RedRules on_red() const override { return settings_ ? settings_->on_red : RedRules{}; }
     [[nodiscard]] Refusable<std::vector<std::string>> screen(std::span<const Step> steps, const Pusher& pusher,
                                                              const Objects& objects) const override;
     [[nodiscard]] Refusable<Screening> examine(const Candidate& candidate) const override;

@@ -41,6 +41,11 @@ struct Event {
         proposal_approved,
         trunk_paused,
         trunk_resumed,
+        trunk_certified,
+        trunk_red,
+        trunk_bisected,
+        check_flaky,
+        check_lost_tests,
     };
 
     Kind kind = Kind::trunk_set;
@@ -63,10 +68,11 @@ struct Event {
 };
 
 inline constexpr auto event_names = std::to_array<std::string_view>(
-    {"trunk.set", "proposal.landed", "proposal.returned", "proposal.held", "turn.granted", "intent.declared",
-     "intent.edited", "intent.opened", "intent.taken", "intent.released", "intent.escalated", "intent.landed",
-     "intent.withdrawn", "intent.conflict", "lease.expired", "lease.moved", "proposal.approved", "trunk.paused",
-     "trunk.resumed"});
+    {"trunk.set",        "proposal.landed",   "proposal.returned", "proposal.held",   "turn.granted",
+     "intent.declared",  "intent.edited",     "intent.opened",     "intent.taken",    "intent.released",
+     "intent.escalated", "intent.landed",     "intent.withdrawn",  "intent.conflict", "lease.expired",
+     "lease.moved",      "proposal.approved", "trunk.paused",      "trunk.resumed",   "trunk.certified",
+     "trunk.red",        "trunk.bisected",    "check.flaky",       "check.lost-tests"});
 
 [[nodiscard]] inline std::string_view name_of(Event::Kind kind) {
     return event_names.at(static_cast<std::size_t>(kind));

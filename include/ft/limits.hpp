@@ -54,6 +54,21 @@ struct Limits {
     std::uint64_t intent_tokens_max = 1'000'000;
     std::uint64_t user_tokens_per_day_max = 5'000'000;
     std::uint64_t repository_tokens_per_day_max = 20'000'000;
+
+    // Runs on the server itself. More wait their turn, or go to a runner.
+    std::uint64_t checks_running_max = 4;
+    // These bound one run, wherever it is made. The policy sets the time below this.
+    std::uint64_t check_seconds_max = 14'400;
+    std::uint64_t check_memory_bytes_max = 4 * gibibyte;
+    std::uint64_t check_processes_max = 1'024;
+    std::uint64_t check_disk_bytes_max = 4 * gibibyte;
+    std::uint64_t check_log_bytes_max = 16 * mebibyte;
+    std::uint64_t check_files_bytes_max = 64 * mebibyte;
+    // The oldest go first.
+    std::uint64_t evidence_bytes_max = 2 * gibibyte;
+    std::uint64_t setup_cache_bytes_max = 8 * gibibyte;
+    // After this, its run is handed on.
+    std::uint64_t runner_silence_seconds_max = 30;
 };
 
 }  // namespace ft

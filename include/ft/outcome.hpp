@@ -38,11 +38,12 @@ enum class Code {
     held,
     withdrawn,
     rejected,
+    check_failed,
 };
 
 inline constexpr auto code_names = std::to_array<std::string_view>(
     {"same-edit", "conflict", "stale-read", "already-landed", "empty", "unrelated", "bad-option", "invalid-object",
-     "too-large", "forbidden", "trunk-protected", "busy", "rule", "held", "withdrawn", "rejected"});
+     "too-large", "forbidden", "trunk-protected", "busy", "rule", "held", "withdrawn", "rejected", "check-failed"});
 
 inline constexpr std::array<std::string_view, 4> status_names{"landed", "returned", "queued", "held"};
 
@@ -90,6 +91,8 @@ struct Refusal {
     std::vector<PathProblem> paths;
     std::uint32_t retry_after_seconds = 0;
     std::uint32_t turn_seconds = 0;  ///< For this long, nobody else may write what the work reads or writes.
+    std::uint64_t run = 0;           ///< Of the check that failed.
+    std::string log;                 ///< The end of that run's.
 
     [[nodiscard]] static Refusal of(Code code, std::string message, std::string hint) {
         const Next next = code <= Code::stale_read ? Next::redo
@@ -101,7 +104,7 @@ struct Refusal {
 
     static auto fields(auto& self) {
         return std::tie(self.code, self.message, self.hint, self.next, self.paths, self.retry_after_seconds,
-                        self.turn_seconds);
+                        self.turn_seconds, self.run, self.log);
     }
 };
 

@@ -27,6 +27,8 @@ inline constexpr std::array<std::string_view, 5> asked_names{"off", "remark", "m
 /// The checks for which the merged file matters, and not only the change.
 inline constexpr std::string_view policy_check = "policy";
 inline constexpr std::string_view protect_check = "protect";
+/// To approve its concerns is to agree to a loss of tests.
+inline constexpr std::string_view tests_check = "tests";
 
 /// Something in a change that screening alone does not let through. Secrets in its texts are masked.
 struct Concern {
@@ -47,8 +49,12 @@ struct Shown {
     std::vector<Oid> merged;  ///< What protected files became when they were merged with trunk.
     std::string digest;       ///< For a model: the SHA-256, in hex, of the message that it was sent.
     std::uint64_t bytes = 0;  ///< Of that message.
+    /// Names each concern that was raised, of which `concerns` may list only the first.
+    std::vector<std::string> marks;
 
-    static auto fields(auto& self) { return std::tie(self.base, self.concerns, self.merged, self.digest, self.bytes); }
+    static auto fields(auto& self) {
+        return std::tie(self.base, self.concerns, self.merged, self.digest, self.bytes, self.marks);
+    }
 };
 
 /// One call to a model.

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "ft/check.hpp"
 #include "ft/outcome.hpp"
 
 namespace ft {
@@ -79,6 +80,9 @@ public:
     [[nodiscard]] virtual bool keeps_both_insertions() const = 0;
 
     [[nodiscard]] virtual LeaseRules leases() const = 0;
+
+    [[nodiscard]] virtual std::span<const Check> checks() const { return {}; }
+    [[nodiscard]] virtual RedRules on_red() const { return {}; }
 
     /// Judges `steps`, whose trees are in `objects`. A refusal with the code `held` keeps the proposal live.
     /// A pass may carry remarks for the pusher.

@@ -35,6 +35,11 @@ enum class Table : char {
     rejections = 'J',
     reverts = 'D',
     violations = 'X',
+    doubts = 'F',
+    runs = 'Q',
+    passes = 'Z',
+    gate_searches = 'G',
+    standing = 'C',
 };
 
 /// Where one repository's trunk stands.
@@ -50,10 +55,17 @@ struct Head {
     std::uint64_t intents = 0;
     std::uint64_t events = 0;
     std::optional<Pause> pause;
+    std::uint64_t runs = 0;
+    Oid certified;
+    Oid check_notes;
+    std::vector<std::string> braked;  ///< The lanes that wait for trunk to be green.
+    /// The height of the last landing for which a person has answered that it removes tests.
+    std::uint64_t test_loss_agreed_at = 0;
 
     static auto fields(auto& self) {
         return std::tie(self.tip, self.tree, self.notes, self.height, self.epoch, self.landings, self.proposals,
-                        self.intents, self.events, self.pause);
+                        self.intents, self.events, self.pause, self.runs, self.certified, self.check_notes, self.braked,
+                        self.test_loss_agreed_at);
     }
 };
 

@@ -9,6 +9,8 @@ namespace ft {
 namespace {
 
 constexpr std::string_view any_depth = "**";
+// Braces multiply.
+constexpr std::size_t forms_max = 256;
 
 /// Only the latest `**` is ever retried, which keeps the cost at patterns times names.
 bool segments_match(std::span<const std::string> patterns, std::span<const std::string_view> names) {
@@ -63,6 +65,23 @@ bool Glob::covers(std::string_view path) const {
         }
     }
     return false;
+}
+
+void GlobList::add(std::string_view pattern) {
+    const std::size_t sign = pattern.starts_with('!') ? 1 : 0;
+    std::vector<std::string> forms{std::string(pattern).erase(sign, pattern.substr(sign).starts_with("./") ? 1 : 0)};
+    for (std::size_t at = 0; at < forms.size(); ++at) {
+        const std::string form = forms[at];
+        globs_.emplace_back(form);
+        const std::size_t close = form.find('}');
+        const std::size_t open = form.rfind('{', close);
+        if (close == std::string::npos || open == std::string::npos || forms.size() > forms_max) {
+            continue;
+        }
+        for (const std::string_view choice : split(std::string_view(form).substr(open + 1, close - open - 1), ',')) {
+            forms.push_back(form.substr(0, open).append(choice).append(form, close + 1));
+        }
+    }
 }
 
 bool GlobList::covers(const Path& path) const {

@@ -31,7 +31,9 @@ private:
 /// Patterns of which the last that covers a path decides.
 class GlobList {
 public:
-    void add(std::string_view pattern) { globs_.emplace_back(pattern); }
+    /// Beyond gitignore's rules, `./a` is `/a` and `{a,b}` is either, since a pattern that protects must not fail
+    /// silently.
+    void add(std::string_view pattern);
     [[nodiscard]] bool empty() const { return globs_.empty(); }
     [[nodiscard]] bool covers(const Path& path) const;
 

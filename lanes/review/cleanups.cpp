@@ -44,6 +44,18 @@ void scan_violations(const Ledger& ledger, const Path& path, const std::function
     });
 }
 
+void keep_cleanup_open(const Intent& closed, std::span<const Path> written, const Ledger& ledger, Intents intents) {
+    if (!closed.creator.id.empty() || closed.aim.paths.size() != 1 ||
+        std::ranges::count(written, Path(closed.aim.paths[0])) > 0) {
+        return;
+    }
+    scan_violations(ledger, Path(closed.aim.paths[0]), [&](const Violations& count) {
+        if (count.intent == closed.id) {
+            intents.reopen(closed.id, "the file still breaks the rule", "fasttrunk");
+        }
+    });
+}
+
 void record_violations(std::span<const Violations> counts, Cycle& cycle, Intents intents, const Board& board,
                        const Limits& limits) {
     Ledger& ledger = cycle.ledger();

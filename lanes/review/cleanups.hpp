@@ -25,6 +25,9 @@ struct Violations {
 /// Visits the durable counts, by path and then rule: all of them, or those of the file at `path`.
 void scan_violations(const Ledger& ledger, const Path& path, const std::function<void(Violations)>& visit);
 
+/// Reopens `closed` if it is for a file that its landing did not even write. No new count would come for that.
+void keep_cleanup_open(const Intent& closed, std::span<const Path> written, const Ledger& ledger, Intents intents);
+
 /// Takes in new counts: opens, retitles, reopens and closes their intents.
 void record_violations(std::span<const Violations> counts, Cycle& cycle, Intents intents, const Board& board,
                        const Limits& limits);

@@ -5,6 +5,8 @@
 
 #include <fmt/core.h>
 
+#include "notes/git/hash.hpp"
+
 namespace ft {
 namespace {
 
@@ -20,8 +22,12 @@ Awaits awaited_for(Asked asked, bool has_models) {
     return asked >= Asked::model ? Awaits::person : Awaits::nobody;
 }
 
-bool approved_by(std::string_view layer, std::span<const Decision> decisions) {
-    return std::ranges::any_of(decisions, [&](const Decision& made) { return made.layer == layer && made.approves(); });
+bool answers(const Decision& made, const Concern& concern, Awaits awaited) {
+    if (!made.approves() || (made.layer != layer::human && awaited != Awaits::model)) {
+        return false;
+    }
+    // A hold that was stored without its concerns is answered as a whole.
+    return !made.shown || made.shown->marks.empty() || std::ranges::binary_search(made.shown->marks, mark_of(concern));
 }
 
 std::set<Oid> approved_merges(std::span<const Decision> decisions) {
@@ -58,14 +64,19 @@ void keep_the_strictest(std::vector<Concern>& concerns) {
 
 }  // namespace
 
+std::string mark_of(const Concern& concern) {
+    return sha256(concern.check + '\0' + concern.path.str()).substr(0, 8);
+}
+
 Awaits still_awaited(std::span<const Concern> concerns, std::span<const Decision> decisions, bool has_models) {
-    Awaits awaited = Awaits::nobody;
+    Awaits strictest = Awaits::nobody;
     for (const Concern& concern : concerns) {
-        awaited = std::max(awaited, awaited_for(concern.asked, has_models));
+        const Awaits awaited = awaited_for(concern.asked, has_models);
+        if (std::ranges::none_of(decisions, [&](const Decision& made) { return answers(made, concern, awaited); })) {
+            strictest = std::max(strictest, awaited);
+        }
     }
-    const bool is_answered =
-        approved_by(layer::human, decisions) || (awaited == Awaits::model && approved_by(layer::llm, decisions));
-    return is_answered ? Awaits::nobody : awaited;
+    return strictest;
 }
 
 std::vector<Oid> unseen_merges(std::vector<Concern>& concerns, const Rebased& rebased,
@@ -97,6 +108,8 @@ std::vector<Oid> unseen_merges(std::vector<Concern>& concerns, const Rebased& re
 }
 
 Refusal ask(Review& review, Awaits whom, Shown question, const Oid& head) {
+    std::ranges::transform(question.concerns, std::back_inserter(question.marks), mark_of);
+    std::ranges::sort(question.marks);
     keep_the_strictest(question.concerns);
     const Decision made{layer::deterministic, whom == Awaits::model ? "ask" : "hold", "fasttrunk", head,
                         question.concerns.front().sentence()};

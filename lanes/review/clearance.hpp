@@ -9,7 +9,11 @@
 /// Whether the concerns about a proposal have been answered, and by whom they still have to be.
 namespace ft {
 
-/// Who has yet to approve `concerns`. A person answers for all of them, and a model never for those that need a person.
+/// Names a concern by its check and its path.
+[[nodiscard]] std::string mark_of(const Concern& concern);
+
+/// Who has yet to approve `concerns`. An approval answers those that had been raised when it was given, and a model's
+/// never one that needs a person.
 [[nodiscard]] Review::Awaits still_awaited(std::span<const Concern> concerns, std::span<const Decision> decisions,
                                            bool has_models);
 

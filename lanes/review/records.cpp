@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "lanes/review/clearance.hpp"
+
 namespace ft {
 namespace {
 
@@ -9,6 +11,7 @@ constexpr std::size_t landings_per_path_max = 4;
 // A landing of more files than this is generated, and is known well enough by its first.
 constexpr std::size_t remembered_paths_max = 200;
 constexpr std::chrono::days rejection_lifetime{30};
+constexpr std::chrono::days doubt_lifetime{7};
 
 }  // namespace
 
@@ -42,6 +45,22 @@ Refusal rejected(const Decision& rejection) {
                        rejection.layer == layer::human
                            ? "change the commit to answer that, with git commit --amend, then push again"
                            : "change the commit to answer that; or push it again as it is, and a person will decide");
+}
+
+std::optional<std::string> doubt_about(const Ledger& ledger, const std::string& user, const Concern& concern) {
+    return ledger.get<std::string>(Table::doubts, mark_of(concern) + user);
+}
+
+void remember_doubts(Ledger& ledger, const std::string& user, const Shown& question, const std::string& why, Time now) {
+    for (const std::string& mark : question.marks) {
+        ledger.put(Table::doubts, mark + user, why, now + doubt_lifetime);
+    }
+}
+
+void forget_doubts(Ledger& ledger, const std::string& user, const Shown& question) {
+    for (const std::string& mark : question.marks) {
+        ledger.erase(Table::doubts, mark + user);
+    }
 }
 
 Oid reverter_of(const Ledger& ledger, const Oid& landing) {

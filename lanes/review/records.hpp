@@ -6,7 +6,7 @@
 #include "ft/screen.hpp"
 #include "lanes/ledger/ledger.hpp"
 
-/// What review has to remember beyond a proposal's life: recent landings, rejections and reverts.
+/// What review has to remember beyond a proposal's life: recent landings, rejections, doubts and reverts.
 namespace ft {
 
 /// The latest landings that wrote `path`, newest first.
@@ -17,6 +17,13 @@ void remember_landing(Ledger& ledger, const PastLanding& landing, std::span<cons
 [[nodiscard]] std::optional<Decision> rejection_of(const Ledger& ledger, const Oid& head);
 void remember_rejection(Ledger& ledger, Decision rejection, Time now);
 [[nodiscard]] Refusal rejected(const Decision& rejection);
+
+/// Why only a person may clear what `concern` is about in this user's changes, if that is so. Otherwise amending a
+/// commit would have a model overrule a person, or be asked until it agrees.
+[[nodiscard]] std::optional<std::string> doubt_about(const Ledger& ledger, const std::string& user,
+                                                     const Concern& concern);
+void remember_doubts(Ledger& ledger, const std::string& user, const Shown& question, const std::string& why, Time now);
+void forget_doubts(Ledger& ledger, const std::string& user, const Shown& question);
 
 /// The commit that reverted `landing` and still stands, or none.
 [[nodiscard]] Oid reverter_of(const Ledger& ledger, const Oid& landing);

@@ -60,6 +60,13 @@ Refusable<void> screen_merges(Screening& screening, Ticket& ticket, const Rebase
 }
 
 Refusable<void> recall_rejections(Screening& screening, const Ticket& ticket, const Ledger& ledger) {
+    for (Concern& concern : screening.concerns) {
+        if (const auto why = concern.asked < Asked::person ? doubt_about(ledger, ticket.submission.pusher.user, concern)
+                                                           : std::nullopt) {
+            concern.asked = Asked::person;
+            concern.reason += fmt::format(", as before when {}", *why);
+        }
+    }
     for (const Oid& commit : ticket.proposal->commits) {
         const auto rejection = rejection_of(ledger, commit);
         if (!rejection) {

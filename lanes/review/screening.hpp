@@ -14,7 +14,8 @@ namespace ft {
 [[nodiscard]] Refusable<void> screen_merges(Screening& screening, Ticket& ticket, const Rebased& rebased,
                                             const Policy& policy, const Objects& objects);
 
-/// Refuses a head that a person has rejected, and leaves to a person what builds on a rejected commit.
+/// Refuses a head that a person has rejected, and leaves to a person what builds on a rejected commit or
+/// raises a concern that is in doubt.
 [[nodiscard]] Refusable<void> recall_rejections(Screening& screening, const Ticket& ticket, const Ledger& ledger);
 
 }  // namespace ft

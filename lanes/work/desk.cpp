@@ -63,10 +63,11 @@ void Desk::sweep(Cycle& cycle) {
     }
 }
 
-void Desk::work(Cycle& cycle, bool closing) {
+void Desk::work(Cycle& cycle, bool closing, const std::function<bool(const Intent&)>& is_proposed) {
     follow_policy(cycle);
     for (const IntentId id : board_->leases().review(cycle.time(), std::exchange(holder_is_back_, false))) {
-        intents(cycle).end_lease(id, "its holder fell silent");
+        is_proposed(*board_->find(id)) ? board_->leases().prolong(id, cycle.time())
+                                       : intents(cycle).end_lease(id, "its holder fell silent");
     }
     for (auto& [call, reply] : calls_) {
         Given given = context_->screen->still_allowed(call.by) ? Given(intents(cycle).apply(call)) : access_lost();

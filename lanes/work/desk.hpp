@@ -50,7 +50,8 @@ public:
     /// Takes up the policy's rules, ends the leases of those who have lost their access, and turns such takers away.
     void sweep(Cycle& cycle);
     /// Carries out the calls, reviews leases, serves takers, and drafts the rows. With `closing`, nobody waits on.
-    void work(Cycle& cycle, bool closing);
+    /// A lease does not end while `is_proposed` says that the work for its intent awaits a verdict.
+    void work(Cycle& cycle, bool closing, const std::function<bool(const Intent&)>& is_proposed);
     /// The answers of the cycle that has just been committed.
     [[nodiscard]] std::vector<Answer> take_answers();
     /// Forgets a cycle that has failed, and tells those whom it would have answered.

@@ -1,6 +1,7 @@
 #include "lanes/work/feed.hpp"
 
 #include "notes/encoding.hpp"
+#include "notes/secrets.hpp"
 
 namespace ft {
 namespace {
@@ -16,6 +17,7 @@ Event numbered(Event event, Head& head, Time time) {
     event.id = ++head.events;
     event.time = time;
     event.paths.resize(std::min(event.paths.size(), event_paths_max));
+    event.text = mask_secrets(event.text);
     if (event.text.size() > event_text_bytes_max) {
         event.text = clip(event.text, event_text_bytes_max);
     }

@@ -2,15 +2,13 @@
 
 #include <fmt/core.h>
 
+#include "lanes/review/orders.hpp"
+
 namespace ft {
 namespace {
 
 using Verb = IntentCall::Verb;
 using Kind = Event::Kind;
-
-Pusher server() {
-    return {{}, "fasttrunk", Role::agent};
-}
 
 bool is_holder(const Intent& intent, const Pusher& pusher) {
     return intent.state == Intent::State::taken && intent.holder.id == pusher.id;
@@ -94,7 +92,7 @@ Result<IntentView> Intents::declare(const IntentCall& call) {
 }
 
 IntentId Intents::open(Intent::Kind kind, Aim aim) {
-    return board_->size() < limits_->live_intents_max ? add(kind, std::move(aim), server()) : IntentId::none;
+    return board_->size() < limits_->live_intents_max ? add(kind, std::move(aim), the_server()) : IntentId::none;
 }
 
 IntentId Intents::add(Intent::Kind kind, Aim aim, const Pusher& by) {
@@ -200,14 +198,14 @@ void Intents::close(Intent intent, const std::string& user) {
 void Intents::finish(IntentId id, bool is_done, std::string reason) {
     Intent intent = view(id).intent;
     intent.reason = std::move(reason);
-    is_done ? close(std::move(intent), server().user) : withdraw(std::move(intent), server());
+    is_done ? close(std::move(intent), the_server().user) : withdraw(std::move(intent), the_server());
 }
 
 void Intents::retitle(IntentId id, std::string title) {
     Intent intent = view(id).intent;
     const Intent::State state = intent.state;
     intent.aim.title = std::move(title);
-    record(std::move(intent), state, Kind::intent_edited, server().user);
+    record(std::move(intent), state, Kind::intent_edited, the_server().user);
 }
 
 void Intents::reopen(IntentId id, std::string reason, const std::string& user) {

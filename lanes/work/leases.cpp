@@ -74,6 +74,13 @@ std::vector<IntentId> Leases::review(Time now, bool someone_is_back) {
     return ended;
 }
 
+void Leases::prolong(IntentId id, Time now) {
+    Lease& lease = leases_.at(id);
+    due_.erase({lease.due, id});
+    lease.due = now + (are_on() ? rules_.silence : LeaseRules::silence_default);
+    due_.emplace(lease.due, id);
+}
+
 std::optional<Time> Leases::next_due() const {
     return due_.empty() ? std::nullopt : std::optional(due_.begin()->first);
 }

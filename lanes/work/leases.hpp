@@ -25,6 +25,8 @@ public:
 
     /// Fades and restores leases as silence has it, and returns those that have ended, for the caller to drop.
     [[nodiscard]] std::vector<IntentId> review(Time now, bool someone_is_back);
+    /// Keeps one that has ended, faded as it is, for another while.
+    void prolong(IntentId id, Time now);
     [[nodiscard]] std::optional<Time> next_due() const;
 
     /// None if there is no such lease, or leases are off.

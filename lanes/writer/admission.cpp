@@ -37,7 +37,7 @@ void Writer::admit(Cycle& cycle, Arrival& arrival) {
                            fmt::format("proposal {} replaced it on the same topic", to_string(outcome.proposal)),
                            "follow that proposal instead"));
     }
-    Live live{.outcome = outcome};
+    Live live{.outcome = outcome, .intent = submission.options.intent};
     // One that cannot even be measured is refused at once, whether or not its push would wait.
     if (submission.options.wait || !arrival.ticket->proposal) {
         live.waiters.push_back(std::move(arrival.waiter));
@@ -47,6 +47,12 @@ void Writer::admit(Cycle& cycle, Arrival& arrival) {
     }
     live.ticket = std::move(arrival.ticket);
     enter(cycle, std::move(live));
+}
+
+void Writer::admit_unattended(Cycle& cycle, std::unique_ptr<Ticket> ticket) {
+    Waiter nobody{[](const Outcome& /*outcome*/) {}, ticket->submission.pusher, ticket->submission.head};
+    Arrival arrival{std::move(ticket), std::move(nobody)};
+    admit(cycle, arrival);
 }
 
 /// Answers a push whose head has itself landed.
@@ -59,16 +65,16 @@ bool Writer::answer_repeat(Cycle& cycle, Arrival& arrival) {
     }
     if (receipt->pusher == submission.pusher.id) {
         Outcome outcome = cycle.ledger().outcome(receipt->proposal).value();
-        const auto is_reverted = [&](const LandedCommit& commit) {
-            return bool(reverter_of(cycle.ledger(), commit.to));
-        };
-        if (std::ranges::any_of(outcome.commits, is_reverted)) {
-            if (!submission.options.reland) {
-                answer(arrival.waiter,
-                       returned(outcome_for(arrival.waiter, head_, cycle.time()),
-                                already_landed(submission.head, "has been reverted since it landed", *receipt)));
+        for (const LandedCommit& commit : outcome.commits) {
+            if (const Oid reverter = reverter_of(cycle.ledger(), commit.to)) {
+                const std::string how = fmt::format("has been reverted by {}, whose message says why, since it landed",
+                                                    reverter.abbreviated());
+                if (!submission.options.reland) {
+                    answer(arrival.waiter, returned(outcome_for(arrival.waiter, head_, cycle.time()),
+                                                    already_landed(submission.head, how, *receipt)));
+                }
+                return !submission.options.reland;
             }
-            return !submission.options.reland;
         }
         if (submission.options.reland) {
             outcome.remarks.emplace_back(
@@ -100,8 +106,9 @@ void Writer::join(Cycle& cycle, Live& live, Arrival& arrival) {
     // Another pusher waits in any case, since the proposal's own verdict may not be the one for it.
     if ((options.wait || !is_own) && live.outcome.status == Status::queued) {
         live.waiters.push_back(std::move(arrival.waiter));
-        if (paused_.contains(live.id())) {
-            tell_waiters(live, "waiting: " + describe(cycle.ledger().head.pause.value_or(Pause{})));
+        if (const auto why = paused_.contains(live.id()) ? obstacle_for(ticket_of(cycle, live), cycle.ledger().head)
+                                                         : std::nullopt) {
+            tell_waiters(live, "waiting: " + *why);
         }
         return;
     }
@@ -152,6 +159,8 @@ void Writer::enter(Cycle& cycle, Live entering) {
                     Footprint::of(*ticket.proposal)});
     } else if (live_.find(live.follows)->outcome.status == Status::held) {
         hold(cycle, live, held_behind(live.follows));
+    } else if (is_set_aside(*live_.find(live.follows))) {
+        tell_waiters(live, fmt::format("waiting: it builds on proposal {}, which waits too", to_string(live.follows)));
     }
 }
 

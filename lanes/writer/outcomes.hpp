@@ -24,6 +24,11 @@ namespace ft {
         already_landed(waiter.head, "has already landed, from another pusher,", ledger.receipt(waiter.head).value()));
 }
 
+/// The server has no token to lose.
+[[nodiscard]] inline bool may_land(const Screen& screen, const Pusher& pusher) {
+    return pusher.id.empty() || screen.still_allowed(pusher);
+}
+
 [[nodiscard]] inline Refusal revoked() {
     return Refusal::of(Code::forbidden, "the token or key that pushed this has been revoked",
                        "push it again with another");

@@ -35,10 +35,7 @@ void Writer::rule_on(ProposalId id, Decision made, std::unique_ptr<Ticket> lesso
     errands_.push_back({[this, id, made = std::move(made), lesson = std::move(lesson)](Cycle& cycle) mutable {
                             auto ruled = take_ruling(cycle, id, std::move(made));
                             if (ruled && lesson) {
-                                const Submission& submission = lesson->submission;
-                                Waiter nobody{[](const Outcome& /*outcome*/) {}, submission.pusher, submission.head};
-                                Arrival arrival{std::move(lesson), std::move(nobody)};
-                                admit(cycle, arrival);
+                                admit_unattended(cycle, std::move(lesson));
                             }
                             return ruled;
                         },
@@ -81,6 +78,9 @@ void Writer::approve(Cycle& cycle, Live& live, Decision made) {
                     .user = made.by,
                     .text = made.reason.empty() ? "approved" : made.reason,
                     .proposal = live.id()});
+    if (made.layer == layer::human) {
+        forget_doubts(cycle.ledger(), live.outcome.pusher.user, live.outcome.review.question);
+    }
     live.outcome.review.decisions.push_back(std::move(made));
     release(live);
 }
@@ -88,6 +88,11 @@ void Writer::approve(Cycle& cycle, Live& live, Decision made) {
 void Writer::reject(Cycle& cycle, Live& live, Decision made) {
     Refusal refusal = rejected(made);
     remember_rejection(cycle.ledger(), made, cycle.time());
+    if (made.layer == layer::human) {
+        remember_doubts(cycle.ledger(), live.outcome.pusher.user, live.outcome.review.question,
+                        fmt::format("{} rejected proposal {}: {}", made.by, to_string(live.id()), made.reason),
+                        cycle.time());
+    }
     live.outcome.review.decisions.push_back(std::move(made));
     settle(cycle, live.id(), Status::returned, std::move(refusal));
 }
@@ -120,13 +125,18 @@ void Writer::take_answer(Cycle& cycle, ProposalId id, ModelsAnswer given) {
         return;
     }
     Review& review = live->outcome.review;
+    Decision last = given.decisions.empty() ? Decision{} : given.decisions.back();
     std::ranges::move(given.decisions, std::back_inserter(review.decisions));
-    if (Decision last = review.decisions.back(); last.layer == layer::llm && (last.approves() || last.rejects())) {
+    if (last.approves() || last.rejects()) {
         review.decisions.pop_back();
         last.approves() ? approve(cycle, *live, std::move(last)) : reject(cycle, *live, std::move(last));
         return;
     }
     review.awaits = given.over_budget ? Awaits::budget : Awaits::person;
+    if (!given.over_budget && last.action == "unsure") {
+        remember_doubts(cycle.ledger(), live->outcome.pusher.user, review.question,
+                        "models were unsure of proposal " + to_string(id), cycle.time());
+    }
     Refusal refusal = held_for(review);
     refusal.message = fmt::format("{}; {}", given.why_undecided, refusal.message);
     hold(cycle, *live, std::move(refusal));
@@ -147,7 +157,9 @@ void Writer::set_pause(std::optional<Pause> pause, std::string by, Done done) {
                                                 .text = pause ? describe(*pause) : "landing goes on"});
                             }
                             ledger.head.pause = pause;
-                            if (!pause) {
+                            if (pause) {
+                                std::ranges::copy(gate_.follow(cycle, runs_, true), std::back_inserter(released_));
+                            } else {
                                 std::ranges::copy(std::exchange(paused_, {}), std::back_inserter(released_));
                             }
                             return Result<void>{};

@@ -8,6 +8,12 @@
 namespace ft {
 namespace {
 
+/// A person has approved it though it weakens tests, or has ordered it as a revert.
+bool agrees_to_lose_tests(const Decision& made) {
+    return made.layer == layer::human && made.approves() &&
+           (!made.shown || std::ranges::count(made.shown->concerns, tests_check, &Concern::check) > 0);
+}
+
 void announce_refusal(Cycle& cycle, const Outcome& outcome, const Refusal& refusal) {
     Event event{.kind = outcome.status == Status::held ? Event::Kind::proposal_held : Event::Kind::proposal_returned,
                 .user = outcome.pusher.user,
@@ -25,10 +31,10 @@ void announce_refusal(Cycle& cycle, const Outcome& outcome, const Refusal& refus
 void Writer::decide(Cycle& cycle, Live& live) {
     lanes_.remove(live.id());
     Ticket& ticket = *live.ticket;
-    // An admin's revert is often what a pause is for, and is too urgent to wait for a turn.
+    // A revert is too urgent to wait for a turn.
     const bool can_wait = !ticket.submission.order;
-    if (const auto& pause = cycle.ledger().head.pause; pause && can_wait) {
-        tell_waiters(live, "waiting: " + describe(*pause));
+    if (const auto why = obstacle_for(ticket, cycle.ledger().head)) {
+        tell_waiters(live, "waiting: " + *why);
         turns_.leave(live.id());
         paused_.insert(live.id());
         to_store_.push_back(live.id());
@@ -41,7 +47,13 @@ void Writer::decide(Cycle& cycle, Live& live) {
         tell_waiters(live, *why);
         return;
     }
-    auto accepted = validate(cycle, live, objects);
+    auto accepted = validate(cycle, ticket, live.outcome.review, objects);
+    if (const auto checks = accepted ? gate_.admit(live.id(), accepted->rebased.steps, !can_wait) : std::nullopt) {
+        tell_waiters(live, "waiting at the gate for " + *checks);
+        turns_.leave(live.id());
+        to_store_.push_back(live.id());
+        return;
+    }
     if (accepted) {
         land(cycle, live, std::move(*accepted), objects);
         return;
@@ -64,9 +76,8 @@ void Writer::decide(Cycle& cycle, Live& live) {
     }
 }
 
-Refusable<Accepted> Writer::validate(Cycle& cycle, Live& live, const Objects& objects) {
-    Ticket& ticket = *live.ticket;
-    if (!context_.screen->still_allowed(ticket.submission.pusher)) {
+Refusable<Accepted> Writer::validate(Cycle& cycle, Ticket& ticket, Review& review, const Objects& objects) {
+    if (!may_land(*context_.screen, ticket.submission.pusher)) {
         return std::unexpected(revoked());
     }
     std::vector<std::string> remarks;
@@ -74,7 +85,7 @@ Refusable<Accepted> Writer::validate(Cycle& cycle, Live& live, const Objects& ob
     if (!intent) {
         return pass_on(intent);
     }
-    auto accepted = guarded([&] { return cycle.decide(ticket, live.outcome.review, objects); });
+    auto accepted = guarded([&] { return cycle.decide(ticket, review, objects); });
     if (accepted) {
         accepted->intent = *intent;
         std::ranges::move(remarks, std::back_inserter(accepted->remarks));
@@ -93,8 +104,12 @@ void Writer::land(Cycle& cycle, Live& live, Accepted accepted, const Objects& ob
         }
         std::ranges::sort(written);
         written.erase(std::ranges::unique(written).begin(), written.end());
-        desk_.intents(cycle).landed(accepted.intent != nullptr ? accepted.intent->id : IntentId::none, live.id(),
-                                    live.outcome.pusher, written);
+        const Intent served = accepted.intent != nullptr ? *accepted.intent : Intent{};
+        desk_.intents(cycle).landed(served.id, live.id(), live.outcome.pusher, written);
+        keep_cleanup_open(served, written, cycle.ledger(), desk_.intents(cycle));
+    }
+    if (std::ranges::any_of(accepted.decisions, agrees_to_lose_tests)) {
+        cycle.ledger().head.test_loss_agreed_at = cycle.ledger().head.height;
     }
     if (const auto& order = ticket.submission.order; order && order->reverts) {
         remember_revert(cycle.ledger(), order->reverts, cycle.ledger().head.tip);
@@ -137,6 +152,7 @@ void Writer::settle(Cycle& cycle, ProposalId id, Status status, std::optional<Re
     lanes_.remove(id);
     turns_.leave(id);
     paused_.erase(id);
+    gate_.leave(id, cycle, runs_);
     Live live = live_.take(id);
     live.outcome.review.awaits = Review::Awaits::nobody;
     desk_.hear(live.outcome.pusher, cycle.time());

@@ -25,6 +25,7 @@ set(parsers
     hooks/receive/fsck.cpp
     hooks/receive/options.cpp
     hooks/receive/ref_rules.cpp
+    hooks/screen/pattern.cpp
     hooks/screen/policy_file.cpp
     lanes/ledger/gather.cpp
     lanes/merge/attributes.cpp

@@ -19,6 +19,7 @@ namespace ft::client {
 [[nodiscard]] Subcommand mcp_command();
 [[nodiscard]] Subcommand init_command();
 [[nodiscard]] Subcommand check_command();
+[[nodiscard]] Subcommand checks_command();
 [[nodiscard]] Subcommand review_command();
 [[nodiscard]] Subcommand revert_command();
 [[nodiscard]] Subcommand pause_command();

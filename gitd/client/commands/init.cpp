@@ -25,8 +25,8 @@ constexpr auto runners = std::to_array<Runner>({
     {"package.json", "npm test", "/package.json jest.config.* vitest.config.* playwright.config.* .mocharc.*"},
     {"Cargo.toml", "cargo test", "/.cargo/ build.rs"},
     {"go.mod", "go test ./...", ""},
-    {"pytest.ini", "python3 -m pytest", "conftest.py pytest.ini /tox.ini"},
-    {"pyproject.toml", "python3 -m pytest", "conftest.py pytest.ini /tox.ini"},
+    {"pytest.ini", "python3 -m pytest", "conftest.py pytest.ini /tox.ini /setup.cfg"},
+    {"pyproject.toml", "python3 -m pytest", "conftest.py pytest.ini /tox.ini /setup.cfg"},
     {"CMakeLists.txt", "cmake -B build && cmake --build build && ctest --test-dir build", "/CMakeLists.txt"},
     {"gradlew", "./gradlew test", "/gradlew /gradle/wrapper/"},
     {"pom.xml", "mvn test", "/.mvn/"},
@@ -57,10 +57,15 @@ danger = true
 # imports = ["left-pad"]
 # hint = "Use the logger."
 
-# This version of FastTrunk reads a check, but does not run it.
-# [[check]]
-# name = "tests"
-# run = {run}
+# A check runs in a sandbox with no network. With when = "after" it moves the branch certified
+# while trunk is green; with "before", nothing lands until it passes.
+{off}[[check]]
+{off}name = "tests"
+{off}run = {run}
+{off}when = "after"
+# setup = "npm ci"           # installs what it needs, and is cached by these files:
+# setup_files = ["/package.json", "/package-lock.json"]
+# reports = ["junit.xml"]    # with a report, a run that loses tests does not certify
 
 # Changes are batched in lanes: by default, one for each top-level directory.
 # [lanes]
@@ -90,6 +95,16 @@ void add_named_files(std::string command, const fs::path& root, bool scripts_onl
     }
 }
 
+void add_files_of(const Runner& runner, const fs::path& root, std::set<std::string>& files) {
+    const std::string text = read_file(root / runner.marker).value_or("");
+    const bool is_npm = runner.marker == "package.json";
+    add_named_files(is_npm ? JsonView::parse(text)["scripts"]["test"].str() : text, root, !is_npm, files);
+    // It also lists dependencies, so it is protected only if it has a say in the tests.
+    if (text.contains("[tool.pytest")) {
+        files.insert(fmt::format("/{}", runner.marker));
+    }
+}
+
 std::set<std::string> files_run_by(const std::string& command, const fs::path& root) {
     std::set<std::string> files;
     for (const Runner& runner : runners) {
@@ -97,14 +112,14 @@ std::set<std::string> files_run_by(const std::string& command, const fs::path& r
         if (program != "sh" && (' ' + command + ' ').contains(fmt::format(" {} ", program)) &&
             fs::is_regular_file(root / runner.marker)) {
             std::ranges::for_each(split(runner.files, ' '), [&](std::string_view file) { files.emplace(file); });
-            add_named_files(read_file(root / runner.marker).value_or(""), root, true, files);
+            add_files_of(runner, root, files);
         }
     }
     add_named_files(command, root, false, files);
     return files;
 }
 
-std::string starter_for(const std::string& command, const std::set<std::string>& files) {
+std::string starter_for(const std::string& command, const std::set<std::string>& files, bool can_test) {
     std::string protect;
     for (const std::string& file : files) {
         protect.append(protect.empty() ? "" : ", ").append(toml_text(file));
@@ -114,7 +129,7 @@ std::string starter_for(const std::string& command, const std::set<std::string>&
         asks += fmt::format("# {} = \"{}\"\n", check.name, name_of(check.by_default));
     }
     return fmt::format(starter, fmt::arg("protect", protect), fmt::arg("asks", asks),
-                       fmt::arg("run", toml_text(command)));
+                       fmt::arg("off", can_test ? "" : "# "), fmt::arg("run", toml_text(command)));
 }
 
 int init(const Arguments& arguments) {
@@ -132,17 +147,19 @@ int init(const Arguments& arguments) {
     const std::string command =
         arguments.value("--test").value_or(std::string((found != runners.end() ? *found : runners[0]).command));
     std::set<std::string> files = files_run_by(command, root);
-    if (found == runners.end() && !arguments.has("--test")) {
+    const bool can_test = found != runners.end() || arguments.has("--test");
+    if (!can_test) {
         files.emplace(runners[0].files);
     }
     fs::create_directories(file.parent_path());
-    replace_file(file, starter_for(command, files));
+    replace_file(file, starter_for(command, files, can_test));
     if (arguments.json()) {
         say_json(Json::object({{"file", policy_path}, {"test", command}, {"protect", Json::array(files)}}));
         return exit_done;
     }
     say(fmt::format("Wrote {}, with the danger checks on and {} protected.", policy_path,
                     counted(files.size(), "path")));
+    say(can_test ? "Its check runs: " + command : "No tests were found, so its check is commented out.");
     say("Read it, then have an admin land it: git add .fasttrunk && git commit -m 'Add the policy' && git ft propose");
     return exit_done;
 }

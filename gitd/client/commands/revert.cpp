@@ -9,6 +9,9 @@
 namespace ft::client {
 namespace {
 
+// The revert goes through the gate, if there is one.
+constexpr std::chrono::hours gate_patience{4};
+
 int revert(const Arguments& arguments) {
     const Clone clone;
     const Server server(clone, arguments);
@@ -19,7 +22,7 @@ int revert(const Arguments& arguments) {
                 "git fetch, then name it as git log shows it on trunk");
     }
     const JsonView outcome = server.call("POST", server.in_repository("/landings/" + landing.hex() + "/revert"),
-                                         Json::object({{"reason", arguments.value("--reason")}}));
+                                         Json::object({{"reason", arguments.value("--reason")}}), gate_patience);
     return say_outcome(outcome, "Proposed to revert " + landing.abbreviated(), arguments.json());
 }
 

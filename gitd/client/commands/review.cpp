@@ -92,7 +92,10 @@ int show(const Arguments& arguments) {
         say(fmt::format("Not all is shown, because {}. Fetch it all with: git fetch origin refs/held/{}",
                         shown["omitted"].str(), id));
     }
-    say(fmt::format("git ft review approve {} --head {}", id, shown["head"].str().substr(0, 12)));
+    if (const std::string awaits = shown["review"]["awaits"].str(); !awaits.empty() && awaits != "nobody") {
+        say(fmt::format("It waits for a {}. To decide:", awaits));
+        say(fmt::format("git ft review approve {} --head {}", id, shown["head"].str().substr(0, 12)));
+    }
     say(std::string(trim(fmt::format("git ft review reject {} --reason TEXT {}", id, suggestion_in(shown)))));
     return exit_done;
 }

@@ -5,6 +5,7 @@
 #include "gitd/client/remote.hpp"
 #include "gitd/client/terminal.hpp"
 #include "gitd/client/work/intents.hpp"
+#include "gitd/client/work/outcomes.hpp"
 
 namespace ft::client {
 namespace {
@@ -36,6 +37,7 @@ void show(const Server& server, const JsonView& status, const JsonView& me) {
     say(fmt::format("{}, {}", server.repository(),
                     me ? fmt::format("as {} ({})", me["user"].str(), me["role"].str()) : "with no token"));
     say(fmt::format("  trunk      {}, {} landed", tip.empty() ? "empty" : tip.substr(0, 7), status["landings"].str()));
+    say_standing(status);
     if (const JsonView halted = status["halted"]) {
         say("  halted     " + halted["reason"].str());
     }

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "gitd/client/audit.hpp"
+#include "gitd/client/check_notes.hpp"
 #include "gitd/client/clone_objects.hpp"
 #include "gitd/client/commands/commands.hpp"
 #include "gitd/client/failure.hpp"
@@ -86,6 +87,7 @@ int verify_one(const Clone& clone, const Result<Keys>& keys, const Arguments& ar
     if (checked.verdict == Verdict::missing && !claim_of(read_commit(objects, commit))) {
         hints.emplace_back("imported commits have none, and your own land as copies: git ft sync moves you onto those");
     }
+    const CheckAudit checks = audit_checks_of(clone, commit, list_of(keys));
     const auto answerable = checked.note ? answerable_for(*checked.note) : std::nullopt;
     if (arguments.json()) {
         say_json(Json::object({{"verdict", name_of(checked.verdict)},
@@ -93,16 +95,18 @@ int verify_one(const Clone& clone, const Result<Keys>& keys, const Arguments& ar
                                {"reason", Json::unless_empty(checked.reason)},
                                {"landing", checked.note ? Json(checked.note->landing_id) : Json()},
                                {"answerable", answerable},
+                               {"checks", checks.json()},
                                {"signaturesChecked", keys.has_value()},
                                {"keySource", source_of(keys)},
                                {"hints", Json::array(hints)}}));
     } else {
         say_checked(objects, checked);
         say("answerable: " + (checked.note ? answerable.value_or("nobody") : "unknown"));
+        checks.say_all();
         say_keys(keys);
         say_hints(hints);
     }
-    return exit_code_of(checked.verdict);
+    return exit_code_of(std::max(checked.verdict, checks.verdict()));
 }
 
 /// Git notes in the reflog when a fetch had to force a tracking ref, which never happens to an honest trunk.
@@ -189,6 +193,7 @@ int verify_all(const Clone& clone, const Remote& remote, const Result<Keys>& key
     const Audit audit = audit_history(clone, tips_to_check(clone, remote, trunk, arguments), {.keys = list_of(keys)},
                                       arguments.has("--progress"));
     const Words hints = hints_for(clone, audit);
+    const CheckAudit checks = audit_all_checks(clone, remote, list_of(keys));
     if (arguments.json()) {
         const auto share_to_json = [](const auto& share) {
             return Json::object({{"person", share.first}, {"landings", share.second}});
@@ -201,15 +206,17 @@ int verify_all(const Clone& clone, const Remote& remote, const Result<Keys>& key
                                {"unlanded", audit.survey.unlanded},
                                {"problems", Json::array(audit.problems, problem_to_json)},
                                {"answerable", Json::array(audit.answerable, share_to_json)},
+                               {"checks", checks.json()},
                                {"signaturesChecked", keys.has_value()},
                                {"keySource", source_of(keys)},
                                {"hints", Json::array(hints)}}));
     } else {
         say_audit(clone, audit, trunk.name);
+        checks.say_all();
         say_keys(keys);
         say_hints(hints);
     }
-    return exit_code_of(audit.verdict());
+    return exit_code_of(std::max(audit.verdict(), checks.verdict()));
 }
 
 int verify(const Arguments& arguments) {

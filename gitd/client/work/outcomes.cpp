@@ -26,9 +26,39 @@ int say_outcome(const JsonView& outcome, const std::string& deed, bool as_json) 
             }
             std::ranges::for_each(split(hunks, '\n'), [](std::string_view line) { say(fmt::format("  {}", line)); });
         }
+        const std::string log = outcome["log"].str();
+        std::ranges::for_each(split(log, '\n'), [](std::string_view line) { say(fmt::format("  {}", line)); });
         say("hint: " + outcome["hint"].str());
     }
     return goes_on ? exit_done : exit_refused;
+}
+
+void say_standing(const JsonView& status) {
+    const auto say_field = [](std::string_view label, const std::string& text) {
+        if (!text.empty()) {
+            say(fmt::format("  {:<11}{}", label, text));
+        }
+    };
+    const auto brief = [](const JsonView& commit) { return commit.str().substr(0, 7); };
+    const auto joined = [](const JsonView& list, std::size_t width) {
+        std::string text;
+        std::ranges::for_each(list.items(), [&](const JsonView& item) {
+            text.append(text.empty() ? "" : ", ").append(item.str(), 0, width);
+        });
+        return text;
+    };
+    say_field("health",
+              status["tested"] ? fmt::format("{} at {}", status["health"].str(), brief(status["tested"])) : "");
+    say_field("certified", brief(status["certified"]));
+    say_field("testing", brief(status["testing"]));
+    say_field("failure", status["failedRun"] ? "git ft checks log " + status["failedRun"].str() : "");
+    say_field("bisecting", status["bisecting"] ? status["bisecting"].str() + " commits are left" : "");
+    say_field("first bad", brief(status["firstBad"]));
+    say_field("suspects", joined(status["culprits"], 7));
+    say_field("repair", status["repair"] ? "intent " + status["repair"].str() : "");
+    say_field("braked", joined(status["braked"], std::string::npos));
+    say_field("lost tests", status["lostTests"] ? status["lostTests"].str() + "; to agree: git ft checks accept" : "");
+    say_field("problem", status["checkProblem"].str());
 }
 
 }  // namespace ft::client

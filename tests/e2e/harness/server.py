@@ -127,6 +127,7 @@ class Server:
         credentials = {"Authorization": f"Bearer {user.token}"} if user else {}
         connection = self.connect()
         try:
+            connection.connect()
             try:
                 connection.request(method, path, body, credentials | (headers or {}))
             except (BrokenPipeError, ConnectionResetError):

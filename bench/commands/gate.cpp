@@ -1,0 +1,118 @@
+#include <random>
+
+#include <fmt/core.h>
+
+#include "bench/audit/replies.hpp"
+#include "bench/audit/wrong.hpp"
+#include "bench/commands/commands.hpp"
+#include "bench/drive/pack.hpp"
+#include "bench/drive/push.hpp"
+#include "bench/drive/swarm.hpp"
+
+namespace ft::bench {
+namespace {
+
+constexpr std::string_view bad_line = "throw new Error('broken');\n";
+
+Project gated_project(const GateSettings& settings) {
+    Files files = Layout{}.modules();
+    files.emplace(
+        Path(".fasttrunk/policy.toml"),
+        fmt::format(
+            "[[check]]\nname = 'suite'\nwhen = 'before'\nrun = 'sleep {} && ! grep -r \"throw new\" package-*'\n",
+            settings.suite_seconds));
+    return make_project(files);
+}
+
+/// Each agent pushes one change to a file of its own, and waits for the verdict.
+class Changes final : public Workload {
+public:
+    Changes(const Project& project, const std::vector<Agent>& agents, std::vector<bool> is_bad)
+        : is_bad_(std::move(is_bad)) {
+        for (std::size_t agent = 0; agent < agents.size(); ++agent) {
+            const std::string text = module_text(agent, 1).append(is_bad_[agent] ? bad_line : "");
+            Draft draft = draft_commit(project.objects, project.commit, project.tree, {{Layout{}.path_of(agent), text}},
+                                       {agents[agent].name, agent}, "Revise a module");
+            unsent_.emplace_back(
+                encode_push(proposal_ref, draft.commit, encode_pack(draft.objects.all(), project.objects)));
+            pushes.push_back({draft.commit, {}, agents[agent].name, std::move(draft.changes)});
+        }
+    }
+
+    std::optional<std::string> next_push(std::size_t agent) override {
+        return std::exchange(unsent_[agent], std::nullopt);
+    }
+
+    void answered(std::size_t agent, const Verdict& verdict) override {
+        if (is_bad_[agent] ? verdict.code != "check-failed" || !verdict.message.contains("exit code 1")
+                           : !verdict.accepted) {
+            throw Wrong(fmt::format("a {} change got: {} {}", is_bad_[agent] ? "bad" : "good",
+                                    verdict.accepted ? "landed" : verdict.code, verdict.message));
+        }
+        pushes[agent].landed = verdict.landed;
+    }
+
+    std::vector<Pushed> pushes;
+
+private:
+    std::vector<bool> is_bad_;
+    std::vector<std::optional<std::string>> unsent_;
+};
+
+struct Gated {
+    Driven driven;
+    std::size_t runs = 0;
+};
+
+Gated run_gate(const Rig& rig, const GateSettings& settings, const std::vector<bool>& is_bad, bool one_at_a_time) {
+    const fs::path home = rig.scratch / (one_at_a_time ? "single" : "batched");
+    const Project project = gated_project(settings);
+    Server server(rig.gitd, home);
+    if (one_at_a_time) {
+        server.stop();
+        replace_file(server.data() / "config.toml", "[limits]\ncycle_proposals_max = 1\n");
+        server.start();
+    }
+    server.import(project);
+    const std::vector<Agent> agents = server.add_agents(is_bad.size());
+    Changes changes(project, agents, is_bad);
+    Gated gated{Swarm(server, agents).drive(changes, {})};
+    server.stop();
+    gated.runs = static_cast<std::size_t>(std::distance(fs::directory_iterator(server.data() / "evidence"), {}));
+    std::erase_if(changes.pushes, [](const Pushed& push) { return !push.landed; });
+    audit_replies(audit_lineage(Repository(server.bare_repository()), project.commit, server.keys()), changes.pushes);
+    return gated;
+}
+
+}  // namespace
+
+Report gate(const Rig& rig, const GateSettings& settings) {
+    if (settings.changes > Layout{}.files || settings.bad >= settings.changes) {
+        throw Fault(fmt::format("give at most {} changes, and fewer bad ones", Layout{}.files));
+    }
+    std::vector<bool> is_bad(settings.changes);
+    std::fill_n(is_bad.begin(), settings.bad, true);
+    std::shuffle(is_bad.begin(), is_bad.end(), std::random_device{});
+    // One at a time, every change costs one run, so a sample of good ones gives the rate, if anything too high.
+    const Gated single = run_gate(rig, settings, std::vector<bool>(settings.baseline_changes), true);
+    const Gated batched = run_gate(rig, settings, is_bad, false);
+    const double single_rate = per(single.driven.landings, single.driven.seconds);
+    const double rate = per(batched.driven.landings, batched.driven.seconds);
+    Report report;
+    report.add("landings", "landings", batched.driven.landings);
+    report.add("returned", "bad changes returned", settings.bad);
+    report.add("runs", "runs of the suite", batched.runs);
+    report.add("seconds", "seconds", batched.driven.seconds);
+    report.add("landingsPerSecond", "landings a second", rate);
+    report.add("singlePerSecond", "one at a time, landings a second", single_rate);
+    report.add("rateRatio", "times that rate", rate / single_rate);
+    report.remarks = {fmt::format("Load: {} changes pushed at once, {} of them bad, at random places. The suite takes "
+                                  "{} s, and one run is made at a time. "
+                                  "The baseline is the same server with cycle_proposals_max = 1, on {} good changes.",
+                                  settings.changes, settings.bad, settings.suite_seconds, settings.baseline_changes),
+                      "Exactly the bad changes were returned, so no commit of trunk is red.",
+                      std::string(audit_remark)};
+    return report;
+}
+
+}  // namespace ft::bench

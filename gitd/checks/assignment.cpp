@@ -1,0 +1,108 @@
+#include "gitd/checks/assignment.hpp"
+
+#include <fmt/core.h>
+
+#include "gitd/host/repository.hpp"
+#include "gitd/os/log.hpp"
+#include "hooks/checks/archive.hpp"
+#include "hooks/checks/judge.hpp"
+#include "lanes/merge/glob.hpp"
+#include "notes/git/hash.hpp"
+#include "notes/git/tree_diff.hpp"
+#include "notes/secrets.hpp"
+
+namespace ft {
+
+std::string evidence_name(std::uint64_t repository, RunId run, std::string_view file) {
+    return run == RunId::none ? fmt::format("{}-", repository)
+                              : fmt::format("{}-{}-{}", repository, to_string(run), file);
+}
+
+Assignment::Assignment(std::shared_ptr<Repository> repository, RunOrder order, std::string runner)
+    : repository_(std::move(repository)), order_(std::move(order)), runner_(std::move(runner)) {}
+
+bool Assignment::prepare(bool setup_network) {
+    const Limits& limits = repository_->facilities().limits;
+    job_ = {.title = fmt::format("{} run {}: {}", repository_->settings().name, to_string(order_.run.id),
+                                 order_.run.check.name),
+            .check = order_.run.check,
+            .setup_network = setup_network,
+            .memory_bytes_max = limits.check_memory_bytes_max,
+            .processes_max = limits.check_processes_max,
+            .disk_bytes_max = limits.check_disk_bytes_max,
+            .log_bytes_max = limits.check_log_bytes_max,
+            .kept_bytes_max = limits.check_files_bytes_max};
+    const std::uint64_t asked = job_.check.timeout_seconds;
+    job_.check.timeout_seconds = asked == 0 ? limits.check_seconds_max : std::min(asked, limits.check_seconds_max);
+    try {
+        const auto written = write_inputs();
+        if (!written) {
+            tell({RunResult::Status::crashed, "was not run, because " + written.error().message});
+        }
+        return written.has_value();
+    } catch (const std::exception& failure) {
+        give_up(failure.what());
+        return false;
+    }
+}
+
+Result<void> Assignment::write_inputs() {
+    directory_.emplace(repository_->facilities().directory.scratch());
+    const ObjectSet none;
+    const LayeredObjects objects(order_.objects ? *order_.objects : none, repository_->store());
+    Trees trees(objects);
+    // Each file takes at least a page.
+    auto files = diff_trees_within(trees, {}, order_.run.tree, {job_.disk_bytes_max / 4096, 4096});
+    if (!files) {
+        return fail(ErrorKind::too_large, "the tree has too many files (check_disk_bytes_max)");
+    }
+    if (auto written = write_archive(directory() / job_file::tree, *files, objects, job_.disk_bytes_max);
+        !written || job_.check.setup.empty()) {
+        return written;
+    }
+    GlobList named;
+    std::ranges::for_each(job_.check.setup_files, [&](const std::string& glob) { named.add(glob); });
+    std::erase_if(*files, [&](const Change& file) { return !named.covers(file.path); });
+    // A runner may serve several servers, whose repositories must not share what they have fetched.
+    Hasher key(Hasher::Algorithm::sha256);
+    key.add(codec::encode(repository_->settings()))
+        .add(codec::encode(job_.check.setup))
+        .add(codec::encode(job_.setup_network));
+    for (const Change& file : *files) {
+        key.add(codec::encode(file.path)).add(codec::encode(file.after.mode)).add(file.after.id.raw());
+    }
+    job_.setup_key = to_hex(key.finish());
+    return write_archive(directory() / job_file::setup, *files, objects, job_.disk_bytes_max);
+}
+
+void Assignment::conclude(const Execution& execution) {
+    const std::string log = mask_secrets(read_file(directory() / job_file::log).value_or(""));
+    RunResult result = judge(job_, execution, log, directory() / job_file::kept);
+    const Shelf& evidence = repository_->facilities().evidence;
+    const auto name_for = [&](const char* file) {
+        return evidence_name(repository_->settings().id, order_.run.id, file);
+    };
+    NewFile(directory() / "masked", 0600).write(log);
+    evidence.put(directory() / "masked", name_for(job_file::log));
+    if (!result.files.empty()) {
+        evidence.put(directory() / job_file::kept, name_for(job_file::kept));
+    }
+    tell(std::move(result));
+}
+
+void Assignment::give_up(const std::string& problem) {
+    tell({RunResult::Status::error, "could not be run: " + problem});
+}
+
+void Assignment::tell(RunResult result) {
+    if (result.status == RunResult::Status::error) {
+        log_warning("a check could not be run", {{"subject", job_.title}, {"cause", result.summary}});
+    }
+    ++repository_->facilities().counters.runs_by_status.at(static_cast<std::size_t>(result.status));
+    result.runner = runner_;
+    repository_->post([id = order_.run.id, given = std::move(result)](Writer& writer) mutable {
+        writer.hear_run(id, std::move(given));
+    });
+}
+
+}  // namespace ft

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <optional>
+
+#include "gitd/os/files.hpp"
+#include "hooks/checks/job.hpp"
+
+namespace ft {
+
+class Repository;
+
+/// One attempt at a run, by the server or by a runner: its directory, from its inputs to its evidence.
+class Assignment {
+public:
+    Assignment(std::shared_ptr<Repository> repository, RunOrder order, std::string runner);
+
+    /// Writes the inputs. If that fails, the run has got its result.
+    [[nodiscard]] bool prepare(bool setup_network);
+    /// Judges it, keeps the evidence, and tells the writer.
+    void conclude(const Execution& execution);
+    /// Tells the writer that it could not be run.
+    void give_up(const std::string& problem);
+
+    [[nodiscard]] Repository& repository() const { return *repository_; }
+    [[nodiscard]] const RunOrder& order() const { return order_; }
+    [[nodiscard]] const std::string& runner() const { return runner_; }
+    /// These two are for after `prepare`.
+    [[nodiscard]] const Job& job() const { return job_; }
+    [[nodiscard]] const fs::path& directory() const { return directory_.value().path(); }
+
+    std::atomic<bool> cancelled{false};
+
+private:
+    [[nodiscard]] Result<void> write_inputs();
+    void tell(RunResult result);
+
+    std::shared_ptr<Repository> repository_;
+    RunOrder order_;
+    std::string runner_;
+    Job job_;
+    std::optional<ScratchDirectory> directory_;
+};
+
+/// The name on the shelf of evidence for one of a run's `job_file`s. With no run, what all of a repository's start
+/// with.
+[[nodiscard]] std::string evidence_name(std::uint64_t repository, RunId run = RunId::none, std::string_view file = {});
+
+}  // namespace ft

@@ -1,0 +1,163 @@
+#include "gitd/checks/dispatcher.hpp"
+
+#include <fmt/core.h>
+
+#include "gitd/checks/execute.hpp"
+#include "gitd/host/repository.hpp"
+#include "gitd/os/log.hpp"
+
+namespace ft {
+namespace {
+
+// A run that brings down each machine that takes it must not go round for ever.
+constexpr std::uint32_t attempts_max = 3;
+
+bool is_for_gate(const RunOrder& order) {
+    return order.run.purpose == Run::Purpose::gate;
+}
+
+}  // namespace
+
+void Dispatcher::open(CheckSettings settings) {
+    const std::scoped_lock lock(mutex_);
+    settings_ = std::move(settings);
+    start_local_runs();
+}
+
+void Dispatcher::follow(const std::shared_ptr<Repository>& repository, RunErrands errands) {
+    if (errands.start.empty() && errands.cancel.empty()) {
+        return;
+    }
+    const std::scoped_lock lock(mutex_);
+    for (RunOrder& order : errands.start) {
+        waiting_.push_back({repository, std::move(order)});
+    }
+    for (const RunId id : errands.cancel) {
+        waiting_.remove_if(
+            [&](const Waiting& one) { return one.order.run.id == id && one.repository.lock() == repository; });
+        for (const auto& [lease, taken] : taken_) {
+            if (&taken.assignment->repository() == repository.get() && taken.assignment->order().run.id == id) {
+                taken.assignment->cancelled = true;
+            }
+        }
+    }
+    start_local_runs();
+}
+
+Dispatcher::Takings::iterator Dispatcher::take(const Caller* runner, bool gate_only) {
+    for (const bool of_gate : {true, false}) {
+        for (auto next = waiting_.begin(); next != waiting_.end() && (of_gate || !gate_only); ++next) {
+            auto repository = next->repository.lock();
+            if (!repository || is_for_gate(next->order) != of_gate ||
+                (runner != nullptr && !reaches(runner->reach, repository->settings().name))) {
+                continue;
+            }
+            const Time now = facilities_->clock.now();
+            Taken taken{std::make_shared<Assignment>(std::move(repository), std::move(next->order),
+                                                     runner != nullptr ? runner->runner : ""),
+                        next->attempts + 1, runner != nullptr ? runner->pusher.id : "", now};
+            waiting_.erase(next);
+            // With the time in it, a lease from before a restart is not taken for a new one.
+            return taken_.emplace(fmt::format("{}-{}", now.time_since_epoch().count(), ++leases_), std::move(taken))
+                .first;
+        }
+    }
+    return taken_.end();
+}
+
+void Dispatcher::start_local_runs() {
+    while (settings_ && settings_->local && !facilities_->stopping) {
+        std::uint64_t running = 0;
+        std::uint64_t behind_trunk = 0;
+        for (const auto& [lease, taken] : taken_) {
+            running += taken.holder.empty() ? 1 : 0;
+            behind_trunk += taken.holder.empty() && !is_for_gate(taken.assignment->order()) ? 1 : 0;
+        }
+        // One place is kept for the gate, so that no landing waits for certification.
+        const std::uint64_t most = facilities_->limits.checks_running_max;
+        const auto taken =
+            running < most ? take(nullptr, behind_trunk >= std::max<std::uint64_t>(1, most - 1)) : taken_.end();
+        if (taken == taken_.end()) {
+            return;
+        }
+        facilities_->pools.checks.post(
+            [this, lease = taken->first, assignment = taken->second.assignment] { run_locally(lease, assignment); });
+    }
+}
+
+void Dispatcher::run_locally(const std::string& lease, const std::shared_ptr<Assignment>& assignment) {
+    const std::function abandon = [&] {
+        return assignment->cancelled || assignment->repository().closed() || facilities_->stopping;
+    };
+    try {
+        if (!abandon() && assignment->prepare(settings_->setup_network)) {
+            const Execution execution = execute(assignment->job(), assignment->directory(), settings_->sandbox,
+                                                facilities_->setup_cache, abandon);
+            // The signal that stops the server may have reached the check first, which is no failure of its own.
+            if (!abandon()) {
+                assignment->conclude(execution);
+            }
+        }
+    } catch (const std::exception& failure) {
+        assignment->give_up(failure.what());
+    }
+    const std::scoped_lock lock(mutex_);
+    taken_.erase(lease);
+    start_local_runs();
+}
+
+std::optional<Lease> Dispatcher::lease(const Caller& runner) {
+    std::unique_lock lock(mutex_);
+    const auto taken = settings_ ? take(&runner, false) : taken_.end();
+    if (taken == taken_.end()) {
+        return std::nullopt;
+    }
+    const std::string id = taken->first;
+    const std::shared_ptr<Assignment> assignment = taken->second.assignment;
+    // However long the inputs take, that is not the runner's silence.
+    taken->second.heard = Time::max();
+    lock.unlock();
+    const bool is_ready = assignment->prepare(settings_->setup_network);
+    lock.lock();
+    if (!is_ready) {
+        taken_.erase(id);
+        return std::nullopt;
+    }
+    taken_.at(id).heard = facilities_->clock.now();
+    return Lease{id, facilities_->limits.runner_silence_seconds_max, assignment->job()};
+}
+
+Result<std::shared_ptr<Assignment>> Dispatcher::use(const std::string& lease, const Caller& runner, bool ends) {
+    const std::scoped_lock lock(mutex_);
+    const auto found = taken_.find(lease);
+    if (found == taken_.end() || found->second.holder != runner.pusher.id || found->second.heard == Time::max() ||
+        found->second.assignment->cancelled) {
+        return fail(ErrorKind::not_found, "that run is no longer needed, or has been handed on", "take another");
+    }
+    found->second.heard = facilities_->clock.now();
+    return ends ? std::move(taken_.extract(found).mapped().assignment) : found->second.assignment;
+}
+
+void Dispatcher::review() {
+    const std::scoped_lock lock(mutex_);
+    const Time silent_since =
+        facilities_->clock.now() - std::chrono::seconds(facilities_->limits.runner_silence_seconds_max);
+    std::erase_if(taken_, [&](const auto& entry) {
+        const Taken& taken = entry.second;
+        Assignment& assignment = *taken.assignment;
+        if (taken.holder.empty() || taken.heard > silent_since) {
+            return false;
+        }
+        if (!assignment.cancelled) {
+            log_warning("a runner fell silent", {{"runner", assignment.runner()}, {"subject", assignment.job().title}});
+            taken.attempts < attempts_max
+                ? waiting_.push_front({assignment.repository().weak_from_this(), assignment.order(), taken.attempts})
+                : assignment.give_up(fmt::format("{} runners in turn fell silent during it", attempts_max));
+        }
+        return true;
+    });
+    waiting_.remove_if([](const Waiting& one) { return one.repository.expired(); });
+    start_local_runs();
+}
+
+}  // namespace ft

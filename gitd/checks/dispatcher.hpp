@@ -1,0 +1,67 @@
+#pragma once
+
+#include <list>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "gitd/auth/access.hpp"
+#include "gitd/checks/assignment.hpp"
+#include "gitd/checks/settings.hpp"
+#include "lanes/checks/runs.hpp"
+
+namespace ft {
+
+struct Facilities;
+
+/// The server's one queue of runs, from which its own threads and its runners take. A run for the gate goes first,
+/// since a push waits for it. Nothing here is stored: after a restart the writers ask again. Safe to call from any
+/// thread.
+class Dispatcher {
+public:
+    explicit Dispatcher(Facilities& facilities) : facilities_(&facilities) {}
+
+    /// Until this is called, runs only queue.
+    void open(CheckSettings settings);
+    void follow(const std::shared_ptr<Repository>& repository, RunErrands errands);
+
+    /// The next run that `runner` may make, with its inputs written; none if there is none.
+    [[nodiscard]] std::optional<Lease> lease(const Caller& runner);
+    /// Renews a lease of `runner`. With `ends`, it is its last use. Fails once it has been cancelled or handed on.
+    [[nodiscard]] Result<std::shared_ptr<Assignment>> use(const std::string& lease, const Caller& runner,
+                                                          bool ends = false);
+    /// Hands on the runs of the runners that have fallen silent.
+    void review();
+
+private:
+    struct Waiting {
+        std::weak_ptr<Repository> repository;
+        RunOrder order;
+        std::uint32_t attempts = 0;
+    };
+
+    struct Taken {
+        std::shared_ptr<Assignment> assignment;
+        std::uint32_t attempts = 0;
+        std::string holder;  ///< The runner's token; empty for the server itself.
+        Time heard;
+    };
+
+    using Takings = std::map<std::string, Taken>;
+
+    /// These are for whoever holds the mutex.
+    [[nodiscard]] Takings::iterator take(const Caller* runner, bool gate_only);
+    void start_local_runs();
+
+    void run_locally(const std::string& lease, const std::shared_ptr<Assignment>& assignment);
+
+    Facilities* facilities_;
+    std::mutex mutex_;
+    std::optional<CheckSettings> settings_;  ///< Set once.
+    std::list<Waiting> waiting_;
+    Takings taken_;  ///< By lease.
+    std::uint64_t leases_ = 0;
+};
+
+}  // namespace ft

@@ -1,0 +1,274 @@
+#include "gitd/checks/sandbox.hpp"
+
+#include <fstream>
+#include <thread>
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "gitd/checks/memory_use.hpp"
+#include "gitd/os/process.hpp"
+
+namespace ft {
+namespace {
+
+using namespace std::chrono_literals;
+using Ending = Execution::Ending;
+using Words = std::vector<std::string>;
+
+constexpr auto watch_every = 100ms;
+constexpr const char* nobody = "65534";
+constexpr std::uint64_t shared_memory_bytes_max = 1 << 30;
+constexpr std::size_t complaint_bytes_max = 500;
+
+// The rest of /etc may hold the server's secrets. Each stands for the names that start with it.
+constexpr auto settings_needed = std::to_array<std::string_view>(
+    {"alternatives", "chromium", "fonts", "group", "hosts", "java-", "ld.so.", "localtime", "maven", "mime.types",
+     "nsswitch.conf", "os-release", "passwd", "perl", "php", "protocols", "python", "services"});
+
+// Runs inside. Its first byte on standard output says that the sandbox stands, and the rest is the archive. The
+// command's own output goes to standard error. A report that the tree brought along must not pass for a new one.
+constexpr const char* conductor = R"sh(printf .
+ulimit -u "$1" -c 0 && echo 1000 >/proc/self/oom_score_adj || exit
+IFS=$'\n'; shopt -s globstar nullglob
+mkdir /tmp/work /tmp/home && tar -xif - -C /tmp --no-same-owner --warning=none && cd /tmp/work && rm -rf -- $4 || exit
+nice sh -c "$2" >&2 </dev/null
+status=$?
+kill -KILL -1 2>/dev/null
+if [ "$3" = everything ]; then
+    tar -c -C /tmp work home || exit
+    exit $status
+fi
+cd /tmp/work && links=$(mktemp -d) && ln -s /tmp/work "$links/report" && ln -s /tmp/work "$links/file" || exit
+for name in $4; do [ -e "$name" ] && printf 'report/%s\0' "$name"; done >"$links/names"
+for name in $5; do [ -e "$name" ] && printf 'file/%s\0' "$name"; done >>"$links/names"
+tar -c -C "$links" --dereference --hard-dereference --null -T "$links/names" || exit
+exit $status)sh";
+
+void add(Words& words, std::initializer_list<std::string> more) {
+    words.insert(words.end(), more);
+}
+
+std::string lines_of(const Words& patterns) {
+    std::string lines;
+    std::ranges::for_each(
+        patterns, [&](const std::string& pattern) { lines.append(pattern, pattern.starts_with('/') ? 1 : 0) += '\n'; });
+    return lines;
+}
+
+void add_system(Words& words, bool has_network) {
+    for (const char* top : {"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64"}) {
+        fs::is_symlink(top) ? add(words, {"--symlink", fs::read_symlink(top), top})
+                            : add(words, {"--ro-bind-try", top, top});
+    }
+    for (const fs::directory_entry& entry : fs::directory_iterator("/etc")) {
+        const std::string name = entry.path().filename();
+        const bool is_needed =
+            std::ranges::any_of(settings_needed, [&](std::string_view start) { return name.starts_with(start); });
+        if (is_needed || (has_network && name == "resolv.conf")) {
+            add(words, {"--ro-bind-try", entry.path(), entry.path()});
+        }
+    }
+    for (const char* path : {"/etc/ssl/certs", "/etc/ssl/openssl.cnf", "/etc/pki/ca-trust", "/etc/pki/tls/certs",
+                             "/var/cache/fontconfig"}) {
+        add(words, {"--ro-bind-try", path, path});
+    }
+}
+
+void add_mounts(Words& words, const SandboxSettings& settings) {
+    std::vector<fs::path> shown{"/usr"};
+    for (const fs::path& mount : settings.mounts) {
+        add(words, {"--ro-bind", mount, mount});
+        shown.push_back(mount);
+    }
+    std::vector<fs::path> hidden = settings.hidden;
+    hidden.emplace_back("/usr/local/etc");
+    for (const fs::path& secret : hidden) {
+        for (const fs::path& mount : shown) {
+            const fs::path within = fs::weakly_canonical(secret).lexically_relative(fs::weakly_canonical(mount));
+            const fs::path inside = (mount / within).lexically_normal();
+            if (within.empty() || *within.begin() == ".." || !fs::exists(secret)) {
+                continue;
+            }
+            fs::is_directory(secret) ? add(words, {"--tmpfs", inside, "--remount-ro", inside})
+                                     : add(words, {"--ro-bind", "/dev/null", inside});
+        }
+    }
+}
+
+Command command_for(const SealedCommand& sealed, const SandboxSettings& settings) {
+    const Job& job = *sealed.job;
+    const char* own_path = std::getenv("PATH");
+    // Bubblewrap's own environment can be read from inside.
+    Words words{"env", "-i", fmt::format("PATH={}", own_path != nullptr ? own_path : settings.path)};
+    if (::geteuid() == 0) {
+        add(words, {"setpriv", "--reuid", nobody, "--regid", nobody, "--clear-groups"});
+    }
+    add(words, {"bwrap",
+                "--unshare-all",
+                "--unshare-user",
+                "--disable-userns",
+                "--uid",
+                nobody,
+                "--gid",
+                nobody,
+                "--hostname",
+                "localhost",
+                "--die-with-parent",
+                "--new-session",
+                "--proc",
+                "/proc",
+                "--dev",
+                "/dev",
+                "--size",
+                std::to_string(std::min(job.disk_bytes_max, shared_memory_bytes_max)),
+                "--tmpfs",
+                "/dev/shm",
+                "--size",
+                std::to_string(job.disk_bytes_max),
+                "--tmpfs",
+                "/tmp"});
+    if (sealed.has_network) {
+        words.emplace_back("--share-net");
+    }
+    add_system(words, sealed.has_network);
+    add_mounts(words, settings);
+    const bool keeps_all = sealed.keeps == SealedCommand::Keeps::everything;
+    add(words, {"--remount-ro",
+                "/dev",
+                "--remount-ro",
+                "/",
+                "--clearenv",
+                "--setenv",
+                "PATH",
+                settings.path,
+                "--setenv",
+                "HOME",
+                "/tmp/home",
+                "--setenv",
+                "LANG",
+                "C.UTF-8",
+                "--setenv",
+                "CI",
+                "true",
+                "/bin/bash",
+                "-c",
+                conductor,
+                "check",
+                std::to_string(job.processes_max),
+                sealed.command,
+                keeps_all ? "everything" : "named",
+                keeps_all ? "" : lines_of(job.check.reports),
+                lines_of(job.check.keep)});
+    return {.arguments = std::move(words), .directory = "/", .silence = watch_every};
+}
+
+void feed(const Descriptor& pipe, const std::vector<fs::path>& inputs) {
+    std::string buffer(1 << 18, '\0');
+    for (const fs::path& input : inputs) {
+        std::ifstream file(input, std::ios::binary);
+        while (file.read(buffer.data(), std::ssize(buffer)).gcount() > 0) {
+            for (std::string_view rest(buffer.data(), static_cast<std::size_t>(file.gcount())); !rest.empty();) {
+                const ssize_t written = ::write(pipe.get(), rest.data(), rest.size());
+                if (written < 0 && errno != EINTR) {
+                    return;
+                }
+                rest.remove_prefix(static_cast<std::size_t>(std::max<ssize_t>(written, 0)));
+            }
+        }
+    }
+}
+
+std::string advice_on(std::string_view complaint) {
+    const char* advice = complaint.contains("No such file") && !complaint.starts_with("bwrap:")
+                             ? "install bubblewrap 0.8 or later, and util-linux"
+                         : complaint.contains("Unknown option") ? "install bubblewrap 0.8 or later"
+                         : complaint.contains("source path")
+                             ? "correct the mounts, which the user nobody must be able to read"
+                             : "let this user make user namespaces, which a container, AppArmor or "
+                               "the setting user.max_user_namespaces may forbid";
+    return fmt::format("no sandbox works here ({}); {}, or use a runner elsewhere", trim(complaint), advice);
+}
+
+/// Follows a running command, and says when it has to end.
+class Watch {
+public:
+    Watch(const SealedCommand& sealed, pid_t process, const std::function<bool()>& abandon)
+        : sealed_(&sealed), process_(process), abandon_(&abandon), output_(sealed.output, 0600) {}
+
+    bool take_output(std::string_view piece) {
+        piece.remove_prefix(!piece.empty() && !std::exchange(stands_, true) ? 1 : 0);
+        const Job& job = *sealed_->job;
+        output_bytes_ += piece.size();
+        if (output_bytes_ >
+            (sealed_->keeps == SealedCommand::Keeps::everything ? job.disk_bytes_max : job.kept_bytes_max)) {
+            return end(Ending::too_much_kept);
+        }
+        output_.write(piece);
+        return goes_on();
+    }
+
+    bool take_log(std::string_view piece) {
+        const std::uint64_t room = sealed_->job->log_bytes_max - log_bytes_;
+        sealed_->log->write(piece.substr(0, room));
+        log_bytes_ += std::min(piece.size(), room);
+        complaint_ += piece.substr(0, complaint_bytes_max - complaint_.size());
+        return piece.size() > room ? end(Ending::too_much_log) : goes_on();
+    }
+
+    [[nodiscard]] Execution result(int exit_code) const {
+        if (!stands_ && ending_ == Ending::exited) {
+            return {.problem = advice_on(complaint_)};
+        }
+        return {ending_, exit_code, static_cast<std::uint64_t>((std::chrono::steady_clock::now() - start_) / 1ms)};
+    }
+
+private:
+    bool end(Ending ending) {
+        ending_ = ending;
+        return false;
+    }
+
+    bool goes_on() {
+        const auto now = std::chrono::steady_clock::now();
+        if (now - looked_ < watch_every) {
+            return true;
+        }
+        looked_ = now;
+        return (*abandon_)()                                                               ? end(Ending::abandoned)
+               : now - start_ >= std::chrono::seconds(sealed_->job->check.timeout_seconds) ? end(Ending::timed_out)
+               : memory_below(process_) > sealed_->job->memory_bytes_max                   ? end(Ending::out_of_memory)
+                                                                                           : true;
+    }
+
+    const SealedCommand* sealed_;
+    pid_t process_;
+    const std::function<bool()>* abandon_;
+    NewFile output_;
+    std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+    std::chrono::steady_clock::time_point looked_ = start_;
+    Ending ending_ = Ending::exited;
+    bool stands_ = false;
+    std::uint64_t output_bytes_ = 0;
+    std::uint64_t log_bytes_ = 0;
+    std::string complaint_;
+};
+
+}  // namespace
+
+Execution run_sealed(const SealedCommand& sealed, const SandboxSettings& settings,
+                     const std::function<bool()>& abandon) {
+    // It is joined after the child has gone, which ends any write that it waits in.
+    std::jthread feeder;
+    Child child(command_for(sealed, settings));
+    feeder = std::jthread([pipe = child.take_input(), &sealed]() mutable {
+        feed(pipe, sealed.inputs);
+        pipe.close();
+    });
+    Watch watch(sealed, child.id(), abandon);
+    return watch.result(child.communicate(
+        {}, [&](std::string_view piece) { return watch.take_output(piece); },
+        [&](std::string_view piece) { return watch.take_log(piece); }));
+}
+
+}  // namespace ft

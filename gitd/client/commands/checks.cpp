@@ -1,0 +1,140 @@
+#include <fmt/core.h>
+
+#include "gitd/client/commands/commands.hpp"
+#include "gitd/client/failure.hpp"
+#include "gitd/client/remote.hpp"
+#include "gitd/client/terminal.hpp"
+#include "gitd/client/work/intents.hpp"
+#include "gitd/client/work/outcomes.hpp"
+
+namespace ft::client {
+namespace {
+
+std::string path_of(const Server& server, const Arguments& arguments) {
+    return server.in_repository("/runs/" + checked_id(arguments.value("RUN").value(), "a run"));
+}
+
+void say_run(const JsonView& run) {
+    const std::string subject =
+        run["commit"] ? run["commit"].str().substr(0, 7) : counted(run["proposals"].items().size(), "change");
+    const double seconds = static_cast<double>(parse_number<std::uint64_t>(run["ms"].str()).value_or(0)) / 1000;
+    say(fmt::format("{:>5}  {:<8} {:<11} {:>6.1f} s  {} {}", run["id"].str(), run["purpose"].str(), subject, seconds,
+                    run["check"].str(), run["summary"].str()));
+}
+
+std::string fetch_bytes(const Server& server, const std::string& path) {
+    auto answer = server.send({.url = path});
+    if (!answer || answer->status != 200) {
+        throw Failure(answer ? server.error_in(*answer) : answer.error());
+    }
+    return std::move(answer->body);
+}
+
+int list(const Arguments& arguments) {
+    const Clone clone;
+    const Server server(clone, arguments);
+    const JsonView status = server.call("GET", server.in_repository("/status"));
+    const JsonView runs =
+        server.call("GET", server.in_repository(fmt::format(
+                               "/runs?limit={}", number_option(arguments, "--count", 1000).value_or(10))))["items"];
+    if (arguments.json()) {
+        say_json(status.json().add("runs", runs.json()));
+        return exit_done;
+    }
+    say_standing(status);
+    std::ranges::for_each(runs.items(), say_run);
+    if (runs.items().empty()) {
+        say("No check has run. Add a [[check]] to .fasttrunk/policy.toml.");
+    }
+    return exit_done;
+}
+
+int show(const Arguments& arguments) {
+    const Clone clone;
+    const Server server(clone, arguments);
+    const JsonView run = server.call("GET", path_of(server, arguments));
+    if (arguments.json()) {
+        say_json(run.json());
+        return exit_done;
+    }
+    say_run(run);
+    say(fmt::format("  tree     {}, at {}, on {}", run["tree"].str(), run["started"].str(),
+                    run["runner"] ? run["runner"].str() : "the server"));
+    if (const JsonView tests = run["tests"]) {
+        say(fmt::format("  tests    {} ran, {} failed, {} skipped", tests["ran"].str(), tests["failed"].str(),
+                        tests["skipped"].str()));
+    }
+    std::ranges::for_each(run["failing"].items(), [](const JsonView& test) { say("  failing  " + test.str()); });
+    for (const JsonView& file : run["files"].items()) {
+        say(fmt::format("  file     {} ({} bytes)", file["name"].str(), file["bytes"].str()));
+    }
+    return exit_done;
+}
+
+int show_log(const Arguments& arguments) {
+    const Clone clone;
+    const Server server(clone, arguments);
+    const std::string log = fetch_bytes(server, path_of(server, arguments) + "/log");
+    if (arguments.json()) {
+        say_json(Json::object({{"log", log}}));
+    } else {
+        std::ranges::for_each(split(log, '\n'), say);
+    }
+    return exit_done;
+}
+
+int get_file(const Arguments& arguments) {
+    const Clone clone;
+    const Server server(clone, arguments);
+    const std::string name = arguments.value("NAME").value();
+    std::string escaped;
+    std::ranges::for_each(name, [&](char letter) { escaped += '%' + to_hex({&letter, 1}); });
+    const fs::path file = arguments.value("--output").value_or(fs::path(name).filename());
+    if (!arguments.has("--output") && fs::exists(file)) {
+        give_up(ErrorKind::conflict, file.string() + " is already here", "name another place with --output");
+    }
+    replace_file(fs::absolute(file), fetch_bytes(server, path_of(server, arguments) + "/file?name=" + escaped));
+    arguments.json() ? say_json(Json::object({{"file", file.string()}})) : say("Wrote " + file.string());
+    return exit_done;
+}
+
+int order(const Arguments& arguments, std::string_view path) {
+    const Clone clone;
+    const Server server(clone, arguments);
+    const JsonView standing = server.call("POST", server.in_repository(path));
+    arguments.json() ? say_json(standing.json()) : say_standing(standing);
+    return exit_done;
+}
+
+}  // namespace
+
+Subcommand checks_command() {
+    const Parameter run{"RUN", "", "The run's number", Parameter::Count::required};
+    return {"checks",
+            "Show whether trunk is green, and the checks' runs, logs and files",
+            {{"--count", "N", "Runs to list; default 10"}, remote_parameter()},
+            "  git ft checks\n  git ft checks log 12\n  git ft checks get 12 shots/home.png",
+            list,
+            {{"show", "Show a run's tests and files", {run, remote_parameter()}, "  git ft checks show 12", show},
+             {"log", "Print a run's log", {run, remote_parameter()}, "  git ft checks log 12", show_log},
+             {"get",
+              "Save a file that a run has kept",
+              {run,
+               {"NAME", "", "As git ft checks show lists it", Parameter::Count::required},
+               {"--output", "FILE", "Where to; default its name, here"},
+               remote_parameter()},
+              "  git ft checks get 12 shots/home.png",
+              get_file},
+             {"accept",
+              "Certify a passing trunk though it has fewer tests",
+              {remote_parameter()},
+              "  git ft checks accept",
+              [](const Arguments& arguments) { return order(arguments, "/checks/accept"); }},
+             {"again",
+              "Run what has not passed on trunk once more",
+              {remote_parameter()},
+              "  git ft checks again",
+              [](const Arguments& arguments) { return order(arguments, "/checks/again"); }}}};
+}
+
+}  // namespace ft::client

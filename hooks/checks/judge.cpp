@@ -1,0 +1,111 @@
+#include "hooks/checks/judge.hpp"
+
+#include <fmt/core.h>
+
+#include "hooks/checks/archive.hpp"
+#include "hooks/checks/reports.hpp"
+#include "hooks/screen/pattern.hpp"
+#include "notes/encoding.hpp"
+#include "notes/git/hash.hpp"
+
+namespace ft {
+namespace {
+
+using Status = RunResult::Status;
+using Ending = Execution::Ending;
+
+constexpr std::size_t log_end_lines_max = 40;
+constexpr std::size_t log_line_bytes_max = 200;
+constexpr std::size_t listed_files_max = 200;
+// The sandbox puts this before the name of a report, and another word before those of other files.
+constexpr std::string_view report_prefix = "report/";
+// A shell gives 128 plus the signal.
+constexpr int signal_base = 128;
+constexpr int signal_max = 64;
+
+std::string end_of(std::string_view log) {
+    static const Pattern colours("\x1b\\[[0-9;]*[A-Za-z]");
+    constexpr std::size_t looked_at_bytes = 65'536;
+    const std::vector<std::string_view> lines =
+        split(log.substr(log.size() - std::min(log.size(), looked_at_bytes)), '\n');
+    std::string end;
+    for (std::size_t at = lines.size() - std::min(lines.size(), log_end_lines_max); at < lines.size(); ++at) {
+        const std::string_view line = lines[at].substr(0, lines[at].find_last_not_of('\r') + 1);
+        end.append(clip(printable(colours.replaced(line, "")), log_line_bytes_max)) += '\n';
+    }
+    return end;
+}
+
+std::pair<Status, std::string> how_it_ended(const Job& job, const Execution& execution) {
+    switch (execution.ending) {
+        case Ending::exited:
+            if (execution.exit_code > signal_base && execution.exit_code <= signal_base + signal_max) {
+                return {Status::crashed, fmt::format("was ended by signal {}", execution.exit_code - signal_base)};
+            }
+            return {Status::failed, fmt::format("failed with exit code {}", execution.exit_code)};
+        case Ending::timed_out:
+            return {Status::timed_out, fmt::format("timed out after {} s", job.check.timeout_seconds)};
+        case Ending::out_of_memory:
+            return {Status::crashed,
+                    fmt::format("took more than {} bytes of memory (check_memory_bytes_max)", job.memory_bytes_max)};
+        case Ending::too_much_log:
+            return {Status::crashed,
+                    fmt::format("printed more than {} bytes (check_log_bytes_max)", job.log_bytes_max)};
+        case Ending::too_much_kept:
+            return {Status::crashed, "left more files than can be kept (check_files_bytes_max, check_disk_bytes_max)"};
+        default:
+            return {Status::error, "could not be run: " + clip(printable(execution.problem), 1'000)};
+    }
+}
+
+std::pair<Status, std::string> verdict_on(const Job& job, const Execution& execution,
+                                          const std::optional<TestReport>& report) {
+    if (execution.ending == Ending::exited && report && report->counts.failed > 0) {
+        return {Status::failed, fmt::format("failed {} of {} tests: {}{}", report->counts.failed, report->counts.ran,
+                                            report->failing.front(), report->counts.failed > 1 ? ", ..." : "")};
+    }
+    if (!execution.succeeded() || execution.in_setup) {
+        auto [status, summary] = how_it_ended(job, execution);
+        const char* offline = job.setup_network ? "" : ", which has no network unless the server allows it";
+        return {status, execution.in_setup && status != Status::error ? summary + " in its set-up" + offline : summary};
+    }
+    if (!report) {
+        return job.check.reports.empty() ? std::pair(Status::passed, "passed")
+                                         : std::pair(Status::no_tests, "wrote no report");
+    }
+    if (!report->flaw.empty()) {
+        return {Status::failed, "has no result to go by: " + report->flaw};
+    }
+    if (report->counts.ran == 0) {
+        return {Status::no_tests, report->counts.skipped > 0 ? "skipped all its tests" : "ran no tests"};
+    }
+    return {Status::passed, fmt::format("passed {} test{}", report->counts.ran, report->counts.ran == 1 ? "" : "s")};
+}
+
+}  // namespace
+
+RunResult judge(const Job& job, const Execution& execution, std::string_view log, const std::string& kept_path) {
+    RunResult result{.ms = execution.ms, .log_end = end_of(log), .log_digest = to_hex(sha256(log))};
+    std::optional<TestReport> report;
+    read_archive(kept_path, job.kept_bytes_max, [&](const std::string& stored, const std::string& content) {
+        const std::string name(cut(stored, '/').second);
+        if (stored.starts_with(report_prefix)) {
+            (report ? *report : report.emplace()).add(name, content);
+        }
+        if (result.files.size() < listed_files_max && std::ranges::count(result.files, name, &KeptFile::name) == 0) {
+            result.files.push_back({name, content.size()});
+        }
+        return true;
+    });
+    if (job.check.reports.empty() && !execution.in_setup && has_tap_plan(log)) {
+        report.emplace().add("the TAP that it printed", fmt::format("#\n{}", log));
+    }
+    std::tie(result.status, result.summary) = verdict_on(job, execution, report);
+    if (report) {
+        result.tests = report->counts;
+        result.failing = std::move(report->failing);
+    }
+    return result;
+}
+
+}  // namespace ft

@@ -1,0 +1,121 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+#include "ft/proposal.hpp"
+
+namespace ft {
+
+/// A command that judges one tree: a `[[check]]` of the policy.
+struct Check {
+    enum class When { after, before };
+
+    std::string name;
+    std::string run;
+    When when = When::after;
+    std::vector<std::string> paths;  ///< What it depends on. None stands for all but the policy itself.
+    std::uint64_t timeout_seconds = 600;
+    std::string setup;  ///< Runs first, and sees only `setup_files`.
+    std::vector<std::string> setup_files;
+    std::vector<std::string> reports;  ///< The JUnit or TAP files that it writes.
+    std::vector<std::string> keep;     ///< Other files to keep as evidence.
+
+    bool operator==(const Check&) const = default;
+    static auto fields(auto& self) {
+        return std::tie(self.name, self.run, self.when, self.paths, self.timeout_seconds, self.setup, self.setup_files,
+                        self.reports, self.keep);
+    }
+};
+
+/// What the policy does about a red trunk, beside opening an intent to repair it.
+struct RedRules {
+    bool revert = false;
+    bool brake = false;
+};
+
+/// Counts from 1 in each repository.
+enum class RunId : std::uint64_t { none = 0 };
+
+[[nodiscard]] inline std::string to_string(RunId id) {
+    return std::to_string(static_cast<std::uint64_t>(id));
+}
+
+struct TestCounts {
+    std::uint64_t ran = 0;  ///< Those that passed or failed.
+    std::uint64_t failed = 0;
+    std::uint64_t skipped = 0;
+
+    static auto fields(auto& self) { return std::tie(self.ran, self.failed, self.skipped); }
+};
+
+struct KeptFile {
+    std::string name;
+    std::uint64_t bytes = 0;
+
+    static auto fields(auto& self) { return std::tie(self.name, self.bytes); }
+};
+
+/// How a run ended. Secrets in its texts are masked.
+struct RunResult {
+    /// Only `passed` is a pass. With `error` the check could not be run, which says nothing about the tree.
+    enum class Status { running, passed, failed, timed_out, crashed, no_tests, error, cancelled };
+    static constexpr auto status_names = std::to_array<std::string_view>(
+        {"running", "passed", "failed", "timed-out", "crashed", "no-tests", "error", "cancelled"});
+
+    Status status = Status::running;
+    std::string summary;  ///< Completes a sentence that starts with the check's name.
+    std::uint64_t ms = 0;
+    std::optional<TestCounts> tests;  ///< None without a report.
+    std::vector<std::string> failing;
+    std::string log_end;
+    std::string log_digest;  ///< SHA-256, in hex.
+    std::vector<KeptFile> files;
+    std::string runner;
+
+    [[nodiscard]] bool passed() const { return status == Status::passed; }
+    static auto fields(auto& self) {
+        return std::tie(self.status, self.summary, self.ms, self.tests, self.failing, self.log_end, self.log_digest,
+                        self.files, self.runner);
+    }
+};
+
+[[nodiscard]] inline std::string_view name_of(RunResult::Status status) {
+    return RunResult::status_names.at(static_cast<std::size_t>(status));
+}
+
+/// One check on one tree.
+struct Run {
+    enum class Purpose { gate, certify, again, bisect };
+    static constexpr std::array<std::string_view, 4> purpose_names{"gate", "certify", "again", "bisect"};
+
+    RunId id = RunId::none;
+    Check check;
+    Purpose purpose = Purpose::certify;
+    Oid tree;
+    Oid commit;                         ///< None at the gate.
+    std::vector<ProposalId> proposals;  ///< At the gate.
+    Time started;
+    RunResult result;
+
+    [[nodiscard]] std::string sentence() const { return check.name + ' ' + result.summary; }
+    static auto fields(auto& self) {
+        return std::tie(self.id, self.check, self.purpose, self.tree, self.commit, self.proposals, self.started,
+                        self.result);
+    }
+};
+
+/// A run that the writer wants made.
+struct RunOrder {
+    Run run;
+    /// What its tree needs beyond the repository. May be null.
+    std::shared_ptr<const ObjectSet> objects;
+};
+
+}  // namespace ft

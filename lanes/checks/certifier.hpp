@@ -1,0 +1,64 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "lanes/checks/runs.hpp"
+#include "lanes/checks/standing.hpp"
+#include "lanes/work/intents.hpp"
+
+namespace ft {
+
+/// Tests the newest trunk behind the landings, moves `certified` while it is green, and finds what made it red.
+/// docs/checks.md has the rules. A bisect goes on beside the testing of newer trunks, which may end it.
+class Certifier {
+public:
+    /// What it works with, for the length of one call.
+    struct Bench {
+        Cycle& cycle;
+        Runs& runs;
+        Intents intents;
+        const Board& board;
+    };
+
+    Certifier() = default;
+    explicit Certifier(const Ledger& ledger);
+
+    [[nodiscard]] const Standing& standing() const { return standing_; }
+
+    void hear(const Run& run, Time now);
+    /// For the end of each cycle. Returns a landing that the policy wants reverted, or none.
+    [[nodiscard]] Oid work(Bench bench);
+    /// Trunk has been set, which takes no cycle.
+    void wake() { due_ = Time{}; }
+    [[nodiscard]] std::optional<Time> next_due() const { return due_; }
+
+    /// A person agrees that the tests which are missing from the last passing commit may stay so.
+    [[nodiscard]] Result<void> accept_loss(Bench bench, const Oid& commit, const std::string& by);
+    /// Tests trunk again though it has not moved.
+    void test_again();
+
+private:
+    void start_over(Bench& bench);
+    void begin_round(Bench& bench, std::vector<Check> checks);
+    void advance_round(Bench& bench);
+    [[nodiscard]] std::optional<Run> standing_pass(const Check& check, const Oid& tree, Cycle& cycle) const;
+    void end_round(Bench& bench);
+    void conclude_green(Bench& bench);
+    void certify(Bench& bench, const std::string& accepted_by);
+    void conclude_red(Bench& bench, const Run& failure);
+    void end_breakage(Bench& bench, bool is_mended);
+    [[nodiscard]] Oid bisect(Bench& bench);
+    [[nodiscard]] Oid name_first_bad(Bench& bench);
+
+    Standing standing_;
+    std::map<RunId, Check> round_runs_;
+    RunId probe_ = RunId::none;
+    std::optional<Time> due_ = Time{};
+    /// After a run that could not be made, none is started until then.
+    Time rests_until_;
+    bool again_ = false;
+    bool changed_ = false;
+};
+
+}  // namespace ft

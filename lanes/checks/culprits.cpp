@@ -1,0 +1,127 @@
+#include "lanes/checks/culprits.hpp"
+
+#include <set>
+
+#include "lanes/base.hpp"
+#include "lanes/checks/runs.hpp"
+#include "lanes/history.hpp"
+
+namespace ft {
+namespace {
+
+// The writer reads a note for each, and landings wait meanwhile.
+constexpr std::uint64_t weighed_landings_max = 1'000;
+constexpr std::size_t culprits_max = 20;
+
+struct Suspect {
+    Oid commit;
+    NotedProposal landing;
+    int weight = 0;
+};
+
+/// The files that a failure names, by any ending of their paths, since a log may give them from anywhere.
+class Mentions {
+public:
+    explicit Mentions(const RunResult& result) {
+        add(result.log_end);
+        std::ranges::for_each(result.failing, [this](const std::string& test) { add(test); });
+    }
+
+    [[nodiscard]] bool has(const Path& path) const {
+        return endings_.contains(path.str()) || bare_names_.contains(path.name());
+    }
+
+private:
+    void add(std::string text) {
+        std::ranges::replace_if(
+            text, [](char letter) { return std::string_view("\t\r\n:,;'\"`()[]<>=").contains(letter); }, ' ');
+        for (std::string_view word : split(text, ' ')) {
+            if (!word.contains('/') && word.contains('.')) {
+                bare_names_.emplace(word);
+            }
+            for (; !word.empty(); word = cut(word, '/').second) {
+                endings_.emplace(word);
+            }
+        }
+    }
+
+    std::set<std::string, std::less<>> endings_;
+    std::set<std::string, std::less<>> bare_names_;
+};
+
+/// The landings in a range that wrote anything on which `check` depends, newest first.
+std::vector<Suspect> suspects_in(const Check& check, std::uint64_t good, std::uint64_t bad, const Ledger& ledger,
+                                 const Objects& objects) {
+    std::vector<Suspect> suspects;
+    Trees trees(objects);
+    for (std::uint64_t height = bad; height > good && bad - height < weighed_landings_max; --height) {
+        const Oid commit = ledger.commit_at(height);
+        NotedProposal landing = lineage_of(commit, ledger.head, trees).value_or(NotedProposal{});
+        std::vector<Change> changes;
+        std::ranges::transform(landing.write_set, std::back_inserter(changes),
+                               [](const NotedWrite& write) { return Change{write.path}; });
+        if (touches(check, changes)) {
+            suspects.push_back({commit, std::move(landing)});
+        }
+    }
+    return suspects;
+}
+
+/// Most for writing a file that the failure names, less for writing what such a landing read, least for reading one.
+void weigh(std::vector<Suspect>& suspects, const RunResult& failure, std::set<Path> relied_on) {
+    const Mentions mentions(failure);
+    for (Suspect& suspect : suspects) {
+        const NotedProposal& landing = suspect.landing;
+        if (std::ranges::any_of(landing.write_set, [&](const NotedWrite& write) { return mentions.has(write.path); })) {
+            suspect.weight += 4;
+            std::ranges::for_each(landing.read_set, [&](const NotedRead& noted) { relied_on.insert(noted.read.path); });
+        }
+        suspect.weight +=
+            std::ranges::any_of(landing.read_set, [&](const NotedRead& noted) { return mentions.has(noted.read.path); })
+                ? 1
+                : 0;
+    }
+    for (Suspect& suspect : suspects) {
+        suspect.weight += std::ranges::any_of(suspect.landing.write_set,
+                                              [&](const NotedWrite& write) { return relied_on.contains(write.path); })
+                              ? 2
+                              : 0;
+    }
+    std::ranges::stable_sort(suspects, std::greater{}, &Suspect::weight);
+}
+
+std::vector<Oid> heaviest(const std::vector<Suspect>& suspects, int weight_min) {
+    std::vector<Oid> commits;
+    for (const Suspect& suspect : suspects) {
+        if (suspect.weight >= weight_min && commits.size() < culprits_max) {
+            commits.push_back(suspect.commit);
+        }
+    }
+    return commits;
+}
+
+}  // namespace
+
+std::vector<Oid> likely_culprits(const Run& failure, std::uint64_t good, std::uint64_t bad, const Ledger& ledger,
+                                 const Objects& objects) {
+    std::vector<Suspect> suspects = suspects_in(failure.check, good, bad, ledger, objects);
+    weigh(suspects, failure.result, {});
+    // With no clue, it may be any of them.
+    return heaviest(suspects, !suspects.empty() && suspects.front().weight > 0 ? 1 : 0);
+}
+
+std::vector<Oid> with_accomplices(const Oid& first_bad, const NotedProposal& landing, const Run& failure,
+                                  const Ledger& ledger, const Objects& objects) {
+    std::vector<Suspect> unseen = suspects_in(failure.check, trunk_within(landing.base, ledger),
+                                              ledger.height_of(first_bad).value() - 1, ledger, objects);
+    std::erase_if(unseen, [&](const Suspect& suspect) { return suspect.landing.id == landing.id; });
+    std::set<Path> relied_on;
+    std::ranges::for_each(landing.read_set, [&](const NotedRead& noted) { relied_on.insert(noted.read.path); });
+    std::ranges::for_each(landing.merged, [&](const NotedMerge& merge) { relied_on.insert(merge.path); });
+    weigh(unseen, failure.result, std::move(relied_on));
+    std::vector<Oid> culprits = heaviest(unseen, 1);
+    culprits.insert(culprits.begin(), first_bad);
+    return culprits;
+}
+
+}  // namespace ft

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <vector>
+
+#include "ft/check.hpp"
+#include "lanes/ledger/ledger.hpp"
+#include "notes/note.hpp"
+
+/// Guesses which landings broke a check, from what they read and wrote and the files that its log names. It runs
+/// nothing.
+namespace ft {
+
+/// Among the landings above the height `good` and up to `bad`, the likeliest first.
+[[nodiscard]] std::vector<Oid> likely_culprits(const Run& failure, std::uint64_t good, std::uint64_t bad,
+                                               const Ledger& ledger, const Objects& objects);
+
+/// `first_bad`, and the likeliest of the landings that its author had not seen. Two changes can each be right alone.
+[[nodiscard]] std::vector<Oid> with_accomplices(const Oid& first_bad, const NotedProposal& landing, const Run& failure,
+                                                const Ledger& ledger, const Objects& objects);
+
+}  // namespace ft

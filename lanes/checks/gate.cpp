@@ -1,0 +1,241 @@
+#include "lanes/checks/gate.hpp"
+
+#include <set>
+
+#include <fmt/core.h>
+
+#include "notes/git/hash.hpp"
+
+namespace ft {
+namespace {
+
+std::string key_for(const std::vector<Check>& checks) {
+    return sha256(codec::encode(checks));
+}
+
+std::string names_of(const std::vector<Check>& checks) {
+    std::string names;
+    std::ranges::for_each(checks,
+                          [&](const Check& check) { names.append(names.empty() ? "" : ", ").append(check.name); });
+    return names;
+}
+
+Refusal refusal_for(const Run& run) {
+    const bool is_error = run.result.status == RunResult::Status::error;
+    Refusal refusal = Refusal::of(
+        Code::check_failed, "the check " + run.sentence(),
+        is_error ? "nothing is known against your change: tell the operator, then push again"
+                 : fmt::format("it ran on trunk with your change merged in. git ft sync, mend it, then push again; git "
+                               "ft checks log {} shows the whole log",
+                               to_string(run.id)));
+    refusal.next = is_error ? Next::retry : Next::fix;
+    refusal.run = static_cast<std::uint64_t>(run.id);
+    refusal.log = run.result.log_end;
+    return refusal;
+}
+
+}  // namespace
+
+Gate::Gate(const Ledger& ledger) {
+    ledger.scan(Table::gate_searches, {}, [&](std::string_view key, std::string_view value) {
+        Queue& queue = queues_[std::string(key)] = codec::decode<Queue>(value);
+        queue.waiting = queue.suspects;
+        std::ranges::for_each(queue.waiting, [&](ProposalId id) { places_[id] = &queue; });
+        checks_ = queue.policy;
+        return true;
+    });
+}
+
+void Gate::save(Queue& queue, Cycle& cycle) {
+    if (queue.suspects.empty()) {
+        queue.failures = 0;
+        queue.failure.reset();
+        cycle.ledger().erase(Table::gate_searches, key_for(queue.checks));
+    } else {
+        cycle.ledger().put(Table::gate_searches, key_for(queue.checks), queue);
+    }
+}
+
+std::vector<ProposalId> Gate::follow(Cycle& cycle, Runs& runs, bool empties) {
+    std::vector<Check> checks;
+    std::ranges::copy_if(cycle.policy().checks(), std::back_inserter(checks),
+                         [](const Check& check) { return check.when == Check::When::before; });
+    std::vector<ProposalId> freed;
+    if (checks == checks_ && !empties) {
+        return freed;
+    }
+    for (auto& [key, queue] : queues_) {
+        end_trial(queue, cycle, runs);
+        queue.suspects.clear();
+        save(queue, cycle);
+        std::ranges::copy(queue.waiting, std::back_inserter(freed));
+    }
+    queues_.clear();
+    places_.clear();
+    checks_ = std::move(checks);
+    return freed;
+}
+
+std::optional<std::string> Gate::admit(ProposalId id, std::span<const Step> steps, bool is_urgent) {
+    std::vector<Check> needed;
+    std::ranges::copy_if(checks_, std::back_inserter(needed), [&](const Check& check) {
+        return std::ranges::any_of(steps, [&](const Step& step) { return touches(check, step.changes); });
+    });
+    if (needed.empty()) {
+        return std::nullopt;
+    }
+    Queue& queue = queues_.try_emplace(key_for(needed), Queue{checks_, needed}).first->second;
+    queue.waiting.insert(is_urgent ? queue.waiting.begin() : queue.waiting.end(), id);
+    queue.is_due = queue.is_due || queue.on_trial.empty();
+    places_[id] = &queue;
+    return names_of(needed);
+}
+
+void Gate::leave(ProposalId id, Cycle& cycle, Runs& runs) {
+    const auto place = places_.extract(id);
+    if (!place) {
+        return;
+    }
+    Queue& queue = *place.mapped();
+    std::erase(queue.waiting, id);
+    if (std::ranges::count(queue.on_trial, id) > 0) {
+        end_trial(queue, cycle, runs);
+    }
+    if (std::erase(queue.suspects, id) > 0) {
+        save(queue, cycle);
+    }
+}
+
+void Gate::end_trial(Queue& queue, Cycle& cycle, Runs& runs) {
+    std::ranges::for_each(std::exchange(queue.running, {}), [&](RunId id) { runs.cancel(cycle, id); });
+    queue.on_trial.clear();
+    queue.trial_objects.reset();
+    queue.is_due = true;
+    if (std::exchange(queue.insists_since, std::nullopt)) {
+        std::ranges::for_each(queues_, [](auto& other) { other.second.is_due = true; });
+    }
+}
+
+void Gate::hear(const Run& run, Cycle& cycle, Runs& runs) {
+    for (auto& [key, queue] : queues_) {
+        if (std::erase(queue.running, run.id) == 0) {
+            continue;
+        }
+        queue.is_due = true;
+        if (run.result.passed()) {
+            std::erase_if(queue.passes, [&](const Known& known) { return known.run.check == run.check; });
+            queue.passes.push_back({run, queue.trial_objects});
+            return;
+        }
+        queue.suspects = queue.on_trial;
+        queue.failure = {run, queue.trial_objects};
+        ++queue.failures;
+        end_trial(queue, cycle, runs);
+        save(queue, cycle);
+    }
+}
+
+bool Gate::has_work() const {
+    return std::ranges::any_of(queues_, [](const auto& entry) { return entry.second.is_due; });
+}
+
+void Gate::work(Cycle& cycle, Runs& runs, const Hands& hands, std::size_t proposals_max) {
+    const Oid tip = cycle.ledger().head.tip;
+    for (auto& [key, queue] : queues_) {
+        if (cycle.ledger().head.tip == tip && std::exchange(queue.is_due, false) && queue.running.empty() &&
+            !queue.waiting.empty()) {
+            step(queue, cycle, runs, hands, proposals_max);
+        }
+    }
+}
+
+/// Returns those that the last failure is about, if it is about nobody else.
+bool Gate::settle_failure(Queue& queue, Cycle& cycle, const Hands& hands) {
+    const Run run = queue.failure->run;
+    if (run.result.status != RunResult::Status::error && run.proposals.size() > 1) {
+        return false;
+    }
+    queue.suspects.clear();
+    save(queue, cycle);
+    for (const ProposalId id : run.proposals) {
+        if (holds(id)) {
+            hands.refuse(id, refusal_for(run));
+        }
+    }
+    queue.is_due = true;
+    return true;
+}
+
+void Gate::step(Queue& queue, Cycle& cycle, Runs& runs, const Hands& hands, std::size_t proposals_max) {
+    if (queue.failure && settle_failure(queue, cycle, hands)) {
+        return;
+    }
+    // The first half of the suspects either passes and lands, or holds the guilty one.
+    const bool was_tried = !queue.on_trial.empty();
+    const std::vector<ProposalId>& source = was_tried                ? queue.on_trial
+                                            : queue.suspects.empty() ? queue.waiting
+                                                                     : queue.suspects;
+    const std::size_t count = &source == &queue.suspects ? std::max<std::size_t>(1, source.size() / 2)
+                                                         : std::min(source.size(), proposals_max);
+    Rehearsal trial = hands.rehearse({source.begin(), source.begin() + static_cast<std::ptrdiff_t>(count)});
+    if (trial.proposals.empty()) {
+        queue.is_due = true;
+        return;
+    }
+    const LayeredObjects trial_objects(*trial.objects, cycle.objects());
+    const auto stands = [&](const Known& known) {
+        return stands_for(known.run, trial.tree, LayeredObjects(*known.objects, trial_objects));
+    };
+    // If no other run of this search has failed, that one may have done so by chance, so the last suspect gets its own.
+    if (queue.suspects.size() == 1 && queue.failure && queue.failures > 1 && stands(*queue.failure)) {
+        queue.failure->run.proposals = queue.suspects;
+        settle_failure(queue, cycle, hands);
+        return;
+    }
+    std::vector<Run> passes;
+    std::vector<Check> unknown;
+    for (const Check& check : queue.checks) {
+        const auto known = std::ranges::find_if(
+            queue.passes, [&](const Known& pass) { return pass.run.check == check && stands(pass); });
+        const auto pass = known != queue.passes.end() ? known->run : known_pass(cycle.ledger(), check, trial.tree);
+        pass ? passes.push_back(*pass) : unknown.push_back(check);
+    }
+    queue.on_trial = trial.proposals;
+    if (!unknown.empty()) {
+        queue.insists_since = was_tried && !queue.insists_since ? std::optional(++insistings_) : queue.insists_since;
+        start_runs(queue, trial, unknown, cycle, runs, hands);
+    } else if (!must_yield(queue)) {
+        end_trial(queue, cycle, runs);
+        queue.passes.clear();
+        hands.land(std::move(trial), passes);
+    }
+}
+
+void Gate::start_runs(Queue& queue, const Rehearsal& trial, const std::vector<Check>& checks, Cycle& cycle, Runs& runs,
+                      const Hands& hands) {
+    queue.trial_objects = trial.objects;
+    for (const Check& check : checks) {
+        queue.running.push_back(runs.start(
+            cycle, {.check = check, .purpose = Run::Purpose::gate, .tree = trial.tree, .proposals = trial.proposals},
+            trial.objects));
+    }
+    const std::size_t others = trial.proposals.size() - 1;
+    const std::string running = fmt::format("running {} (run {}){}", names_of(checks), to_string(queue.running.front()),
+                                            others == 0 ? "" : fmt::format(" on this and {} more", others));
+    const std::string searching = fmt::format("waiting: one of {} changes fails {}; finding out which",
+                                              queue.suspects.size(), names_of(queue.checks));
+    const std::set tried(trial.proposals.begin(), trial.proposals.end());
+    for (const ProposalId id : queue.suspects.empty() ? trial.proposals : queue.suspects) {
+        hands.tell(id, tried.contains(id) ? running : searching);
+    }
+}
+
+bool Gate::must_yield(const Queue& queue) const {
+    return std::ranges::any_of(queues_, [&](const auto& entry) {
+        const Queue& other = entry.second;
+        return other.insists_since && *other.insists_since < queue.insists_since.value_or(insistings_ + 1) &&
+               std::ranges::find_first_of(other.checks, queue.checks) != other.checks.end();
+    });
+}
+
+}  // namespace ft

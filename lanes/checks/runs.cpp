@@ -1,0 +1,87 @@
+#include "lanes/checks/runs.hpp"
+
+#include "lanes/merge/glob.hpp"
+#include "notes/git/hash.hpp"
+#include "notes/git/tree_diff.hpp"
+
+namespace ft {
+namespace {
+
+constexpr std::chrono::days run_lifetime{14};
+
+/// It holds all that can change a result.
+std::string input_key(const Check& check, const Oid& tree) {
+    Check input = check;
+    input.name.clear();
+    input.when = {};
+    input.paths.clear();
+    return sha256(codec::encode(input).append(tree.raw()));
+}
+
+void put_run(Cycle& cycle, const Run& run) {
+    cycle.ledger().put(Table::runs, key_of(run.id), run, cycle.time() + run_lifetime);
+}
+
+}  // namespace
+
+RunId Runs::start(Cycle& cycle, Run run, std::shared_ptr<const ObjectSet> objects) {
+    const RunId id{++cycle.ledger().head.runs};
+    run.id = id;
+    run.started = cycle.time();
+    put_run(cycle, run);
+    under_way_[id] = run;
+    errands_.start.push_back({std::move(run), std::move(objects)});
+    return id;
+}
+
+void Runs::cancel(Cycle& cycle, RunId id) {
+    if (finish(cycle, id, {RunResult::Status::cancelled, "was no longer needed"})) {
+        errands_.cancel.push_back(id);
+    }
+}
+
+std::optional<Run> Runs::finish(Cycle& cycle, RunId id, RunResult result) {
+    auto node = under_way_.extract(id);
+    if (!node) {
+        return std::nullopt;
+    }
+    Run& run = node.mapped();
+    run.result = std::move(result);
+    put_run(cycle, run);
+    if (run.result.passed()) {
+        cycle.ledger().put(Table::passes, input_key(run.check, run.tree), id, cycle.time() + run_lifetime);
+    }
+    return std::move(run);
+}
+
+void Runs::abandon() {
+    errands_.start.clear();
+    for (const auto& [id, run] : std::exchange(under_way_, {})) {
+        errands_.cancel.push_back(id);
+    }
+}
+
+std::optional<Run> known_pass(const Ledger& ledger, const Check& check, const Oid& tree) {
+    const auto id = ledger.get<RunId>(Table::passes, input_key(check, tree));
+    auto run = id ? ledger.get<Run>(Table::runs, key_of(*id)) : std::nullopt;
+    if (run) {
+        run->check = check;
+    }
+    return run;
+}
+
+bool touches(const Check& check, std::span<const Change> changes) {
+    GlobList paths;
+    std::ranges::for_each(check.paths, [&](const std::string& glob) { paths.add(glob); });
+    // A check that cannot pass must not keep an admin from mending it.
+    return std::ranges::any_of(changes, [&](const Change& change) {
+        return !is_policy_path(change.path) && (paths.empty() || paths.covers(change.path));
+    });
+}
+
+bool stands_for(const Run& run, const Oid& tree, const Objects& objects) {
+    Trees trees(objects);
+    return run.tree == tree || !touches(run.check, diff_trees(trees, run.tree, tree));
+}
+
+}  // namespace ft

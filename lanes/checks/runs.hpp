@@ -1,0 +1,52 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "ft/check.hpp"
+#include "lanes/cycle.hpp"
+
+namespace ft {
+
+/// What the host is to do about runs, once the cycle that wants it is durable.
+struct RunErrands {
+    std::vector<RunOrder> start;
+    std::vector<RunId> cancel;
+};
+
+/// The runs that the writer has under way, and the record of those that have ended.
+class Runs {
+public:
+    /// `run` gets its id and its time here.
+    RunId start(Cycle& cycle, Run run, std::shared_ptr<const ObjectSet> objects = {});
+    void cancel(Cycle& cycle, RunId id);
+    /// Records a result. Gives the whole run, unless it has been cancelled.
+    [[nodiscard]] std::optional<Run> finish(Cycle& cycle, RunId id, RunResult result);
+
+    [[nodiscard]] bool is_under_way(RunId id) const { return under_way_.contains(id); }
+    [[nodiscard]] RunErrands take_errands() { return std::exchange(errands_, {}); }
+    /// Gives up every run, because those who waited for them start again from the journal.
+    void abandon();
+
+private:
+    std::map<RunId, Run> under_way_;
+    RunErrands errands_;
+};
+
+/// An earlier pass of the very same check on the very same tree. A failure is never reused, since it may be chance.
+[[nodiscard]] std::optional<Run> known_pass(const Ledger& ledger, const Check& check, const Oid& tree);
+
+/// Whether `check` depends on any path of `changes`.
+[[nodiscard]] bool touches(const Check& check, std::span<const Change> changes);
+
+/// Whether what `run` found is true of `tree` too: nothing that its check depends on differs.
+[[nodiscard]] bool stands_for(const Run& run, const Oid& tree, const Objects& objects);
+
+/// `id` as a key. Newer runs sort first.
+[[nodiscard]] inline std::string key_of(RunId id) {
+    return codec::sortable(~static_cast<std::uint64_t>(id));
+}
+
+}  // namespace ft
