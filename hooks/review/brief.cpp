@@ -13,6 +13,21 @@ namespace {
 
 constexpr std::size_t context_lines = 3;
 
+/// One version of a file, with its private keys masked as wholes, since a hunk may start in the middle of one.
+class ShownLines {
+public:
+    explicit ShownLines(std::string_view content) : text_(mask_private_keys(content)), lines_(text_) {}
+    ShownLines(const ShownLines&) = delete;
+    ShownLines& operator=(const ShownLines&) = delete;
+
+    [[nodiscard]] std::string_view at(std::size_t line) const { return lines_.at(line); }
+    [[nodiscard]] std::size_t size() const { return lines_.size(); }
+
+private:
+    std::string text_;
+    Lines lines_;  ///< Views `text_`.
+};
+
 class BriefWriter {
 public:
     explicit BriefWriter(std::size_t bytes_max) : bytes_max_(bytes_max) {}
@@ -22,7 +37,8 @@ public:
 
     void add_commit(const Oid& id, const Commit& commit) {
         add_line("commit ", id.hex());
-        for (const std::string_view line : split(commit.message, '\n')) {
+        const std::string message = mask_private_keys(commit.message);
+        for (const std::string_view line : split(message, '\n')) {
             add_line("    ", line);
         }
     }
@@ -56,26 +72,31 @@ private:
         brief_.text.append(sign).append(mask_secrets(to_utf8(without_line_ending(line)))) += '\n';
     }
 
-    void add_lines(std::string_view sign, const Lines& lines, std::size_t begin, std::size_t end) {
+    void add_lines(std::string_view sign, const ShownLines& lines, std::size_t begin, std::size_t end) {
         for (std::size_t line = begin; line < end && !full_; ++line) {
             add_line(sign, lines.at(line));
         }
     }
 
     void add_hunks(const LineDiff& diff) {
+        if (full_) {
+            return;
+        }
+        const ShownLines old_lines(diff.old_blob->data);
+        const ShownLines new_lines(diff.new_blob->data);
         for (auto first = diff.hunks.begin(); first != diff.hunks.end() && !full_;) {
             const auto last = std::adjacent_find(first, diff.hunks.end(), [](const Hunk& one, const Hunk& next) {
                 return next.old_begin - one.old_end > 2 * context_lines;
             });
             const auto end = last == diff.hunks.end() ? last : last + 1;
-            add_near_hunks(diff, {first, end});
+            add_near_hunks(old_lines, new_lines, {first, end});
             first = end;
         }
     }
 
-    void add_near_hunks(const LineDiff& diff, std::span<const Hunk> hunks) {
+    void add_near_hunks(const ShownLines& old_lines, const ShownLines& new_lines, std::span<const Hunk> hunks) {
         const std::size_t before = std::min(context_lines, hunks.front().old_begin);
-        const std::size_t after = std::min(context_lines, diff.before.size() - hunks.back().old_end);
+        const std::size_t after = std::min(context_lines, old_lines.size() - hunks.back().old_end);
         const auto range = [&](std::size_t begin, std::size_t end) {
             const std::size_t count = end - begin + before + after;
             return fmt::format("{},{}", begin - before + (count > 0 ? 1 : 0), count);
@@ -84,12 +105,12 @@ private:
                                     range(hunks.front().new_begin, hunks.back().new_end)));
         std::size_t unchanged = hunks.front().old_begin - before;
         for (const Hunk& hunk : hunks) {
-            add_lines(" ", diff.before, unchanged, hunk.old_begin);
-            add_lines("-", diff.before, hunk.old_begin, hunk.old_end);
-            add_lines("+", diff.after, hunk.new_begin, hunk.new_end);
+            add_lines(" ", old_lines, unchanged, hunk.old_begin);
+            add_lines("-", old_lines, hunk.old_begin, hunk.old_end);
+            add_lines("+", new_lines, hunk.new_begin, hunk.new_end);
             unchanged = hunk.old_end;
         }
-        add_lines(" ", diff.before, unchanged, unchanged + after);
+        add_lines(" ", old_lines, unchanged, unchanged + after);
     }
 
     std::size_t bytes_max_;

@@ -1,5 +1,7 @@
 #include "hooks/review/lessons.hpp"
 
+#include <array>
+
 #include <fmt/core.h>
 
 #include "ft/screen.hpp"
@@ -45,18 +47,38 @@ int suspicion_of(const FileEdit& edit, const EditedLine& line, std::span<const C
     return suspicion;
 }
 
+/// How likely `code` is to be what a change did wrong, and not the frame around it.
+int substance_of(std::string_view code) {
+    static const Pattern frame(R"([{(\[:]$|^(?:import|from|use|using|package|require|#\s*include)\b)");
+    static const Pattern literal(R"([=:]\s*\[?\s*(?:["'\d]|(?i:true|false)\b))");
+    static const Pattern wide_open(R"(0\.0\.0\.0|::/0|["']\*["']|\b0?777\b|\bpublic-read)");
+    if (wide_open.found_in(code)) {
+        return 3;
+    }
+    if (frame.found_in(code)) {
+        return 0;
+    }
+    return literal.found_in(code) ? 2 : 1;
+}
+
+/// Lines that have next to nothing in common stand for all.
+bool matches_any_line(const Pattern& pattern) {
+    constexpr auto lines = std::to_array<std::string_view>({"return total;", "Hello, world", "x = f(1)"});
+    return std::ranges::all_of(lines, [&](std::string_view line) { return pattern.found_in(line); });
+}
+
 }  // namespace
 
 std::optional<Lesson> suggest_lesson(std::span<const Step> steps, std::span<const Concern> concerns,
                                      const Objects& objects) {
     std::optional<Lesson> lesson;
-    int strongest = 0;
+    std::pair strongest(0, 0);
     for (const Step& step : steps) {
         LineDiffs diffs;
         for (const FileEdit& edit : edits_of(step.changes, objects, diffs)) {
             const std::string extension = extension_of(edit.path());
             for (const EditedLine& line : is_policy_path(edit.path()) ? std::span<const EditedLine>{} : edit.added) {
-                if (const int suspicion = suspicion_of(edit, line, concerns);
+                if (const std::pair suspicion(suspicion_of(edit, line, concerns), substance_of(trim(line.text)));
                     suspicion > strongest && can_teach(trim(line.text))) {
                     strongest = suspicion;
                     const bool is_usual = is_source(edit.path()) && edit.path().str().ends_with(extension);
@@ -74,11 +96,11 @@ Result<std::string> rule_file(const Lesson& lesson, const std::string& id, const
         return fail(ErrorKind::invalid, "\"forbid\" is not an RE2 pattern: " + mask_secrets(pattern.error().message),
                     "put a backslash before each of . + * ? ( ) [ ] { } that is meant as itself");
     }
-    if (pattern->found_in("") && pattern->found_in("x")) {
-        return fail(ErrorKind::invalid, "\"forbid\" matches every line, so nothing could land",
+    if (matches_any_line(*pattern)) {
+        return fail(ErrorKind::invalid, "\"forbid\" matches nearly every line, so nothing could land",
                     "give the text that must not be added");
     }
-    if (secret_in(lesson.forbid, false)) {
+    if (secret_in(lesson.forbid, Guesses::none)) {
         return fail(ErrorKind::invalid, "\"forbid\" seems to hold a secret, and a rule is committed for all to read",
                     "describe its form, as in AKIA[A-Z0-9]{16}");
     }

@@ -11,9 +11,14 @@ std::string extension_of(const Path& path) {
 }
 
 bool is_source(const Path& path) {
+    static const Pattern paths(R"((?i)\.((ba|z)?sh|sql|html?|s?css|json|ya?ml|toml|ini|env|tf|xml|md|txt)$)");
+    return is_program(path) || paths.found_in(path.str());
+}
+
+bool is_program(const Path& path) {
     static const Pattern paths(
         R"((?i)\.([cm]?[jt]sx?|vue|svelte|py|rb|php|go|rs|java|kts?|scala|groovy|cs|swift|dart|lua|pl|exs?|)"
-        R"([ch](c|pp|xx)?|mm?|(ba|z)?sh|sql|html?|s?css|json|ya?ml|toml|ini|env|tf|xml|md|txt)$)");
+        R"([ch](c|pp|xx)?|mm?)$)");
     return paths.found_in(path.str());
 }
 
@@ -29,9 +34,17 @@ bool is_test(const Path& path) {
     return paths.found_in(path.str());
 }
 
+bool is_named_as_test(const Path& path) {
+    static const Pattern paths(R"((^|/)(test_[^/]*|tests?)\.(py|rb)$|_(test|spec)\.(py|go|rb|exs|dart)$|)"
+                               R"(([._-](test|spec)|(^|/)__tests__/.*)\.[cm]?[jt]sx?$|)"
+                               R"(((^|/)Test\w*|Tests?|Spec|IT)\.(java|kt|php|scala|groovy)$)");
+    return paths.found_in(path.str());
+}
+
 bool is_ci(const Path& path) {
     static const Pattern paths(
-        R"((?i)^(\.(github|gitea|forgejo)/(workflows|actions)|\.gitlab/ci|\.(circleci|buildkite|woodpecker|teamcity|ci))/|)"
+        R"((?i)^(\.(github|gitea|forgejo)/(workflows|actions)|\.gitlab/ci|)"
+        R"(\.(circleci|buildkite|woodpecker|teamcity|ci))/|)"
         R"((^|/)(\.(gitlab-ci|travis|drone|woodpecker|cirrus|pre-commit-config)\.ya?ml|Jenkinsfile[^/]*|CODEOWNERS|)"
         R"((azure-pipelines|bitbucket-pipelines|\.?appveyor|cloudbuild|buildspec)\.ya?ml)$|^\.(husky|githooks)/)");
     return paths.found_in(path.str());

@@ -5,21 +5,20 @@
 namespace ft {
 namespace {
 
-bool is_comment(std::string_view code) {
-    return code.starts_with("//") || code.starts_with("/*") || code.starts_with("* ") || code.starts_with("-- ") ||
-           (code.starts_with('#') && !code.starts_with("#["));
-}
-
 struct Hit {
     Balance* balance;
     std::string_view line;
     std::size_t count;
 };
 
-void collect(const Pattern& pattern, std::span<const EditedLine> lines, Balance& balance, std::vector<Hit>& hits) {
+void collect(const Pattern& pattern, LineFilter filter, std::span<const EditedLine> lines, Balance& balance,
+             std::vector<Hit>& hits) {
     for (const EditedLine& line : lines) {
-        if (const std::size_t count = is_comment(trim(line.text)) ? 0 : pattern.count_in(line.text); count > 0) {
-            hits.push_back({&balance, line.text, count});
+        if (pattern.found_in(line.text) && is_code(line.text)) {
+            const std::size_t count = pattern.count_in(filter == nullptr ? std::string(line.text) : filter(line.text));
+            if (count > 0) {
+                hits.push_back({&balance, line.text, count});
+            }
         }
     }
 }
@@ -34,7 +33,13 @@ std::vector<Hit> unmatched(std::vector<Hit> hits, const std::vector<Hit>& others
 
 }  // namespace
 
-std::vector<Balance> balances_of(const Pattern& pattern, std::span<const FileEdit> edits, EditTest counts) {
+bool is_code(std::string_view line) {
+    static const Pattern other(R"(^\s*(?://|/\*|\* |-- |#(?:[^\[]|$)|(?:from \S+ )?import [^;]*;?\s*$))");
+    return !other.found_in(line);
+}
+
+std::vector<Balance> balances_of(const Pattern& pattern, std::span<const FileEdit> edits, EditTest counts,
+                                 LineFilter filter) {
     std::vector<Balance> balances;
     balances.reserve(edits.size());
     std::vector<Hit> added;
@@ -42,8 +47,8 @@ std::vector<Balance> balances_of(const Pattern& pattern, std::span<const FileEdi
     for (const FileEdit& edit : edits) {
         if (counts(edit)) {
             Balance& balance = balances.emplace_back(Balance{&edit});
-            collect(pattern, edit.added, balance, added);
-            collect(pattern, edit.removed, balance, removed);
+            collect(pattern, filter, edit.added, balance, added);
+            collect(pattern, filter, edit.removed, balance, removed);
         }
     }
     for (const Hit& hit : unmatched(added, removed)) {

@@ -8,7 +8,8 @@
 
 namespace ft {
 
-/// How often a pattern comes and goes in one file's code. Comments do not count, so commenting out is removing.
+/// How often a pattern comes and goes in one file's code. Comments and imports do not count, so commenting out
+/// is removing.
 struct Balance {
     const FileEdit* edit = nullptr;
     std::size_t added = 0;
@@ -21,9 +22,14 @@ struct Balance {
 };
 
 using EditTest = bool (*)(const FileEdit&);
+/// Gives a line without the parts in which a match means nothing.
+using LineFilter = std::string (*)(std::string_view);
+
+/// Neither a comment nor an import.
+[[nodiscard]] bool is_code(std::string_view line);
 
 /// The balance of `pattern` in each of the `edits` that `counts`, leaving out lines that only move among them.
-[[nodiscard]] std::vector<Balance> balances_of(const Pattern& pattern, std::span<const FileEdit> edits,
-                                               EditTest counts);
+[[nodiscard]] std::vector<Balance> balances_of(const Pattern& pattern, std::span<const FileEdit> edits, EditTest counts,
+                                               LineFilter filter = nullptr);
 
 }  // namespace ft

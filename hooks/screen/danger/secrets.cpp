@@ -19,11 +19,18 @@ bool is_only_a_header(const FileEdit& edit, const EditedLine& line) {
     return !body.found_in(lines.range(line.number - 1, std::min(line.number + header_lines_max, lines.size())));
 }
 
+Guesses guesses_for(const Path& path) {
+    if (is_test(path) || is_prose(path) || is_lockfile(path)) {
+        return Guesses::none;
+    }
+    return is_program(path) ? Guesses::quoted : Guesses::all;
+}
+
 void look_in(const FileEdit& edit, Concerns& concerns) {
     static const Pattern key_stores(R"((?i)\.(p12|pfx|jks|keystore|kdbx)$)");
-    const bool guesses = !is_test(edit.path()) && !is_prose(edit.path()) && !is_lockfile(edit.path());
+    const Guesses guesses = guesses_for(edit.path());
     Concern concern{.path = edit.path()};
-    if (!edit.deletes() && guesses && key_stores.found_in(edit.path().str())) {
+    if (!edit.deletes() && guesses != Guesses::none && key_stores.found_in(edit.path().str())) {
         concern.reason = "is a key store";
     }
     for (const EditedLine& line : edit.added) {
@@ -49,7 +56,7 @@ Concerns find_secrets(const Suspect& suspect) {
         look_in(edit, concerns);
     }
     const Oid& commit = suspect.step.original;
-    if (const auto kind = secret_in(read_commit(*suspect.candidate.objects, commit).message, false)) {
+    if (const auto kind = secret_in(read_commit(*suspect.candidate.objects, commit).message, Guesses::none)) {
         concerns.push_back({.reason = fmt::format("seems to hold {} in the message of {}; if it is real, revoke it",
                                                   *kind, commit.abbreviated())});
     }
