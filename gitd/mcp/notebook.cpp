@@ -8,8 +8,6 @@
 namespace ft {
 namespace {
 
-using Standing = Seen::Standing;
-
 constexpr char seen_rows = 'r';
 constexpr char attempt_rows = 'a';
 constexpr char submission_rows = 's';
@@ -47,7 +45,7 @@ std::vector<LineRange> joined(std::vector<LineRange> ranges, std::size_t line_co
 }  // namespace
 
 std::vector<Read> Seen::reads() const {
-    if (standing != Standing::relied_on) {
+    if (standing != Seen::Standing::relied_on) {
         return {};
     }
     if (lines.empty()) {
@@ -113,7 +111,7 @@ void Notebook::take_in(const Attempt& attempt, const Receipt& receipt) {
              .commit = receipt.copy,
              .entry = landed,
              .lines = knows_all || !landed.exists() ? std::vector<LineRange>{} : before->lines,
-             .standing = landed.id == write.after ? Standing::known : Standing::unseen,
+             .standing = landed.id == write.after ? Seen::Standing::known : Seen::Standing::unseen,
              .order = attempt.order,
              .written_by = attempt.digest,
              .proposal = receipt.proposal});
@@ -132,7 +130,7 @@ Result<void> Notebook::record(Seen seen, std::size_t line_count) {
         const Seen& same = older->second;
         seen.written_by = same.written_by;
         seen.proposal = same.proposal;
-        if (same.standing == Standing::relied_on && !seen.lines.empty()) {
+        if (same.standing == Seen::Standing::relied_on && !seen.lines.empty()) {
             std::ranges::copy(same.lines, std::back_inserter(seen.lines));
             seen.lines.resize(same.lines.empty() ? 0 : seen.lines.size());
         }
@@ -141,7 +139,7 @@ Result<void> Notebook::record(Seen seen, std::size_t line_count) {
     std::size_t reads = seen.reads().size();
     std::size_t searches = seen.search.empty() ? 0 : 1;
     for (const auto& [other_key, other] : seen_) {
-        if (other_key != key && other.standing == Standing::relied_on) {
+        if (other_key != key && other.standing == Seen::Standing::relied_on) {
             reads += std::max<std::size_t>(other.lines.size(), 1);
             searches += other.search.empty() ? 0 : 1;
         }
@@ -168,9 +166,9 @@ void Notebook::forget(const std::optional<Path>& path, const std::string& search
 void Notebook::set_aside(const Seen& seen) {
     if (!seen.search.empty() || seen.entry.is_tree()) {
         erase(seen);
-    } else if (seen.standing == Standing::relied_on) {
+    } else if (seen.standing == Seen::Standing::relied_on) {
         Seen known = seen;
-        known.standing = Standing::known;
+        known.standing = Seen::Standing::known;
         put(known);
     }
 }
@@ -238,7 +236,7 @@ Result<void> Notebook::save() {
         // Dropping these loses no read: the agent is asked to read the file again before it writes it.
         std::multimap<std::uint64_t, Seen> spare;
         for (const auto& [key, seen] : seen_) {
-            if (seen.standing != Standing::relied_on) {
+            if (seen.standing != Seen::Standing::relied_on) {
                 spare.emplace(seen.order, seen);
             }
         }

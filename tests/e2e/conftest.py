@@ -7,6 +7,7 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness import BIN, Repo, Server  # noqa: E402
+from harness.checks import Signals  # noqa: E402
 from harness.sanitizers import assert_no_report_was_filed  # noqa: E402
 
 
@@ -64,6 +65,23 @@ def make_repo(request, start_server, tmp_path):
         if not repo.server.running:
             repo.server.start()
         repo.audit()
+
+
+@pytest.fixture
+def configured(start_server, tmp_path_factory):
+    """`configured(text, **options)` gives a running server with that config file."""
+    def start(text, **options):
+        file = tmp_path_factory.mktemp("config") / "config.toml"
+        file.write_text(text)
+        return start_server("--config", file, **options)
+    return start
+
+
+@pytest.fixture
+def signals():
+    """Ask for it before the fixtures that start servers, so that it outlives them."""
+    with contextlib.closing(Signals()) as made:
+        yield made
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ CONTENTION = ("contention", "--agents", 30, "--tasks", 60)
 STOCK_CLIENTS = ("stock-clients", "--agents", 2, "--seconds", 0.5)
 FETCH = ("fetch", "--fetches", 2, "--history", 20)
 SCALE = ("scale", "--files", 200, "--history", 50, "--flat-files", 100, "--agents", 4, "--seconds", 0.1)
-COMMANDS = ["throughput", "replay", "crash", "contention", "take", "stock-clients", "fetch", "scale"]
+COMMANDS = ["throughput", "replay", "crash", "contention", "take", "stock-clients", "fetch", "scale", "gate"]
 
 
 @pytest.fixture
@@ -167,6 +167,12 @@ def test_fetch_brings_the_client_every_landing(figures):
     measured = figures(*FETCH)
     assert measured["audited"] == 20 + 2 * 10
     assert measured["requests"] >= 3
+
+
+def test_gate_returns_the_bad_changes_and_lands_the_rest(figures):
+    measured = figures("gate", "--changes", 12, "--bad", 2, "--suite-seconds", 0.01, "--baseline-changes", 2)
+    assert (measured["landings"], measured["returned"]) == (10, 2)
+    assert measured["rateRatio"] == pytest.approx(measured["landingsPerSecond"] / measured["singlePerSecond"])
 
 
 def test_scale_audits_each_case(figures):

@@ -86,13 +86,13 @@ def test_a_broken_policy_from_an_import_can_be_repaired(make_repo, admin):
     repo.propose().landed()
 
 
-def test_keys_that_are_not_enforced_land_with_a_remark(repo, admin):
+def test_a_policy_with_every_table_lands_with_no_warning(repo, admin):
     policy = ("[leases]\nseconds = 60\nturns = false\n[review]\nprotect = ['infra/**']\ndanger = true\n"
               "[[rule]]\nid = 'a'\npaths = ['src/**']\nforbid = 'x'\nhint = 'No x.'\n"
               "[[check]]\nname = 'unit'\nrun = 'true'\nwhen = 'after'\npaths = ['src/**']\ntimeout = 5\n")
     pushed = repo.propose({POLICY: policy}, user=admin)
     pushed.landed()
-    assert "[[check]]" in pushed.text
+    assert not pushed.outcome.get("remarks")
 
 
 def test_the_insertions_setting_comes_from_trunk_as_it_is_now(make_repo, admin):

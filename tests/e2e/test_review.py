@@ -186,3 +186,39 @@ def test_a_pause_queues_proposals_until_it_ends_even_across_a_restart(start_serv
     assert repo.verdict(queued)["status"] == "landed"
     types = [event["type"] for event in repo.api("GET", "/events?after=0")["items"]]
     assert [kind for kind in types if kind.startswith("trunk.")] == ["trunk.set", "trunk.paused", "trunk.resumed"]
+
+
+def test_an_approval_does_not_answer_a_concern_that_a_later_policy_raises(repo):
+    held = hold(repo, {"infra/net": "1\n", "billing/rates": "1\n"})
+    repo.propose({POLICY: "[review]\nprotect = ['infra/**', 'billing/**']\n"}, user=repo.server.owner).landed()
+    again = approve(repo, held)
+    assert again["status"] == "held" and "billing/rates" in again["message"]
+    assert approve(repo, held)["status"] == "landed"
+
+
+@pytest.mark.parametrize("glob", ["./infra/**", "{infra,ops}/**", "*.{tf,yml}"])
+def test_a_glob_may_start_with_a_dot_or_have_braces(make_repo, glob):
+    repo = make_repo({POLICY: f"[review]\nprotect = ['{glob}']\n"})
+    hold(repo, {"infra/net.tf": ""})
+    repo.propose({"src/a": ""}).landed()
+
+
+def test_a_lease_outlasts_its_holders_silence_while_the_work_is_held(make_repo):
+    repo = make_repo({POLICY: FILES[POLICY] + "[leases]\nseconds = 1\n"})
+    agent, idle = repo.server.add_user(), repo.server.add_user()
+    intents = []
+    for user in (agent, idle):
+        repo.api("POST", "/intents", {"title": "Work"})
+        intents.append(repo.api("POST", "/intents/take", user=user)["id"])
+    held = hold(repo, None, f"intent={intents[0]}", user=agent)
+    repo.api("POST", f"/intents/{intents[1]}/renew", user=idle)
+    wait_for(lambda: repo.api("GET", f"/intents/{intents[1]}")["state"] == "open", "the idle lease to end")
+    assert repo.api("GET", f"/intents/{intents[0]}")["state"] == "taken"
+    assert approve(repo, held)["status"] == "landed"
+
+
+def test_a_secret_reaches_no_note_or_event(repo):
+    token = "ghp_" + "a1B2" * 9
+    landed = repo.propose(None, f"search={token}", f"model={token}", f"why=Use {token}").landed()
+    repo.api("POST", "/intents", {"title": f"Rotate {token}"})
+    assert token not in str(repo.note(landed)) + str(repo.api("GET", "/events"))

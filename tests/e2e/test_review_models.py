@@ -281,3 +281,32 @@ def test_a_mistake_in_a_models_config_names_its_line_and_key(stand_in, tmp_path)
 
 def test_a_repository_cannot_name_a_model(repo):
     repo.propose({POLICY: "[[model]]\nurl = 'http://127.0.0.1'\n"}, user=repo.server.owner).refused("rule")
+
+
+@pytest.mark.parametrize("doubt", ["unsure", "rejected by a person"])
+def test_amending_buys_no_second_opinion_from_a_model(reviewed, stand_in, doubt):
+    model = stand_in("openai")
+    repo = reviewed(model.config(retries=0))
+    agent = repo.server.add_user()
+    model.will(model.verdict("unsure") if doubt == "unsure" else model.error(500, "api_error"))
+    first = repo.propose(DEPENDENCY, user=agent).refused("held").proposal
+    if doubt != "unsure":
+        repo.api("POST", f"/proposals/{first}/reject", {"reason": "No."})
+    amended = repo.propose({"package.json": '{"dependencies": {"left-pad": "2"}}\n'}, user=agent).refused("held")
+    assert f"proposal {first}" in amended.text and len(model.asked) == 1
+    model.will(model.verdict("approve"))
+    repo.propose(dependency(1), user=agent).landed()
+
+
+def test_an_operators_command_on_a_stopped_server_lands_nothing_that_a_model_must_see(reviewed, stand_in):
+    model = stand_in("openai")
+    repo = reviewed(model.config())
+    model.will_stall(model.verdict("approve"))
+    proposal = repo.propose(DEPENDENCY, "wait=no").proposal
+    wait_for(lambda: model.asked, "the model to be asked")
+    repo.server.stop()
+    shown = json.loads(run(BIN / "gitd", "repo", "status", repo.name, "--json", "--data", repo.server.data).stdout)
+    assert shown["landings"] == 0
+    model.will(model.verdict("reject"))
+    repo.server.start()
+    assert repo.verdict(proposal)["code"] == "rejected"

@@ -138,3 +138,9 @@ def test_existing_violations_become_intents_whose_count_falls(start_server, make
 ], ids=["other argument", "extra line", "extra file"])
 def test_a_change_that_does_more_than_the_replacement_is_not_proved(ruled, files):
     assert [made["action"] for made in ruled.lineage(ruled.propose(files).landed())["decisions"]] == ["land"]
+
+
+def test_a_landing_that_leaves_the_file_alone_does_not_close_its_cleanup(ruled):
+    [intent] = wait_for(lambda: ruled.api("GET", "/intents")["items"], "the cleanup")
+    ruled.propose({"elsewhere": ""}, f"intent={intent['id']}").landed()
+    assert ruled.api("GET", f"/intents/{intent['id']}")["state"] == "open"

@@ -1,0 +1,78 @@
+"""Writing checks, steering them from outside their sandbox, and reading what they came to."""
+import json
+import shutil
+import tempfile
+from pathlib import Path
+
+from .programs import wait_for
+
+# Fails while any file under src/ says BAD, and names that file.
+SUITE = "! grep -r BAD src"
+
+
+def check(run=SUITE, name="unit", **keys):
+    """One [[check]] of a policy."""
+    keys = {"name": name, "run": run} | keys
+    return "[[check]]\n" + "".join(f"{key} = {json.dumps(value)}\n" for key, value in keys.items())
+
+
+class Signals:
+    """A folder that checks can read, so that a test decides when they go on. The user nobody must reach it."""
+
+    def __init__(self):
+        self.path = Path(tempfile.mkdtemp(prefix="ft-signals-"))
+        self.path.chmod(0o755)
+        self.config = f"[checks]\nmounts = ['{self.path}']\n"
+
+    def close(self):
+        shutil.rmtree(self.path)
+
+    def set(self, name):
+        (self.path / name).touch()
+
+    def clear(self, name):
+        (self.path / name).unlink()
+
+    def is_set(self, name):
+        """A shell condition."""
+        return f"[ -e {self.path}/{name} ]"
+
+    def wait_while(self, name):
+        """A shell command."""
+        return f"while {self.is_set(name)}; do sleep 0.02; done"
+
+
+def status(repo):
+    return repo.api("GET", "/status")
+
+
+def settled(repo):
+    """The status, once the newest trunk has been tested and any bisect has ended."""
+    def look():
+        now = status(repo)
+        return now["tested"] == now["trunk"] and not now["testing"] and not now["bisecting"] and now
+    return wait_for(look, "trunk to be tested")
+
+
+def runs(repo, **fields):
+    """The runs that have these fields, oldest first."""
+    every = repo.server.items(f"/repos/{repo.name}/runs")[::-1]
+    return [run for run in every if fields.items() <= run.items()]
+
+
+def wait_for_run(repo, **fields):
+    return wait_for(lambda: runs(repo, **fields), f"a run with {fields}")[-1]
+
+
+def log_of(repo, run):
+    response = repo.call("GET", f"/runs/{run['id']}/log")
+    assert response.status == 200, response.body
+    return response.body.decode()
+
+
+def events(repo, kind):
+    return [event for event in repo.server.items(f"/repos/{repo.name}/events") if event["type"] == kind]
+
+
+def repairs(repo):
+    return [intent for intent in repo.server.items(f"/repos/{repo.name}/intents") if intent["kind"] == "repair"]
