@@ -161,7 +161,7 @@ void Push::start(std::shared_ptr<PackReader> pack) {
 }
 
 void Push::unpack(PackReader& pack) {
-    const auto progress = [this](std::string_view text) { show_progress(text); };
+    const auto progress = [this](std::string_view text) { tell(request_.quiet ? "" : text); };
     if (auto unpacked = quarantine_->unpack(pack, strictness(), progress); !unpacked) {
         fail(unpacked.error());
         return;
@@ -305,14 +305,14 @@ void Push::propose() {
         }
         self->report(outcome);
     };
-    // The reply keeps this alive for as long as the writer may call.
-    repository_->propose(std::move(submission), reply,
-                         [this](std::string_view line) { show_progress(printable(line) + '\n'); });
+    // The reply keeps this alive for as long as the writer may call. Git asks for quiet whenever it has no terminal, as
+    // for every agent, and those too must learn what they are waiting for.
+    repository_->propose(std::move(submission), reply, [this](std::string_view line) { tell(printable(line) + '\n'); });
 }
 
-void Push::show_progress(std::string_view text) {
+void Push::tell(std::string_view text) {
     std::string packets;
-    put_band(packets, Band::progress, request_.side_band && !request_.quiet ? text : "");
+    put_band(packets, Band::progress, request_.side_band ? text : "");
     output_->write(std::move(packets));
 }
 

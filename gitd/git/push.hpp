@@ -52,7 +52,7 @@ private:
     void store_refs();
     void update_refs(Writer& writer);
     void propose();
-    void show_progress(std::string_view text);
+    void tell(std::string_view text);
     void report(const std::optional<Outcome>& outcome);
     [[nodiscard]] std::string side_band_text(const std::optional<Outcome>& outcome) const;
 

@@ -50,7 +50,7 @@ public:
     [[nodiscard]] Model read() const {
         for (const auto& [key, value] : *table_) {
             if (std::ranges::count(key_names, key.str()) == 0) {
-                mistake(key.str(), "there is no such key", "docs/review.md lists them");
+                mistake(key.str(), "there is no such key", "docs/models.md lists them");
             }
         }
         Model model;

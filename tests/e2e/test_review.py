@@ -208,7 +208,7 @@ def test_a_lease_outlasts_its_holders_silence_while_the_work_is_held(make_repo):
     agent, idle = repo.server.add_user(), repo.server.add_user()
     intents = []
     for user in (agent, idle):
-        repo.api("POST", "/intents", {"title": "Work"})
+        repo.api("POST", "/intents", {"title": f"Work for {user.name}"})
         intents.append(repo.api("POST", "/intents/take", user=user)["id"])
     held = hold(repo, None, f"intent={intents[0]}", user=agent)
     repo.api("POST", f"/intents/{intents[1]}/renew", user=idle)
