@@ -16,6 +16,7 @@ add_executable(ft-bench
     commands/stock_clients.cpp
     commands/take.cpp
     commands/throughput.cpp
+    commands/upstream.cpp
     drive/answers.cpp
     drive/http.cpp
     drive/interrupt.cpp

@@ -198,6 +198,16 @@ void add_gate(CommandLine& line) {
     add_positive(command, "--baseline-changes", settings->baseline_changes, "Changes that are tested one at a time");
 }
 
+void add_upstream(CommandLine& line) {
+    const auto [command, settings] = line.add<UpstreamSettings>(
+        "upstream", "Landing through another host with few pushes, while someone else pushes there too",
+        "  ft-bench upstream --runs 3", upstream);
+    add_positive(command, "--agents", settings->agents, "Agents that push at once");
+    add_positive(command, "--seconds", settings->seconds, "How long they start new pushes");
+    add_positive(command, "--interval", settings->interval_seconds, "Seconds between pushes to the upstream");
+    add_positive(command, "--rival-pause", settings->rival_pause_seconds, "Seconds between the other client's pushes");
+}
+
 void add_stock_clients(CommandLine& line) {
     const auto [command, settings] = line.add<StockClientsSettings>(
         "stock-clients", "Real git processes, against a bare repository with the pull-rebase-push loop",
@@ -258,8 +268,8 @@ int run_program(int count, char** arguments) {
         "  ft-bench replay -h\n\n"
         "Exits with 0 if the audit passes, 1 if trunk, the notes or a reply is wrong, and 2 if it could not run.");
     CommandLine line(app);
-    for (const auto add : {add_throughput, add_replay, add_crash, add_contention, add_take, add_gate, add_stock_clients,
-                           add_fetch, add_scale}) {
+    for (const auto add : {add_throughput, add_replay, add_crash, add_contention, add_take, add_gate, add_upstream,
+                           add_stock_clients, add_fetch, add_scale}) {
         add(line);
     }
     try {

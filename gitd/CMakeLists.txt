@@ -13,6 +13,7 @@ add_library(ft_server STATIC
     api/review_routes.cpp
     api/runner_routes.cpp
     api/server_routes.cpp
+    api/upstream_routes.cpp
     api/work_forms.cpp
     auth/accounts.cpp
     auth/credentials.cpp
@@ -24,6 +25,7 @@ add_library(ft_server STATIC
     checks/sandbox.cpp
     checks/shelf.cpp
     config.cpp
+    config_table.cpp
     git/advertise.cpp
     git/push.cpp
     git/quarantine.cpp
@@ -89,6 +91,11 @@ add_library(ft_server STATIC
     store/repack.cpp
     store/spill.cpp
     store/trunk_guard.cpp
+    upstream/access.cpp
+    upstream/access_config.cpp
+    upstream/import.cpp
+    upstream/link.cpp
+    upstream/trips.cpp
     wire/fetch_request.cpp
     wire/inflater.cpp
     wire/pack_entry.cpp
@@ -117,6 +124,7 @@ add_executable(gitd
     operate/serve_command.cpp
     operate/still_data.cpp
     operate/terminal.cpp
+    upstream/visit.cpp
 )
 # The commands' heavy work is in the libraries, so their own code is built for size, which compiles faster.
 target_compile_options(gitd PRIVATE -Os)

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "gitd/review/model_config.hpp"
+#include "gitd/upstream/access_config.hpp"
 
 namespace ft {
 namespace {
@@ -50,6 +51,8 @@ constexpr auto named_limits = std::to_array<NamedLimit>({
     {"evidence_bytes_max", &Limits::evidence_bytes_max},
     {"setup_cache_bytes_max", &Limits::setup_cache_bytes_max},
     {"runner_silence_seconds_max", &Limits::runner_silence_seconds_max},
+    {"upstream_silence_seconds_max", &Limits::upstream_silence_seconds_max},
+    {"upstream_doubt_seconds_max", &Limits::upstream_doubt_seconds_max},
 });
 static_assert(sizeof(Limits) == named_limits.size() * sizeof(std::uint64_t), "every limit can be set");
 
@@ -92,9 +95,10 @@ Result<void> read_limit(Limits& limits, std::string_view name, const toml::node&
 
 Result<void> read_setting(ServerConfig& config, std::string_view name, const toml::node& value, const fs::path& base) {
     if (std::ranges::find(setting_names, name) == setting_names.end()) {
-        return fail(ErrorKind::invalid, "there is no such setting",
-                    "the keys are data, http, ssh, tls-cert, tls-key, log-level and webhook-networks; limits go under "
-                    "[limits], the sandbox under [checks], and each model under [[model]]");
+        return fail(
+            ErrorKind::invalid, "there is no such setting",
+            "the keys are data, http, ssh, tls-cert, tls-key, log-level and webhook-networks; limits go under "
+            "[limits], the sandbox under [checks], each model under [[model]], and credentials under [[upstream]]");
     }
     if (!value.is_string()) {
         return fail(ErrorKind::invalid, "the value must be a string",
@@ -142,6 +146,12 @@ Result<void> read_table(ServerConfig& config, const toml::table& table, const fs
                 return pass_on(models);
             }
             config.models = std::move(*models);
+        } else if (section.empty() && key == "upstream") {
+            auto upstreams = read_upstreams(value, file);
+            if (!upstreams) {
+                return pass_on(upstreams);
+            }
+            config.upstreams = std::move(*upstreams);
         } else if (auto read = section == "limits"   ? read_limit(config.limits, key, value)
                                : section == "checks" ? read_check_setting(config.checks, key, value)
                                                      : read_setting(config, key, value, file.parent_path());

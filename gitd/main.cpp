@@ -2,12 +2,16 @@
 
 #include "gitd/operate/commands.hpp"
 #include "gitd/operate/terminal.hpp"
+#include "gitd/upstream/visit.hpp"
 
 int main(int argc, char** argv) {
     using namespace ft::operate;
     // Looked for by hand, because a command line that does not parse also deserves its error as JSON.
     const bool as_json = std::find(argv, argv + argc, std::string_view("--json")) != argv + argc;
     try {
+        if (argc == 2 && argv[1] == ft::visit_argument) {
+            return ft::make_visit();
+        }
         const std::vector<Subcommand> commands{serve_command(), runner_command(), backup_command(), restore_command(),
                                                check_command()};
         const std::vector<Group> groups{user_commands(), token_commands(), repo_commands(), key_commands()};

@@ -64,6 +64,9 @@ CheckSettings check_settings(const ServerConfig& config, const DataDirectory& di
         hidden.push_back(config.tls->key);
     }
     std::ranges::transform(config.models, std::back_inserter(hidden), &Model::key_file);
+    for (const UpstreamAccess& access : config.upstreams) {
+        hidden.insert(hidden.end(), {access.key_file, access.token_file, access.webhook_secret_file});
+    }
     std::erase(hidden, fs::path{});
     return settings;
 }
@@ -133,7 +136,7 @@ Result<void> serve(const ServerConfig& config) {
     if (!directory) {
         return pass_on(directory);
     }
-    Facilities facilities(std::move(*directory), config.limits, config.models);
+    Facilities facilities(std::move(*directory), config.limits, config.models, config.upstreams);
     facilities.accounts.provide_owner_token(facilities.directory.owner_token());
     Catalog catalog(facilities);
     const PoolsRunning recovering(facilities);

@@ -3,7 +3,7 @@ add_library(ft_lanes STATIC
     checks/certifier.cpp
     checks/culprits.cpp
     checks/gate.cpp
-    checks/runs.cpp
+    checks/probes.cpp checks/runs.cpp
     ledger/gather.cpp
     ledger/kept.cpp
     ledger/ledger.cpp
@@ -32,6 +32,8 @@ add_library(ft_lanes STATIC
     work/turns.cpp
     writer/admission.cpp
     writer/checking.cpp
+    writer/exporting.cpp
+    writer/resetting.cpp
     writer/rulings.cpp
     writer/verdicts.cpp
     base.cpp
@@ -45,6 +47,8 @@ add_library(ft_lanes STATIC
     rebase.cpp
     repeats.cpp
     ticket.cpp
+    upstream/foreign.cpp
+    upstream/outbox.cpp
     writer.cpp
 )
 target_link_libraries(ft_lanes PUBLIC ft_notes)

@@ -26,7 +26,7 @@ struct Lateness {
 };
 
 /// The pushed commits that have not landed, and what they stand on.
-struct History {
+struct Ancestry {
     Oid base;
     std::vector<Oid> commits;  ///< Newest first.
     bool has_merge = false;
@@ -39,11 +39,11 @@ std::unexpected<Refusal> too_large(std::string_view what, std::uint64_t most, st
 }
 
 /// Walks back from the head. Without a merge this is the line of first parents; with one, every line.
-Refusable<History> find_history(const Submission& submission, const Ledger& ledger, const Objects& objects,
-                                const Limits& limits) {
+Refusable<Ancestry> find_history(const Submission& submission, const Ledger& ledger, const Objects& objects,
+                                 const Limits& limits) {
     // To land a proposal again is to forget that it did.
     const auto earlier = submission.options.reland ? ledger.receipt(submission.head) : std::nullopt;
-    History history;
+    Ancestry history;
     Lateness latest;
     std::unordered_set<Oid> seen{submission.head};
     for (std::deque<Oid> waiting{submission.head}; !waiting.empty(); waiting.pop_front()) {

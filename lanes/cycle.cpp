@@ -8,8 +8,10 @@
 #include "lanes/review/clearance.hpp"
 #include "lanes/review/records.hpp"
 #include "lanes/review/screening.hpp"
+#include "lanes/upstream/foreign.hpp"
 #include "lanes/work/feed.hpp"
 #include "notes/check_note.hpp"
+#include "notes/encoding.hpp"
 #include "notes/git/hash.hpp"
 #include "notes/message.hpp"
 #include "notes/seal.hpp"
@@ -23,6 +25,11 @@ constexpr std::size_t cycle_bytes_max = 32 * mebibyte;
 
 std::unexpected<Refusal> changes_nothing() {
     return refuse(Code::empty, "the proposal changes nothing on trunk", "commit a change to a file, then push again");
+}
+
+/// A clock may be set back.
+std::uint64_t ms_between(Time earlier, Time later) {
+    return std::max<std::int64_t>(0, std::chrono::duration_cast<std::chrono::milliseconds>(later - earlier).count());
 }
 
 std::string kind_of(const Pusher& pusher) {
@@ -115,6 +122,9 @@ Refusable<void> Cycle::check_is_new(Ticket& ticket, const Objects& objects) {
     if (!submission.options.reland) {
         if (auto fresh = check_for_repeats(proposal, submission.pusher, ledger_, objects); !fresh) {
             return fresh;
+        }
+        if (auto wanted = check_not_removed(proposal.commits, ledger_, objects); !wanted) {
+            return wanted;
         }
     }
     if (const Oid reverter = submission.order ? reverter_of(ledger_, submission.order->reverts) : Oid{}) {
@@ -210,6 +220,8 @@ std::vector<LandedCommit> Cycle::land(const Ticket& ticket, ProposalId id, const
                          step.original);
         Event event = add_commit(step, std::move(noted), objects);
         event.proposal = id;
+        event.lane = ticket.lane;
+        event.waited_ms = ms_between(ticket.submission.arrived, time_);
         event.intent = accepted.intent != nullptr ? accepted.intent->id : IntentId::none;
         commits.push_back({step.original, announce(std::move(event)).commit});
         if (accepted.watch_for_undoing) {
@@ -302,12 +314,70 @@ const Event& Cycle::announce(Event event) {
     return events_.emplace_back(numbered(std::move(event), ledger_.head, time_));
 }
 
+void Cycle::close_notes() {
+    if (!links_.empty()) {
+        ledger_.head.notes = add_notes(*context_->objects, ledger_.head.notes, links_, time_, notes_);
+    }
+}
+
+Prepared Cycle::set_aside(std::vector<Landing> landings, std::uint64_t parts) {
+    close_notes();
+    return {start_.tip,          ledger_.head.tip, ledger_.head.notes,  landed_.all(), borrowed_, notes_.all(),
+            ledger_.take_rows(), events_,          std::move(landings), parts};
+}
+
+void Cycle::absorb(const Prepared& prepared) {
+    Head& head = ledger_.head;
+    ensure(head.tip == prepared.from, "trunk holds still while a cycle is on its way to the upstream");
+    landed_.add_all(prepared.objects);
+    borrowed_ = prepared.borrowed;
+    notes_.add_all(prepared.note_objects);
+    std::ranges::for_each(prepared.rows, [this](const Row& row) { ledger_.draft(row); });
+    head.tip = prepared.tip;
+    head.tree = read_commit(objects_, head.tip).tree;
+    head.notes = prepared.notes;
+    head.height += prepared.events.size();
+    head.landings += prepared.events.size();
+    policy_.reset();
+    std::ranges::for_each(prepared.events, [this](Event event) {
+        event.waited_ms += ms_between(event.time, time_);
+        announce(std::move(event));
+    });
+}
+
+Event Cycle::adopt(const Oid& commit) {
+    note_adoption({.commit = commit, .follows = ledger_.head.tip});
+    extend_trunk(ledger_, commit, objects_);
+    has_adopted_ = true;
+    policy_.reset();
+    const Commit adopted = read_commit(objects_, commit);
+    return announce({.kind = Event::Kind::upstream_adopted,
+                     .user = clip(adopted.author.name(), 60),
+                     .text = subject_of(adopted.message),
+                     .commit = commit});
+}
+
+void Cycle::note_adoption(AdoptionNote note) {
+    note.repository = context_->repository;
+    note.unix_seconds = unix_seconds(time_);
+    adoption_links_.push_back(
+        {note.commit, add_object(adoption_notes_, ObjectType::blob, seal_adoption_note(note, signer()))});
+}
+
 Record Cycle::finish() {
     Record record;
     Head& head = ledger_.head;
-    if (!links_.empty()) {
-        head.notes = add_notes(*context_->objects, head.notes, links_, time_, notes_);
+    close_notes();
+    if (head.notes != start_.notes) {
         record.moves.push_back({{std::string(notes_ref), start_.notes, head.notes}, notes_.all(), {}});
+    }
+    if (!adoption_links_.empty()) {
+        head.adoption_notes = add_notes(*context_->objects, head.adoption_notes, adoption_links_, time_,
+                                        adoption_notes_, "Adoptions up to");
+        record.moves.push_back(
+            {{std::string(adoption_notes_ref), start_.adoption_notes, head.adoption_notes}, adoption_notes_.all(), {}});
+    }
+    if (head.notes != start_.notes || has_adopted_) {
         record.moves.push_back({{context_->trunk_ref(), start_.tip, head.tip}, landed_.all(), std::move(borrowed_)});
     }
     if (!check_links_.empty()) {

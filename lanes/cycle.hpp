@@ -3,8 +3,10 @@
 #include <vector>
 
 #include "ft/intent.hpp"
+#include "lanes/landing.hpp"
 #include "lanes/rebase.hpp"
 #include "lanes/ticket.hpp"
+#include "notes/adoption_note.hpp"
 #include "notes/notes_tree.hpp"
 
 namespace ft {
@@ -44,6 +46,16 @@ public:
     [[nodiscard]] std::vector<LandedCommit> land(const Ticket& ticket, ProposalId id, const Accepted& accepted,
                                                  const Objects& objects);
 
+    /// Ends a cycle that has done nothing but `land`, without a record.
+    [[nodiscard]] Prepared set_aside(std::vector<Landing> landings, std::uint64_t parts);
+    /// Does what such a cycle did, on the trunk that it was built on.
+    void absorb(const Prepared& prepared);
+
+    /// Makes a child of trunk that the upstream has the tip. Returns the event that announces it.
+    Event adopt(const Oid& commit);
+    /// Signs and files `note`, which gets its repository and time here.
+    void note_adoption(AdoptionNote note);
+
     /// Files a signed note of what `runs` made of a trunk commit, in place of any earlier one.
     void note_checks(const Oid& commit, std::span<const Run> runs, bool green, const std::string& accepted_by);
 
@@ -63,6 +75,8 @@ private:
     /// Returns the event that is to announce it.
     Event add_commit(const Step& step, NotedProposal noted, const Objects& objects);
 
+    void close_notes();
+
     const Context* context_;
     Head start_;
     Time time_;
@@ -73,6 +87,9 @@ private:
     std::vector<NoteLink> links_;
     ObjectSet check_notes_;
     std::vector<NoteLink> check_links_;
+    ObjectSet adoption_notes_;
+    std::vector<NoteLink> adoption_links_;
+    bool has_adopted_ = false;
     std::vector<Event> events_;
     LayeredObjects objects_;
     std::shared_ptr<const Policy> policy_;

@@ -5,6 +5,7 @@
 #include "lanes/reads.hpp"
 #include "notes/encoding.hpp"
 #include "notes/git/commit.hpp"
+#include "notes/git/tree_diff.hpp"
 #include "notes/message.hpp"
 #include "notes/notes_tree.hpp"
 #include "notes/secrets.hpp"
@@ -24,6 +25,21 @@ std::optional<NotedProposal> lineage_of(const Oid& commit, const Head& head, Tre
     const Oid blob = head.notes ? find_note(trees, read_commit(objects, head.notes).tree, commit) : Oid{};
     auto note = blob ? parse_note(objects.read(blob, ObjectType::blob)->data).value_or(Note{}) : Note{};
     return note.proposals.empty() ? std::nullopt : std::optional(std::move(note.proposals.front()));
+}
+
+NotedProposal account_of(const Oid& commit, const Ledger& ledger, Trees& trees) {
+    if (auto noted = lineage_of(commit, ledger.head, trees)) {
+        return std::move(*noted);
+    }
+    const Commit own = read_commit(trees.objects(), commit);
+    const std::uint64_t height = ledger.height_of(commit).value();
+    NotedProposal account{.agent_id = clip(own.author.name(), 60),
+                          .intent = {.title = mask_secrets(subject_of(own.message))},
+                          .base = height > 1 ? ledger.commit_at(height - 1) : commit};
+    for (const Change& change : diff_trees(trees, read_commit(trees.objects(), account.base).tree, own.tree)) {
+        account.write_set.push_back({change.path, change.after});
+    }
+    return account;
 }
 
 Entry History::entry_at(std::uint64_t height, const Path& path) {

@@ -21,6 +21,7 @@ struct Live {
     std::unique_ptr<Ticket> ticket;
     std::vector<Waiter> waiters;
     bool stored = false;
+    bool knows_of_interval = false;  ///< Its waiters have been told when the next push to the upstream is.
 
     [[nodiscard]] ProposalId id() const { return outcome.proposal; }
     static auto fields(auto& self) { return std::tie(self.outcome, self.commits, self.follows, self.intent); }

@@ -37,8 +37,11 @@ ObjectPtr TicketObjects::find(const Oid& id) const {
 }
 
 Refusable<void> remeasure(Ticket& ticket, const Ledger& ledger, const Objects& objects, const Limits& limits) {
-    // The base changes only when one of the proposal's own commits lands.
-    const auto has_landed = [&](const Oid& commit) { return ledger.receipt(commit).has_value(); };
+    // The base changes only when one of the proposal's own commits lands, or is adopted.
+    const auto has_landed = [&](const Oid& commit) {
+        return ledger.receipt(commit) ||
+               (ledger.head.adoption_notes != ticket.measured_at.adoption_notes && ledger.height_of(commit));
+    };
     if (ticket.proposal && ticket.measured_at.epoch == ledger.head.epoch &&
         (ticket.measured_at.tip == ledger.head.tip || std::ranges::none_of(ticket.proposal->commits, has_landed))) {
         ticket.measured_at = ledger.head;

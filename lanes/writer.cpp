@@ -1,7 +1,5 @@
 #include "lanes/writer.hpp"
 
-#include "lanes/ledger/trunk_index.hpp"
-#include "lanes/work/feed.hpp"
 #include "lanes/writer/outcomes.hpp"
 
 namespace ft {
@@ -28,13 +26,14 @@ void Writer::restore() {
     runs_.abandon();
     gate_ = Gate(Ledger(*context_.state, head_));
     certifier_ = Certifier(Ledger(*context_.state, head_));
+    outbox_.restore(Ledger(*context_.state, head_), context_.clock->now());
     Ledger(*context_.state, head_).scan(Table::live, {}, [&](std::string_view /*key*/, std::string_view value) {
         Live& live = live_.add(codec::decode<Live>(value));
         live.stored = true;
         // The budget may have been raised.
         const bool goes_on =
             live.outcome.status == Status::queued || live.outcome.review.awaits == Review::Awaits::budget;
-        if (goes_on && live.follows == ProposalId::none && !gate_.holds(live.id())) {
+        if (goes_on && live.follows == ProposalId::none && !gate_.holds(live.id()) && !outbox_.is_sent(live.id())) {
             released_.insert(released_.begin(), live.id());
         }
         return true;
@@ -59,12 +58,16 @@ void Writer::close() {
 }
 
 std::optional<Time> Writer::next_due() const {
-    return stalled_ ? std::nullopt : earliest(earliest(turns_.next_due(), desk_.next_due()), certifier_.next_due());
+    const bool visits = outbox_.bond() && !closing_;
+    const auto trip = visits ? outbox_.next_due(Ledger(*context_.state, head_), gate_.has_passed()) : std::nullopt;
+    return stalled_ ? std::nullopt
+                    : earliest(earliest(turns_.next_due(), desk_.next_due()), earliest(certifier_.next_due(), trip));
 }
 
 bool Writer::has_work() const {
+    const bool gate_is_stopped = outbox_.bond() && (closing_ || outbox_.is_unsettled() || !head_.tip);
     return !arrivals_.empty() || !withdrawals_.empty() || !errands_.empty() || desk_.has_calls() ||
-           (!stalled_ && (sweep_ || !released_.empty() || !lanes_.empty() || gate_.has_work())) ||
+           (!stalled_ && (sweep_ || !released_.empty() || !lanes_.empty() || (gate_.has_work() && !gate_is_stopped))) ||
            next_due().value_or(Time::max()) <= context_.clock->now();
 }
 
@@ -113,16 +116,17 @@ void Writer::fill(Cycle& cycle) {
     if (std::exchange(sweep_, false)) {
         sweep(cycle);
     }
-    work_gate(cycle);
+    outbox_.bond() ? follow_upstream(cycle) : land_from_gate(cycle);
     turns_.review(cycle);
     std::ranges::copy(turns_.take_freed(), std::back_inserter(released_));
     for (const ProposalId id : std::exchange(released_, {})) {
-        if (live_.find(id) != nullptr) {
+        if (live_.find(id) != nullptr && !outbox_.holds(id)) {
             enter(cycle, live_.take(id));
         }
     }
     decide_waiting(cycle);
     work_certifier(cycle);
+    work_outbox(cycle);
     renew_for_waiting(cycle);
     desk_.work(cycle, closing_, [this](const Intent& intent) {
         return std::ranges::any_of(live_.all(), [&](const auto& entry) {
@@ -140,7 +144,8 @@ void Writer::fill(Cycle& cycle) {
     }
     for (auto next = live_.all().begin(); closing_ && next != live_.all().end();) {
         const ProposalId id = next->first;
-        if (is_set_aside(next->second)) {
+        // A push that is under way is given the time to end.
+        if (is_set_aside(next->second) && !(outbox_.is_sent(id) && outbox_.is_under_way())) {
             stop_waiting(cycle, id);
         }
         next = live_.all().upper_bound(id);
@@ -150,7 +155,7 @@ void Writer::fill(Cycle& cycle) {
 void Writer::sweep(Cycle& cycle) {
     for (auto next = live_.all().begin(); next != live_.all().end();) {
         const ProposalId id = next->first;
-        if (!may_land(*context_.screen, next->second.outcome.pusher)) {
+        if (!may_land(*context_.screen, next->second.outcome.pusher) && !outbox_.is_sent(id)) {
             settle(cycle, id, Status::returned, revoked());
         }
         next = live_.all().upper_bound(id);
@@ -176,7 +181,8 @@ void Writer::decide_waiting(Cycle& cycle) {
 }
 
 bool Writer::is_set_aside(const Live& live) const {
-    return paused_.contains(live.id()) || gate_.holds(live.id()) || live.outcome.review.awaits == Review::Awaits::model;
+    return paused_.contains(live.id()) || gate_.holds(live.id()) || outbox_.holds(live.id()) ||
+           live.outcome.review.awaits == Review::Awaits::model;
 }
 
 /// A pusher who waits for the server is not silent, however long that takes.
@@ -263,30 +269,6 @@ std::vector<Answer> Writer::answer_failure(const Error& error) {
         answers.push_back(answer_with(std::move(waiter.reply), std::move(outcome)));
     }
     return answers;
-}
-
-Result<void> Writer::set_trunk(const Oid& tip, std::vector<RefMove> moves, const Objects& objects) {
-    Ledger ledger(*context_.state, head_);
-    // An attempt that failed may have left rows behind, so the epoch comes from the clock and is not used twice.
-    const auto now = static_cast<std::uint64_t>(context_.clock->now().time_since_epoch().count());
-    ledger.head.epoch = std::max(head_.epoch + 1, now);
-    if (auto indexed = index_trunk(ledger, objects, tip, *context_.journal); !indexed) {
-        return indexed;
-    }
-    const Event event{.kind = Event::Kind::trunk_set, .text = "trunk was set to " + tip.abbreviated(), .commit = tip};
-    put_events(ledger, {numbered(event, ledger.head, context_.clock->now())});
-    ledger.put(Table::head, {}, ledger.head);
-    if (auto committed = context_.journal->commit({std::move(moves), ledger.take_rows()}); !committed) {
-        return committed;
-    }
-    head_ = ledger.head;
-    stalled_ = false;
-    certifier_.wake();
-    // The new trunk may have other rules for leases.
-    sweep_ = sweep_ || !desk_.board().leases().empty();
-    // Rows that stay behind cost only space, and the next call clears them.
-    std::ignore = erase_old_indexes(ledger, *context_.journal);
-    return {};
 }
 
 }  // namespace ft

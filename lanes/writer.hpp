@@ -10,6 +10,7 @@
 #include "lanes/lanes.hpp"
 #include "lanes/live.hpp"
 #include "lanes/review/cleanups.hpp"
+#include "lanes/upstream/outbox.hpp"
 #include "lanes/work/desk.hpp"
 #include "lanes/work/hot_files.hpp"
 #include "lanes/work/turns.hpp"
@@ -25,6 +26,9 @@ struct ModelsAnswer {
     std::string why_undecided;
     bool over_budget = false;
 };
+
+/// Why landings have stopped, when the upstream's trunk is at `tip` and that does not reach this one's.
+[[nodiscard]] Error describe_rewrite(const Oid& tip);
 
 /// The one writer of a repository: it admits proposals to lanes, lands them in cycles, and answers for each.
 /// It is not thread-safe, and it waits for nothing but the journal; its host calls it from one queue.
@@ -59,6 +63,14 @@ public:
     /// `commit` is the passing one that has fewer tests, or none for whichever that is.
     void accept_lost_tests(const Oid& commit, std::string by, Done done);
     void test_trunk_again(Done done);
+    /// None makes this server the source of truth.
+    void set_upstream(std::optional<UpstreamSettings> settings, Done done);
+    void hear_upstream(TripReport report);
+    void look_at_upstream() { outbox_.look_soon(); }
+
+    [[nodiscard]] const Outbox& outbox() const { return outbox_; }
+    /// Each trip is to get `hear_upstream`.
+    [[nodiscard]] std::optional<Trip> take_trip() { return outbox_.take_trip(); }
 
     [[nodiscard]] const Standing& standing() const { return certifier_.standing(); }
     /// Each run that is started is to get `hear_run`, unless it is cancelled.
@@ -79,8 +91,10 @@ public:
     [[nodiscard]] std::vector<Answer> run_cycle();
 
     /// Makes `tip` trunk, for an import or when an admin accepts a tip that was moved from outside. `moves` go in the
-    /// same record and include trunk's; `objects` has all that `tip` reaches.
-    [[nodiscard]] Result<void> set_trunk(const Oid& tip, std::vector<RefMove> moves, const Objects& objects);
+    /// same record and include trunk's; `objects` has all that `tip` reaches. If it is the upstream's rewritten trunk,
+    /// name the admin who accepts that.
+    [[nodiscard]] Result<void> set_trunk(const Oid& tip, std::vector<RefMove> moves, const Objects& objects,
+                                         const std::string& rewrite_accepted_by = {});
 
     /// The objects that a live proposal has in quarantine.
     [[nodiscard]] std::vector<NewObject> stored_objects(ProposalId id) const;
@@ -105,7 +119,7 @@ private:
     void sweep(Cycle& cycle);
     void decide_waiting(Cycle& cycle);
     void renew_for_waiting(const Cycle& cycle);
-    /// It is out of its lane until a model, a check or an admin lets it go on.
+    /// It is out of its lane until a model, a check, the upstream or an admin lets it go on.
     [[nodiscard]] bool is_set_aside(const Live& live) const;
     void stop_waiting(Cycle& cycle, ProposalId id);
     Ticket& ticket_of(Cycle& cycle, Live& live);
@@ -125,7 +139,9 @@ private:
     // In writer/verdicts.cpp.
     void decide(Cycle& cycle, Live& live);
     [[nodiscard]] Refusable<Accepted> validate(Cycle& cycle, Ticket& ticket, Review& review, const Objects& objects);
-    void land(Cycle& cycle, Live& live, Accepted accepted, const Objects& objects);
+    /// `objects` may be those that it was validated with, which have found much already.
+    [[nodiscard]] Landing seal(Cycle& cycle, Live& live, Accepted accepted, const Objects* objects = nullptr);
+    void conclude_landing(Cycle& cycle, Live& live, Landing landing);
     void hold(Cycle& cycle, Live& live, Refusal refusal);
     void settle(Cycle& cycle, ProposalId id, Status status, std::optional<Refusal> refusal);
     void withdraw_now(Cycle& cycle, Withdrawal& withdrawal);
@@ -142,11 +158,24 @@ private:
     // In writer/checking.cpp.
     /// The pause or brake that it has to wait for, in words.
     [[nodiscard]] std::optional<std::string> obstacle_for(const Ticket& ticket, const Head& head) const;
-    void work_gate(Cycle& cycle);
+    [[nodiscard]] std::optional<Passed> work_gate(Cycle& cycle, bool may_land);
+    /// Against `trial`, a cycle on the same trunk as `cycle` that may be dropped.
+    [[nodiscard]] std::optional<Accepted> validate_on_trial(Cycle& cycle, Cycle& trial, Live& live);
     [[nodiscard]] Rehearsal rehearse(Cycle& cycle, const std::vector<ProposalId>& ids);
-    void land_rehearsed(Cycle& cycle, Rehearsal trial, const std::vector<Run>& passes);
+    [[nodiscard]] Landing seal_passed(Cycle& cycle, Passed& passed, std::size_t at);
+    void land_from_gate(Cycle& cycle);
     [[nodiscard]] Certifier::Bench bench_for(Cycle& cycle);
     void work_certifier(Cycle& cycle);
+
+    // In writer/exporting.cpp.
+    void await_push(Cycle& cycle, Live& live);
+    void validate_outbox_again();
+    void prepare_push(Cycle& cycle, std::optional<Passed> passed);
+    void work_outbox(Cycle& cycle);
+    void take_report(Cycle& cycle, const TripReport& report);
+    void follow_upstream(Cycle& cycle);
+    void tell_of_upstream(Cycle& cycle, ProposalId id, const Error& problem, bool is_to_blame);
+    void turn_all_away(Cycle& cycle, const Error& problem);
 
     Context context_;
     Head head_;
@@ -158,6 +187,7 @@ private:
     Runs runs_;
     Gate gate_;
     Certifier certifier_;
+    Outbox outbox_;
     std::vector<Arrival> arrivals_;
     std::vector<Withdrawal> withdrawals_;
     std::vector<Errand> errands_;

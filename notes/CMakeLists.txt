@@ -6,6 +6,7 @@ add_library(ft_notes STATIC
     git/tree.cpp
     git/tree_diff.cpp
     git/tree_edit.cpp
+    adoption_note.cpp
     check_note.cpp
     encoding.cpp
     keys.cpp
@@ -15,6 +16,7 @@ add_library(ft_notes STATIC
     seal.cpp
     secrets.cpp
     signature.cpp
+    signed_note.cpp
     verify.cpp
     verify_history.cpp
     verify_notes.cpp

@@ -12,6 +12,7 @@ struct Link {
     std::optional<std::uint64_t> landing;
     bool noted = false;
     bool claims = false;
+    bool adopted = false;
 
     [[nodiscard]] bool poses_as_landing() const { return noted || claims; }
 };
@@ -25,8 +26,8 @@ struct Chain {
 
 class Surveyor {
 public:
-    Surveyor(const Objects& objects, const Tips& tips, const FiledNotes& notes)
-        : objects_(&objects), tips_(&tips), notes_(&notes) {}
+    Surveyor(const Objects& objects, const Tips& tips, const FiledNotes& notes, const Adoptions& adoptions)
+        : objects_(&objects), tips_(&tips), notes_(&notes), adoptions_(&adoptions) {}
 
     Survey run() {
         add_trunk(follow(tips_->trunk));
@@ -48,9 +49,14 @@ private:
             }
             const Commit commit = read_commit(*objects_, id);
             const auto claim = claim_of(commit);
-            chain.links.push_back({id, claim ? claim->landing : std::nullopt, notes_->contains(id), claim.has_value()});
+            const auto adoption = adoptions_->find(id);
+            const bool is_known = adoption != adoptions_->end();
+            // An adopted commit may have a landing's trailers, since a cherry-pick keeps them.
+            chain.links.push_back(is_known && !notes_->contains(id) ? Link{.id = id, .adopted = true}
+                                                                    : Link{id, claim ? claim->landing : std::nullopt,
+                                                                           notes_->contains(id), claim.has_value()});
             walked_.insert(id);
-            id = commit.first_parent();
+            id = is_known && adoption->second.follows ? adoption->second.follows : commit.first_parent();
         }
         chain.joins = id;
         return chain;
@@ -72,8 +78,8 @@ private:
         const std::size_t since_first = count_since_first_landing(chain.links);
         for (std::size_t at = 0; at < chain.links.size(); ++at) {
             const Link& link = chain.links[at];
-            if (at >= since_first && !link.noted) {
-                ++survey_.imported;
+            if (link.adopted || (at >= since_first && !link.noted)) {
+                ++(link.adopted ? survey_.adopted : survey_.imported);
                 continue;
             }
             survey_.commits.push_back(link.id);
@@ -81,7 +87,7 @@ private:
             newest_landing_ = std::max(newest_landing_, link.landing.value_or(0));
             oldest_landing_ = std::min(oldest_landing_, link.landing.value_or(oldest_landing_));
         }
-        if (chain.cut && chain.links.back().poses_as_landing()) {
+        if (chain.cut && (chain.links.back().poses_as_landing() || chain.links.back().adopted)) {
             survey_.cut_at = chain.links.back().id;
         }
     }
@@ -90,7 +96,7 @@ private:
         // It may come from a newer copy of trunk than the one that is tracked.
         const bool extends_trunk = !tips_->rewound && (chain.joins == tips_->trunk || ahead_.contains(chain.joins));
         for (const Link& link : chain.links) {
-            if (needs_lineage || link.poses_as_landing()) {
+            if ((needs_lineage && !link.adopted) || link.poses_as_landing()) {
                 survey_.commits.push_back(link.id);
             } else {
                 ++survey_.unlanded;
@@ -111,8 +117,16 @@ private:
     }
 
     void sort_out_other_notes() {
+        std::unordered_set<Oid> dropped;
+        for (const auto& [commit, adoption] : *adoptions_) {
+            dropped.insert(adoption.drops.begin(), adoption.drops.end());
+        }
         for (const auto& [commit, filed] : *notes_) {
             if (on_trunk_.contains(commit) || ahead_.contains(commit)) {
+                continue;
+            }
+            if (dropped.contains(commit)) {
+                ++survey_.dropped;
                 continue;
             }
             const auto landing = landing_in_note(*objects_, filed.front());
@@ -128,6 +142,7 @@ private:
     const Objects* objects_;
     const Tips* tips_;
     const FiledNotes* notes_;
+    const Adoptions* adoptions_;
     Survey survey_;
     std::unordered_set<Oid> walked_;
     std::unordered_set<Oid> on_trunk_;
@@ -138,8 +153,8 @@ private:
 
 }  // namespace
 
-Survey survey_history(const Objects& objects, const Tips& tips, const FiledNotes& notes) {
-    return Surveyor(objects, tips, notes).run();
+Survey survey_history(const Objects& objects, const Tips& tips, const FiledNotes& notes, const Adoptions& adoptions) {
+    return Surveyor(objects, tips, notes, adoptions).run();
 }
 
 }  // namespace ft

@@ -3,12 +3,14 @@
 #include <cstddef>
 #include <vector>
 
+#include "notes/adoption_note.hpp"
 #include "notes/verify.hpp"
 #include "notes/verify_notes.hpp"
 
 namespace ft {
 
-/// The lines of history to check. They are followed by the first parents written in each commit.
+/// The lines of history to check. They are followed by the first parents written in each commit, or by what an
+/// adoption says.
 struct Tips {
     Oid trunk;
     Oid named;               ///< Offered as trunk, so all of it needs lineage. May be none.
@@ -21,11 +23,14 @@ struct Survey {
     std::vector<Oid> commits;  ///< Each goes through `verify_commit`. Neighbours are mostly parent and child.
     std::vector<Oid> lost;     ///< Have notes, and should be on trunk, but are not.
     std::size_t imported = 0;
+    std::size_t adopted = 0;  ///< From the upstream.
+    std::size_t dropped = 0;  ///< Landings that a rewrite of the upstream took off trunk, as an admin accepted.
     std::size_t unlanded = 0;
     std::size_t notes_ahead = 0;  ///< Of landings that are newer than this copy of trunk.
     Oid cut_at;                   ///< The commit whose parent is absent, if that hides any landing.
 };
 
-[[nodiscard]] Survey survey_history(const Objects& objects, const Tips& tips, const FiledNotes& notes);
+[[nodiscard]] Survey survey_history(const Objects& objects, const Tips& tips, const FiledNotes& notes,
+                                    const Adoptions& adoptions = {});
 
 }  // namespace ft

@@ -62,7 +62,7 @@ bool describes(std::span<const NotedWrite> write_set, std::span<const Change> ch
            });
 }
 
-std::vector<Landing> walk_trunk(const Repository& repository, const Oid& start) {
+std::vector<Landing> walk_trunk(const Repository& repository, const Oid& start, std::unordered_set<Oid> foreign) {
     std::vector<Landing> landings;
     for (Oid id = repository.ref(trunk_ref); id != start; id = landings.back().parent) {
         if (!id) {
@@ -73,6 +73,10 @@ std::vector<Landing> walk_trunk(const Repository& repository, const Oid& start) 
             wrong_landing(id, "is a merge");
         }
         landings.push_back({id, commit.first_parent(), commit.tree});
+    }
+    std::erase_if(landings, [&](const Landing& landing) { return foreign.erase(landing.commit) > 0; });
+    if (!foreign.empty()) {
+        throw Wrong(fmt::format("commit {} was pushed directly, but is not on trunk", foreign.begin()->hex()));
     }
     std::ranges::reverse(landings);
     return landings;
@@ -112,18 +116,18 @@ struct Auditor {
         for (std::size_t from = first * stretch_landings; from < landings.size(); from += step * stretch_landings) {
             stop_if_interrupted();
             Trees trees(*repository);
-            Oid before = read_commit(*repository, landings[from].parent).tree;
             for (std::size_t at = from; at < std::min(from + stretch_landings, landings.size()); ++at) {
                 Landing& landing = landings[at];
-                landing.changes = diff_trees(trees, std::exchange(before, landing.tree), landing.tree);
+                landing.changes = diff_trees(trees, read_commit(*repository, landing.parent).tree, landing.tree);
                 check_note(landing, at % signature_stride == 0 || at + 1 == landings.size());
             }
         }
     }
 };
 
-std::vector<Landing> audit(const Repository& repository, const Oid& start, std::span<const PublishedKey> keys) {
-    std::vector<Landing> landings = walk_trunk(repository, start);
+std::vector<Landing> audit(const Repository& repository, const Oid& start, std::span<const PublishedKey> keys,
+                           const std::unordered_set<Oid>& foreign) {
+    std::vector<Landing> landings = walk_trunk(repository, start, foreign);
     const Oid notes_tip = repository.ref(notes_ref);
     const Auditor auditor{&repository, keys,
                           notes_tip ? list_notes(repository, read_commit(repository, notes_tip).tree) : NoteIds{},
@@ -146,9 +150,10 @@ std::vector<Landing> audit(const Repository& repository, const Oid& start, std::
 
 }  // namespace
 
-std::vector<Landing> audit_lineage(const Repository& repository, const Oid& start, std::span<const PublishedKey> keys) {
+std::vector<Landing> audit_lineage(const Repository& repository, const Oid& start, std::span<const PublishedKey> keys,
+                                   const std::unordered_set<Oid>& foreign) {
     try {
-        return audit(repository, start, keys);
+        return audit(repository, start, keys, foreign);
     } catch (const Fault& damage) {
         stop_if_interrupted();
         throw Wrong(fmt::format("the repository is damaged: {}", damage.what()));

@@ -63,6 +63,13 @@ struct GateSettings {
     std::size_t baseline_changes = 15;
 };
 
+struct UpstreamSettings {
+    std::size_t agents = 200;
+    double seconds = 120;
+    std::size_t interval_seconds = 10;
+    double rival_pause_seconds = 1;
+};
+
 struct StockClientsSettings {
     std::size_t agents = 32;
     double seconds = 20;
@@ -89,6 +96,7 @@ struct ScaleSettings {
 [[nodiscard]] Report contention(const Rig& rig, const ContentionSettings& settings);
 [[nodiscard]] Report take(const Rig& rig, const TakeSettings& settings);
 [[nodiscard]] Report gate(const Rig& rig, const GateSettings& settings);
+[[nodiscard]] Report upstream(const Rig& rig, const UpstreamSettings& settings);
 [[nodiscard]] Report stock_clients(const Rig& rig, const StockClientsSettings& settings);
 [[nodiscard]] Report fetch(const Rig& rig, const FetchSettings& settings);
 [[nodiscard]] Report scale(const Rig& rig, const ScaleSettings& settings);

@@ -11,7 +11,7 @@
 namespace ft::bench {
 namespace {
 
-constexpr std::size_t agents = 10;
+constexpr std::size_t pushing_agents = 10;
 
 /// The bodies that one `git fetch` posted, in order.
 using Requests = std::vector<std::string>;
@@ -58,7 +58,7 @@ double mean(const std::vector<double>& values) {
 
 Report fetch(const Rig& rig, const FetchSettings& settings) {
     Server server(rig.gitd, rig.scratch / "server");
-    OwnFiles work(server, {}, agents);
+    OwnFiles work(server, {}, pushing_agents);
     Swarm(server, work.agents()).drive(work, {.pushes = settings.history});
     server.maintain();
     const std::string url = server.url(server.owner_token());

@@ -71,8 +71,8 @@ void OwnFiles::answered(std::size_t agent, const Verdict& verdict) {
     }
 }
 
-std::size_t OwnFiles::audit(const fs::path& directory) const {
-    const std::vector<Landing> landings = audit_lineage(Repository(directory), project_.commit, keys_);
+std::size_t OwnFiles::audit(const fs::path& directory, const std::unordered_set<Oid>& foreign) const {
+    const std::vector<Landing> landings = audit_lineage(Repository(directory), project_.commit, keys_, foreign);
     audit_replies(landings, pushes_);
     return landings.size();
 }

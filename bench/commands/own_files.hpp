@@ -34,7 +34,7 @@ public:
     [[nodiscard]] std::size_t refused_as_busy() const { return refused_as_busy_; }
 
     /// Checks the repository in `directory` against all that was pushed, and returns how many landings it has.
-    std::size_t audit(const fs::path& directory) const;
+    std::size_t audit(const fs::path& directory, const std::unordered_set<Oid>& foreign = {}) const;
 
 private:
     struct Author {

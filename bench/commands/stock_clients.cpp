@@ -19,7 +19,7 @@
 namespace ft::bench {
 namespace {
 
-constexpr std::size_t project_files_min = 125;
+constexpr std::size_t stock_files_min = 125;
 constexpr double back_off_seconds_first = 0.05;
 constexpr double back_off_seconds_max = 2;
 
@@ -167,7 +167,7 @@ double race_on_server(const Rig& rig, const StockClientsSettings& settings, cons
 }  // namespace
 
 Report stock_clients(const Rig& rig, const StockClientsSettings& settings) {
-    const Layout layout{std::max(project_files_min, settings.agents)};
+    const Layout layout{std::max(stock_files_min, settings.agents)};
     Report report;
     const double rate = race_on_server(rig, settings, layout, report);
     const double bare_rate = race_on_bare_repository(rig, settings, layout, report);

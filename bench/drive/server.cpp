@@ -135,6 +135,10 @@ std::string Server::post(std::string_view path, std::string_view json) {
     return call("POST", fmt::format("/api/v1/repos/{}/{}", repository_name, path), json);
 }
 
+void Server::patch(std::string_view path, std::string_view json) {
+    call("PATCH", fmt::format("/api/v1/repos/{}/{}", repository_name, path), json);
+}
+
 std::string Server::url(std::string_view token) const {
     return fmt::format("http://x:{}@127.0.0.1:{}/{}.git", token, port_, repository_name);
 }

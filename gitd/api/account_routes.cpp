@@ -20,22 +20,22 @@ void audit(const Call& call, std::string_view event, std::string_view subject) {
     log_info(event, {{"subject", subject}, {"by", call.caller().pusher.user}});
 }
 
-Json to_json(const Reach& reach) {
+Json reach_json(const Reach& reach) {
     return reach ? Json(*reach) : Json(nullptr);
 }
 
-Json to_json(const Credential& credential) {
+Json credential_json(const Credential& credential) {
     Json object{{"id", credential.id},
                 {"user", credential.user},
                 {"label", credential.label},
-                {"created", ft::to_json(credential.created)}};
+                {"created", to_json(credential.created)}};
     if (credential.kind == Kind::ssh_key) {
         object["fingerprint"] = ssh_fingerprint(credential.proof);
         return object;
     }
     object["role"] = name_of(credential.role);
-    object["repos"] = to_json(credential.reach);
-    object["expires"] = credential.expires ? ft::to_json(*credential.expires) : Json(nullptr);
+    object["repos"] = reach_json(credential.reach);
+    object["expires"] = credential.expires ? to_json(*credential.expires) : Json(nullptr);
     object["parent"] = credential.parent.empty() ? Json(nullptr) : Json(credential.parent);
     return object;
 }
@@ -43,26 +43,26 @@ Json to_json(const Credential& credential) {
 /// A token as it works now: within its user's role.
 Json token_json(const Call& call, Credential token) {
     token.role = std::min(token.role, or_fail(accounts(call).user(call.caller(), token.user)).role);
-    return to_json(token);
+    return credential_json(token);
 }
 
-Json to_json(const User& user, const std::vector<Credential>& keys) {
+Json account_json(const User& user, const std::vector<Credential>& keys) {
     Json object{{"name", user.name},
                 {"role", name_of(user.role)},
-                {"repos", to_json(user.reach)},
-                {"created", ft::to_json(user.created)},
+                {"repos", reach_json(user.reach)},
+                {"created", to_json(user.created)},
                 {"sshKeys", Json::array()}};
     for (const Credential& key : keys) {
         if (key.user == user.name) {
-            object["sshKeys"].push_back(to_json(key));
+            object["sshKeys"].push_back(credential_json(key));
         }
     }
     return object;
 }
 
 Json user_json(const Call& call, const std::string& name) {
-    return to_json(or_fail(accounts(call).user(call.caller(), name)),
-                   accounts(call).credentials(call.caller(), Kind::ssh_key));
+    return account_json(or_fail(accounts(call).user(call.caller(), name)),
+                        accounts(call).credentials(call.caller(), Kind::ssh_key));
 }
 
 Reach reach_in(const Body& body) {
@@ -105,9 +105,9 @@ ApiAnswer show_caller(const Call& call) {
     const Caller& caller = call.caller();
     return answer({{"user", caller.pusher.user},
                    {"role", name_of(caller.pusher.role)},
-                   {"repos", to_json(caller.reach)},
+                   {"repos", reach_json(caller.reach)},
                    {"tokenId", caller.pusher.id},
-                   {"expires", caller.expires ? ft::to_json(*caller.expires) : Json(nullptr)}});
+                   {"expires", caller.expires ? to_json(*caller.expires) : Json(nullptr)}});
 }
 
 ApiAnswer add_user(const Call& call) {
@@ -127,7 +127,7 @@ ApiAnswer list_users(const Call& call) {
     const std::vector<Credential> keys = accounts(call).credentials(call.caller(), Kind::ssh_key);
     std::vector<Json> items;
     for (const User& user : accounts(call).users(call.caller())) {
-        items.push_back(to_json(user, keys));
+        items.push_back(account_json(user, keys));
     }
     return call.page(items, "name");
 }
@@ -154,7 +154,7 @@ ApiAnswer add_ssh_key(const Call& call) {
     const Credential key =
         or_fail(accounts(call).add_ssh_key(caller, call.parts[0], call.body({"key"}).required_text("key")));
     audit(call, "SSH key added", key.id);
-    return answer(to_json(key), 201);
+    return answer(credential_json(key), 201);
 }
 
 ApiAnswer list_tokens(const Call& call) {

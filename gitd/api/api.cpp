@@ -80,8 +80,8 @@ void guarded(std::string_view name, const Responder& responder, const std::funct
 }
 
 Api::Api(Catalog& catalog, Webhooks* webhooks) : catalog_(&catalog), webhooks_(webhooks), routes_(account_routes()) {
-    for (const auto routes :
-         {check_routes, event_routes, intent_routes, repository_routes, review_routes, runner_routes, server_routes}) {
+    for (const auto routes : {check_routes, event_routes, intent_routes, repository_routes, review_routes,
+                              runner_routes, server_routes, upstream_routes}) {
         std::ranges::copy(routes(), std::back_inserter(routes_));
     }
 }

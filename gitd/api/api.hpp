@@ -23,6 +23,7 @@ struct ApiRequest {
     std::map<std::string, std::string> query;
     std::optional<Caller> caller;
     std::string body;
+    std::string proof;  ///< With which another host's webhook shows that it knows a secret.
 };
 
 struct ApiAnswer {
@@ -75,5 +76,6 @@ private:
 [[nodiscard]] std::vector<Route> review_routes();
 [[nodiscard]] std::vector<Route> runner_routes();
 [[nodiscard]] std::vector<Route> server_routes();
+[[nodiscard]] std::vector<Route> upstream_routes();
 
 }  // namespace ft

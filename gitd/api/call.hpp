@@ -94,6 +94,10 @@ void guarded(std::string_view name, const Responder& responder, const std::funct
 [[nodiscard]] ApiAnswer answer(const Json& body, unsigned status = 200);
 /// The part of a repository's status that its checks give.
 [[nodiscard]] Json standing_json(const Writer& writer);
+[[nodiscard]] Json upstream_json(const Outbox& outbox, const Ledger& ledger);
+/// What `body` does not say is as in `present`.
+[[nodiscard]] UpstreamSettings upstream_in(const Body& body, const std::optional<UpstreamSettings>& present = {});
+[[nodiscard]] Json to_json(const std::optional<UpstreamSettings>& settings);
 [[nodiscard]] Json to_json(const Outcome& outcome);
 [[nodiscard]] Json to_json(const Event& event);
 [[nodiscard]] Json to_json(const IntentView& view);

@@ -9,7 +9,7 @@ namespace ft {
 namespace {
 
 /// A run that a restart has cut short is still stored as running.
-Json to_json(Run run, const Writer& writer) {
+Json run_json(Run run, const Writer& writer) {
     RunResult& result = run.result;
     if (result.status == RunResult::Status::running && !writer.is_under_way(run.id)) {
         result = {RunResult::Status::cancelled, "was cut short, and asked for again"};
@@ -19,10 +19,10 @@ Json to_json(Run run, const Writer& writer) {
                 {"purpose", Run::purpose_names.at(static_cast<std::size_t>(run.purpose))},
                 {"status", name_of(result.status)},
                 {"summary", result.summary.empty() ? "is waiting or running" : result.summary},
-                {"tree", ft::to_json(run.tree)},
-                {"commit", ft::to_json(run.commit)},
+                {"tree", to_json(run.tree)},
+                {"commit", to_json(run.commit)},
                 {"proposals", Json::array()},
-                {"started", ft::to_json(run.started)},
+                {"started", to_json(run.started)},
                 {"ms", result.ms},
                 {"tests", nullptr},
                 {"failing", result.failing},
@@ -64,9 +64,9 @@ ApiAnswer list_runs(const Call& call) {
     repository->ask([&](Writer& writer) {
         for (Run& run : runs) {
             const bool may_have_ended = run.result.status == RunResult::Status::running;
-            page["items"].push_back(
-                to_json(may_have_ended ? repository->ledger().get<Run>(Table::runs, key_of(run.id)).value_or(run) : run,
-                        writer));
+            page["items"].push_back(run_json(
+                may_have_ended ? repository->ledger().get<Run>(Table::runs, key_of(run.id)).value_or(run) : run,
+                writer));
         }
     });
     return answer(page);
@@ -74,7 +74,7 @@ ApiAnswer list_runs(const Call& call) {
 
 ApiAnswer show_run(const Call& call) {
     const RepositoryPtr repository = call.covered_repository("runs");
-    return answer(repository->ask([&](Writer& writer) { return to_json(find_run(call, *repository), writer); }));
+    return answer(repository->ask([&](Writer& writer) { return run_json(find_run(call, *repository), writer); }));
 }
 
 [[noreturn]] void no_evidence(const Run& run) {

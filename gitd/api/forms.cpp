@@ -25,7 +25,7 @@ ErrorForm form_of(ErrorKind kind) {
     return forms.at(static_cast<std::size_t>(kind));
 }
 
-Json to_json(const PathProblem& problem) {
+Json problem_json(const PathProblem& problem) {
     Json object;
     object["path"] = to_utf8(problem.path.str());
     if (object["path"] != problem.path.str()) {
@@ -50,7 +50,7 @@ void put_refusal(Json& object, const Refusal& refusal) {
     object["next"] = name_of(refusal.next);
     Json& paths = object["paths"] = Json::array();
     for (const PathProblem& problem : refusal.paths) {
-        paths.push_back(to_json(problem));
+        paths.push_back(problem_json(problem));
     }
     if (refusal.retry_after_seconds > 0) {
         object["retryAfterSeconds"] = refusal.retry_after_seconds;
@@ -64,7 +64,7 @@ void put_refusal(Json& object, const Refusal& refusal) {
     }
 }
 
-Json to_json(const Review& review) {
+Json review_json(const Review& review) {
     Json object{{"awaits", Review::awaits_names.at(static_cast<std::size_t>(review.awaits))}};
     Json& concerns = object["concerns"] = Json::array();
     for (const Concern& concern : review.question.concerns) {
@@ -115,7 +115,7 @@ Json to_json(const Outcome& outcome) {
         object["remarks"] = outcome.remarks;
     }
     if (!outcome.review.decisions.empty()) {
-        object["review"] = to_json(outcome.review);
+        object["review"] = review_json(outcome.review);
     }
     return object;
 }

@@ -10,7 +10,7 @@ namespace {
 using Verb = IntentCall::Verb;
 
 constexpr std::chrono::seconds wait_max{3600};
-constexpr std::size_t reason_bytes_max = 4 * kibibyte;
+constexpr std::size_t intent_reason_bytes_max = 4 * kibibyte;
 // A page for a rare state ends after looking at this many, with a cursor to go on from.
 constexpr std::size_t scanned_intents_max = 50'000;
 
@@ -86,7 +86,7 @@ void start(const Call& call, const Responder& responder) {
     } else if constexpr (Asked == Verb::take || Asked == Verb::renew) {
         std::ignore = call.body({});
     } else {
-        asked.reason = clip(call.body({"reason"}).text("reason").value_or(""), reason_bytes_max);
+        asked.reason = clip(call.body({"reason"}).text("reason").value_or(""), intent_reason_bytes_max);
     }
     asked.id = Asked == Verb::declare ? IntentId::none : parse_intent_id(call.parts.at(1));
     repository->post([asked = std::move(asked), reply = reply_to(responder, repository, Asked)](

@@ -3,6 +3,7 @@
 #include "gitd/api/call.hpp"
 #include "gitd/host/upkeep.hpp"
 #include "gitd/os/log.hpp"
+#include "gitd/upstream/import.hpp"
 
 namespace ft {
 namespace {
@@ -10,30 +11,43 @@ namespace {
 // A page for a rare status ends after looking at this many, with a cursor to go on from.
 constexpr std::size_t scanned_outcomes_max = 50'000;
 
-Json repository_json(const Repository& repository) {
+Json repository_json(const Repository& repository, const Call& call) {
     const RepositorySettings& settings = repository.settings();
     return {{"name", settings.name},
             {"trunk", settings.trunk},
             {"public", settings.is_public},
+            {"upstream", to_json(belongs_to(call.request.caller, repository) ? repository.upstream() : std::nullopt)},
             {"created", to_json(settings.created)}};
 }
 
 ApiAnswer create_repository(const Call& call) {
     const Caller& caller = call.caller(Role::admin);
-    const Body body = call.body({"name", "trunk", "public"});
-    const RepositoryPtr repository =
-        or_fail(call.catalog.create(caller, {.name = body.required_text("name"),
-                                             .trunk = body.text("trunk").value_or("main"),
-                                             .is_public = body.flag("public").value_or(false)}));
-    log_info("repository made", {{"subject", repository->settings().name}, {"by", caller.pusher.user}});
-    return answer(repository_json(*repository), 201);
+    const Body body = call.body({"name", "trunk", "public", "upstream", "import"});
+    const auto upstream = body.object("upstream", {"url", "intervalSeconds", "pollSeconds"});
+    const auto once = body.object("import", {"url"});
+    if (upstream && once) {
+        invalid(R"("upstream" and "import" cannot both be given)", "an upstream is imported too, so give only that");
+    }
+    const std::optional<Body>& source = upstream ? upstream : once;
+    const RepositorySettings settings{.name = body.required_text("name"),
+                                      .trunk = body.text("trunk").value_or(source ? "" : "main"),
+                                      .is_public = body.flag("public").value_or(false)};
+    const Imported made =
+        source ? or_fail(import_repository(call.catalog, caller, settings, upstream_in(*source), upstream.has_value()))
+               : Imported{or_fail(call.catalog.create(caller, settings)), {}};
+    log_info("repository made", {{"subject", settings.name}, {"by", caller.pusher.user}});
+    Json object = repository_json(*made.repository, call);
+    if (source) {
+        object["skipped"] = made.skipped;
+    }
+    return answer(object, 201);
 }
 
 ApiAnswer list_repositories(const Call& call) {
     std::vector<Json> items;
     for (const RepositoryPtr& repository : call.catalog.all()) {
         if (repository->settings().is_public || belongs_to(call.request.caller, *repository)) {
-            items.push_back(repository_json(*repository));
+            items.push_back(repository_json(*repository, call));
         }
     }
     return call.page(items, "name");
@@ -45,13 +59,21 @@ ApiAnswer delete_repository(const Call& call) {
     return answer({{"name", call.parts[0]}});
 }
 
+Json halt_json(Repository& repository, const Writer& writer) {
+    if (const auto moved = repository.store().trunk_moved()) {
+        return {{"reason", "something other than the server moved trunk on disk"}, {"tip", to_json(*moved)}};
+    }
+    const auto rewritten = writer.outbox().bond().value_or(Bond{}).rewritten;
+    return rewritten ? Json{{"reason", describe_rewrite(*rewritten).message}, {"tip", to_json(*rewritten)}}
+                     : Json(nullptr);
+}
+
 ApiAnswer show_status(const Call& call) {
     const RepositoryPtr repository = call.repository(Role::viewer);
     return answer(repository->ask([&](Writer& writer) {
         const auto& live = writer.live().all();
         const auto held =
             std::ranges::count_if(live, [](const auto& entry) { return entry.second.outcome.status == Status::held; });
-        const auto moved = repository->store().trunk_moved();
         Json intents;
         for (const auto state :
              {Intent::State::blocked, Intent::State::open, Intent::State::taken, Intent::State::escalated}) {
@@ -64,9 +86,10 @@ ApiAnswer show_status(const Call& call) {
                     {"paused", to_json(writer.head().pause)},
                     {"intents", intents},
                     {"lastEvent", std::to_string(writer.head().events)},
-                    {"halted", moved ? Json{{"reason", "something other than the server moved trunk on disk"},
-                                            {"tip", to_json(*moved)}}
-                                     : Json(nullptr)}};
+                    {"upstream", belongs_to(call.request.caller, *repository)
+                                     ? upstream_json(writer.outbox(), repository->ledger())
+                                     : Json(nullptr)},
+                    {"halted", halt_json(*repository, writer)}};
         status.update(standing_json(writer));
         return status;
     }));
@@ -141,6 +164,20 @@ ApiAnswer withdraw(const Call& call) {
     return answer(to_json(after));
 }
 
+Result<void> accept_rewrite(Repository& repository, Writer& writer, const Oid& tip, const std::string& by) {
+    if (repository.store().trunk_moved()) {
+        return fail(ErrorKind::conflict, "trunk was moved on disk, and only the upstream's counts",
+                    fmt::format("move it back to {} with git update-ref", writer.head().tip.hex()));
+    }
+    if (const auto rewritten = writer.outbox().bond().value().rewritten; !tip || rewritten != tip) {
+        return fail(ErrorKind::conflict,
+                    rewritten ? describe_rewrite(*rewritten).message : "the upstream's trunk has not been rewritten",
+                    "look at it, and accept exactly the tip that the status has under halted");
+    }
+    return repository.set_trunk(writer, tip, {{{repository.context().trunk_ref(), writer.head().tip, tip}, {}, {}}},
+                                repository.store(), by);
+}
+
 Result<void> accept_tip(Repository& repository, Writer& writer, const Oid& tip) {
     GitStore& store = repository.store();
     const auto moved = store.trunk_moved();
@@ -167,7 +204,10 @@ ApiAnswer accept_trunk(const Call& call) {
         throw CallFailed{
             {ErrorKind::invalid, "\"tip\" must be a full commit id", "the repository's status has it, under halted"}};
     }
-    or_fail(repository->ask([&](Writer& writer) { return accept_tip(*repository, writer, *tip); }));
+    or_fail(repository->ask([&](Writer& writer) {
+        return writer.outbox().bond() ? accept_rewrite(*repository, writer, *tip, call.caller().pusher.user)
+                                      : accept_tip(*repository, writer, *tip);
+    }));
     log_warning("a trunk that was moved from outside was accepted",
                 {{"repository", call.parts[0]}, {"tip", tip->hex()}, {"by", call.caller().pusher.user}});
     return show_status(call);
@@ -199,7 +239,8 @@ std::vector<Route> repository_routes() {
     return {
         {"POST", "repos", create_repository},
         {"GET", "repos", list_repositories},
-        {"GET", "repos/*", [](const Call& call) { return answer(repository_json(*call.repository(Role::viewer))); }},
+        {"GET", "repos/*",
+         [](const Call& call) { return answer(repository_json(*call.repository(Role::viewer), call)); }},
         {"DELETE", "repos/*", delete_repository},
         {"GET", "repos/*/status", show_status},
         {"GET", "repos/*/proposals", list_proposals},

@@ -117,7 +117,12 @@ Audit audit_history(const Clone& clone, const Tips& tips, Standard standard, boo
     standard.newest_noted = notes_tip.newest_landing;
     standard.compare_write_sets = true;
 
-    Audit audit{survey_history(objects, tips, notes), {}, 0, {}};
+    const Oid adoption_notes = clone.find_commit(std::string(adoption_notes_ref));
+    if (adoption_notes) {
+        fetch_left_out(clone, {adoption_notes.hex(), "--max-count=1"});
+    }
+    const Adoptions adoptions = read_adoptions(CloneObjects(clone), adoption_notes, standard.keys);
+    Audit audit{survey_history(objects, tips, notes, adoptions), {}, 0, {}};
     Progress progress("Verifying landings", audit.survey.commits.size(), force_progress);
     Work work{&clone, audit.survey.commits, &notes, &standard, &progress};
     check_on_all_cores(work, audit);

@@ -15,6 +15,9 @@ public:
     Lineage(const Clone& clone, const Objects& objects, std::optional<std::vector<PublishedKey>> keys = {});
 
     [[nodiscard]] Checked verify(const Oid& commit) const;
+    [[nodiscard]] bool has_note(const Oid& commit) const {
+        return !filed_notes_of(*objects_, notes_tree_, commit).empty();
+    }
 
     /// For each pushed commit that a landing between `head`'s fork and `trunk` stands for, that landing.
     /// Commits that were squashed into it, or dropped beside it as empty, count.

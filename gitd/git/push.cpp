@@ -41,6 +41,10 @@ void Push::judge() {
                              "a proposal is decided on its own, not with another or as part of an atomic push",
                              "push it separately");
         }
+        if (purpose && purpose->kind == Kind::import && repository_->upstream()) {
+            purpose = refuse(Code::trunk_protected, "trunk comes from this repository's upstream, which is still empty",
+                             "push the first history there");
+        }
         commands_.push_back({std::move(update), purpose.value_or(RefPurpose{}),
                              purpose ? std::nullopt : std::optional(purpose.error())});
     }

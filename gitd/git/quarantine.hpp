@@ -29,6 +29,9 @@ public:
     /// checks their form, so it needs the `strictness`.
     [[nodiscard]] Result<void> unpack(PackReader& pack, Strictness strictness, const Progress& progress);
 
+    /// The same for a pack in a file, which it deletes.
+    [[nodiscard]] Result<void> index(const fs::path& pack, Strictness strictness, const Progress& progress);
+
     /// Checks connectivity and form. A proposal may stand on kept originals; `with_kept` takes those along instead.
     [[nodiscard]] Result<Checked> check(std::span<const Oid> tips, Strictness strictness, bool with_kept);
 
@@ -48,7 +51,6 @@ public:
 private:
     [[nodiscard]] const Objects& pushed() const;
     [[nodiscard]] Command git(std::vector<std::string> arguments, const fs::path& objects) const;
-    [[nodiscard]] Result<void> index(const fs::path& pack, Strictness strictness, const Progress& progress);
     void export_kept();
 
     RepositoryPtr repository_;

@@ -168,6 +168,15 @@ Result<void> Catalog::remove(const Caller& caller, const std::string& name) {
     if (auto opened = open(name, caller, Role::owner); !opened && opened.error().kind != ErrorKind::internal) {
         return pass_on(opened);
     }
+    return unlist(name);
+}
+
+Result<void> Catalog::discard(const Repository& repository) {
+    const std::scoped_lock editing(edit_mutex_);
+    return repository.closed() ? Result<void>{} : unlist(repository.settings().name);
+}
+
+Result<void> Catalog::unlist(const std::string& name) {
     const Listed listed = listed_.at(name);
     auto committed = scope_.commit({{},
                                     {{std::string(repository_rows) + name, {}, {}},

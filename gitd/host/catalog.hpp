@@ -28,6 +28,8 @@ public:
 
     [[nodiscard]] Result<RepositoryPtr> create(const Caller& caller, RepositorySettings settings);
     [[nodiscard]] Result<void> remove(const Caller& caller, const std::string& name);
+    /// Removes one that was made for an import which has failed.
+    [[nodiscard]] Result<void> discard(const Repository& repository);
 
     /// Has every writer return what was queued by pushers that have since lost their access, and waits for that.
     void drop_revoked() const;
@@ -39,6 +41,8 @@ private:
     };
 
     [[nodiscard]] fs::path directory_of(const std::string& name) const;
+    /// For whoever holds the edit mutex.
+    [[nodiscard]] Result<void> unlist(const std::string& name);
     void finish_removal(const RepositorySettings& settings);
 
     Facilities* facilities_;

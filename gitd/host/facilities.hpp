@@ -13,6 +13,7 @@
 #include "gitd/os/system_clock.hpp"
 #include "gitd/store/data_directory.hpp"
 #include "gitd/store/object_cache.hpp"
+#include "gitd/upstream/access.hpp"
 #include "hooks/review/budgets.hpp"
 #include "hooks/review/model.hpp"
 
@@ -28,7 +29,7 @@ struct Pools {
     /// Lets all that is under way finish.
     void stop() {
         alarms.stop();
-        for (Pool* pool : {&requests, &calls, &children, &models, &checks, &writers}) {
+        for (Pool* pool : {&requests, &calls, &children, &models, &checks, &trips, &writers}) {
             pool->stop();
         }
     }
@@ -45,6 +46,8 @@ struct Pools {
     Pool models;
     /// Waits for a check.
     Pool checks;
+    /// Waits for an upstream.
+    Pool trips{"upstream", 32};
     /// Only hands work to the pools, when its time has come.
     Alarms alarms;
 };
@@ -65,13 +68,18 @@ struct Counters {
 
 /// What all of one server's repositories have in common. Each part is safe to use from any thread.
 struct Facilities {
-    Facilities(DataDirectory data, const Limits& bounds, std::optional<std::vector<Model>> reviewers = {})
-        : directory(std::move(data)), limits(bounds), models(std::move(reviewers)) {}
+    Facilities(DataDirectory data, const Limits& bounds, std::optional<std::vector<Model>> reviewers = {},
+               std::vector<UpstreamAccess> access = {})
+        : directory(std::move(data)), limits(bounds), models(std::move(reviewers)), upstreams(std::move(access)) {}
+
+    /// Otherwise an operator's command has opened the directory.
+    [[nodiscard]] bool is_serving() const { return models.has_value(); }
 
     const DataDirectory directory;
     const Limits limits;
     /// None for a command that has opened the directory without the server's config. What may need a model then waits.
     const std::optional<std::vector<Model>> models;
+    const std::vector<UpstreamAccess> upstreams;
     const SystemClock clock;
     Database database{directory.state(), clock, limits};
     ObjectCache cache{48 * mebibyte};

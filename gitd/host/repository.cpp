@@ -3,6 +3,7 @@
 #include "gitd/os/crash_point.hpp"
 #include "gitd/os/log.hpp"
 #include "gitd/review/consultation.hpp"
+#include "gitd/upstream/trips.hpp"
 
 namespace ft {
 
@@ -29,6 +30,11 @@ Repository::Repository(RepositorySettings settings, Facilities& facilities)
 Head Repository::head() const {
     const std::scoped_lock lock(mutex_);
     return head_;
+}
+
+std::optional<UpstreamSettings> Repository::upstream() const {
+    const std::scoped_lock lock(mutex_);
+    return upstream_;
 }
 
 std::chrono::milliseconds Repository::quiet_for() const {
@@ -94,6 +100,9 @@ void Repository::run_cycle() {
         consult_models(shared_from_this(), id);
     }
     facilities_->dispatcher.follow(shared_from_this(), writer_.take_run_errands());
+    if (auto trip = writer_.take_trip(); trip && facilities_->is_serving()) {
+        start_trip(shared_from_this(), std::move(*trip));
+    }
     Counters& counters = facilities_->counters;
     ++counters.cycles;
     counters.landings += writer_.head().landings - landings_before;
@@ -124,6 +133,8 @@ void Repository::publish() {
     last_moved_ = head_.tip == writer_.head().tip ? last_moved_ : facilities_->clock.now();
     const bool has_news = head_.events != writer_.head().events;
     head_ = writer_.head();
+    const std::optional<Bond>& bond = writer_.outbox().bond();
+    upstream_ = bond ? std::optional(bond->settings) : std::nullopt;
     stalled_ = writer_.stalled();
     if (has_news) {
         watchers_->ring();
@@ -143,8 +154,9 @@ void Repository::set_alarm() {
     });
 }
 
-Result<void> Repository::set_trunk(Writer& writer, const Oid& tip, std::vector<RefMove> moves, const Objects& objects) {
-    auto set = writer.set_trunk(tip, std::move(moves), objects);
+Result<void> Repository::set_trunk(Writer& writer, const Oid& tip, std::vector<RefMove> moves, const Objects& objects,
+                                   const std::string& rewrite_accepted_by) {
+    auto set = writer.set_trunk(tip, std::move(moves), objects, rewrite_accepted_by);
     publish();
     return set;
 }

@@ -50,6 +50,7 @@ public:
     [[nodiscard]] std::shared_ptr<const TrunkPolicy> policy_at(const Oid& tree) const {
         return screen_.trunk_policy_at(tree, store_);
     }
+    [[nodiscard]] std::optional<UpstreamSettings> upstream() const;
     /// How long ago trunk last moved.
     [[nodiscard]] std::chrono::milliseconds quiet_for() const;
 
@@ -70,7 +71,7 @@ public:
 
     /// `Writer::set_trunk`, for a task that has the writer, with the new head published before anyone is told.
     [[nodiscard]] Result<void> set_trunk(Writer& writer, const Oid& tip, std::vector<RefMove> moves,
-                                         const Objects& objects);
+                                         const Objects& objects, const std::string& rewrite_accepted_by = {});
 
     /// Validates `submission` on this thread, and hands it to the writer.
     void propose(Submission submission, Reply reply, Progress progress = {});
@@ -111,6 +112,7 @@ private:
 
     mutable std::mutex mutex_;  ///< Guards the rest.
     Head head_;
+    std::optional<UpstreamSettings> upstream_;
     Time last_moved_;
     std::vector<std::move_only_function<void(Writer&)>> tasks_;
     bool draining_ = false;

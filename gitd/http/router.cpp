@@ -163,6 +163,7 @@ Router::Handled Router::route_api(const HttpRequest& request, const std::shared_
     for (const std::string_view part : split(std::string_view(request.path).substr(api_prefix.size()), '/')) {
         call.path.push_back(percent_decoded(part));
     }
+    call.proof = request.header(request.header("x-gitlab-token").empty() ? "x-hub-signature-256" : "x-gitlab-token");
     Responder responder = responder_for(reply);
     if (request.method == "GET" && ascii_lower(request.header("accept")).contains("text/event-stream")) {
         responder.stream = reply;

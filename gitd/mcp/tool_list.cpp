@@ -3,7 +3,7 @@
 namespace ft {
 namespace {
 
-constexpr std::string_view tools = R"json([
+constexpr std::string_view tool_list_json = R"json([
 {"name": "status", "annotations": {"readOnlyHint": true},
  "description": "Shows trunk, the intents that you hold with their notices, and your recorded reads.",
  "inputSchema": {"properties": {
@@ -91,7 +91,7 @@ std::string_view mcp_instructions() {
 }
 
 std::string_view mcp_tool_list() {
-    return tools;
+    return tool_list_json;
 }
 
 }  // namespace ft

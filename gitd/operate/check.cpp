@@ -88,8 +88,9 @@ void check_lineage(Repository& repository, CheckReport& report) {
         return;
     }
     const FiledNotes notes = all_filed_notes(objects, read_notes_tip(objects, head.notes).tree);
-    const Survey survey = survey_history(objects, {.trunk = head.tip}, notes);
     const Standard standard{.keys = repository.facilities().keys.published(), .compare_write_sets = true};
+    const Survey survey = survey_history(objects, {.trunk = head.tip}, notes,
+                                         read_adoptions(objects, head.adoption_notes, standard.keys));
     std::vector<std::string> failures;
     // The state's trunk holds these, or lacks them, only because an admin accepted a tip from outside.
     std::vector<std::string> accepted;

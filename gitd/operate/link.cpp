@@ -45,12 +45,12 @@ void check_own(const fs::path& root) {
     }
 }
 
-Limits limits_in(const fs::path& root) {
+ServerConfig config_in(const fs::path& root) {
     ServerConfig config;
     if (fs::exists(root / "config.toml")) {
         or_give_up(read_config_file(config, root / "config.toml"));
     }
-    return config.limits;
+    return config;
 }
 
 Error error_in(const ApiAnswer& answer, const Json& body) {
@@ -82,7 +82,8 @@ ApiRequest request_for(const std::string& method, Link::Address address) {
 /// A server without its listeners.
 class Link::Opened {
 public:
-    Opened(DataDirectory directory, const Limits& limits) : facilities_(std::move(directory), limits) {}
+    Opened(DataDirectory directory, const ServerConfig& config)
+        : facilities_(std::move(directory), config.limits, {}, config.upstreams) {}
     Opened(const Opened&) = delete;
     Opened& operator=(const Opened&) = delete;
 
@@ -132,7 +133,7 @@ Link::Link(const fs::path& root) {
         check_own(root);
         auto directory = DataDirectory::open(root);
         if (directory || directory.error().kind != ErrorKind::conflict) {
-            opened_ = std::make_unique<Opened>(or_give_up(std::move(directory)), limits_in(root));
+            opened_ = std::make_unique<Opened>(or_give_up(std::move(directory)), config_in(root));
         }
         return opened_ != nullptr;
     });

@@ -96,11 +96,15 @@ struct Queue {
     std::uint64_t queued = 0;
     std::uint64_t held = 0;
     bool halted = false;
+    bool upstream_failing = false;
 };
 
 std::future<Queue> ask_for_queue(Repository& repository) {
     std::packaged_task<Queue(Writer&)> task([&repository](Writer& writer) {
         Queue queue{.halted = writer.stalled() || repository.store().trunk_moved().has_value()};
+        const Outbox& outbox = writer.outbox();
+        queue.halted = queue.halted || outbox.bond().value_or(Bond{}).rewritten;
+        queue.upstream_failing = outbox.problem() || outbox.follow_problem();
         for (const auto& [id, live] : writer.live().all()) {
             ++(live.outcome.status == Status::held ? queue.held : queue.queued);
         }
@@ -131,6 +135,8 @@ void put_queues(Page& page, const Catalog& catalog) {
             page.count("fasttrunk_proposals_queued", "Proposals waiting to land.", queue->queued, labels);
             page.count("fasttrunk_proposals_held", "Proposals waiting for a person.", queue->held, labels);
             page.count("fasttrunk_halted", "1 while landings have stopped.", queue->halted ? 1 : 0, labels);
+            page.count("fasttrunk_upstream_failing", "1 while the upstream cannot be read or pushed to.",
+                       queue->upstream_failing ? 1 : 0, labels);
         }
     }
 }

@@ -1,6 +1,7 @@
 #include "hooks/checks/judge.hpp"
 
 #include <fmt/core.h>
+#include <fnmatch.h>
 
 #include "hooks/checks/archive.hpp"
 #include "hooks/checks/reports.hpp"
@@ -82,15 +83,26 @@ std::pair<Status, std::string> verdict_on(const Job& job, const Execution& execu
     return {Status::passed, fmt::format("passed {} test{}", report->counts.ran, report->counts.ran == 1 ? "" : "s")};
 }
 
+/// The shell has chosen the files, so this may be lenient about slashes.
+bool is_named_by(std::string pattern, const std::string& report) {
+    static const Pattern ends("^/|/$");
+    static const Pattern any_depth(R"(\*\*/)");
+    pattern = any_depth.replaced(ends.replaced(pattern, ""), "*");
+    return fnmatch(pattern.c_str(), report.c_str(), FNM_LEADING_DIR) == 0;
+}
+
 }  // namespace
 
 RunResult judge(const Job& job, const Execution& execution, std::string_view log, const std::string& kept_path) {
-    RunResult result{.ms = execution.ms, .log_end = end_of(log), .log_digest = to_hex(sha256(log))};
+    RunResult result{
+        .ms = execution.ms, .log_end = end_of(log), .log_digest = to_hex(sha256(log)), .in_setup = execution.in_setup};
+    std::vector<std::string> unwritten = job.check.reports;
     std::optional<TestReport> report;
     read_archive(kept_path, job.kept_bytes_max, [&](const std::string& stored, const std::string& content) {
         const std::string name(cut(stored, '/').second);
         if (stored.starts_with(report_prefix)) {
             (report ? *report : report.emplace()).add(name, content);
+            std::erase_if(unwritten, [&](const std::string& pattern) { return is_named_by(pattern, name); });
         }
         if (result.files.size() < listed_files_max && std::ranges::count(result.files, name, &KeptFile::name) == 0) {
             result.files.push_back({name, content.size()});
@@ -101,6 +113,10 @@ RunResult judge(const Job& job, const Execution& execution, std::string_view log
         report.emplace().add("the TAP that it printed", fmt::format("#\n{}", log));
     }
     std::tie(result.status, result.summary) = verdict_on(job, execution, report);
+    if (result.passed() && !unwritten.empty()) {
+        result.status = Status::no_tests;
+        result.summary = "wrote no report for " + clip(printable(unwritten.front()), log_line_bytes_max);
+    }
     if (report) {
         result.tests = report->counts;
         result.failing = std::move(report->failing);

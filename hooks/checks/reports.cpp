@@ -82,7 +82,8 @@ public:
         in_yaml_ = depth > 0 && text == "---";
         bailed_ = bailed_ || text.starts_with("Bail out!");
         if (const auto plan = plan_in(line)) {
-            planned_ = planned_.value_or(0) + *plan;
+            planned_ += *plan;
+            has_plan_ = true;
         }
         static const Pattern result(R"(^(?:not )?ok(?: +\d+\b|$| +- ))");
         if (result.found_in(text)) {
@@ -92,14 +93,15 @@ public:
 
     [[nodiscard]] std::string flaw() const {
         return bailed_            ? "bails out"
-               : !planned_        ? "is neither JUnit XML nor TAP with a plan"
-               : planned_ != top_ ? fmt::format("plans {} tests and has {}", *planned_, top_)
+               : !has_plan_       ? "is neither JUnit XML nor TAP with a plan"
+               : planned_ != top_ ? fmt::format("plans {} tests and has {}", planned_, top_)
                                   : "";
     }
 
 private:
     void add_result(std::string_view text, std::size_t depth) {
-        static const Pattern skip(R"((?i)[^\\]#\s*(skip|todo))");
+        // "# skipped" is an old way to say it, and is not trusted to excuse a failure.
+        static const Pattern skip(R"((?i)^ok.*[^\\]#\s*(skip|todo)|\s#\s*(skip|todo)\b)");
         static const Pattern opening(R"(^(?:not )?ok *\d* *(?:- )?)");
         const Fate fate = skip.found_in(text) ? Fate::skipped : text.starts_with("ok") ? Fate::passed : Fate::failed;
         const bool sums_up = depth < last_depth_;
@@ -111,7 +113,8 @@ private:
     }
 
     TestReport* report_;
-    std::optional<std::uint64_t> planned_;
+    bool has_plan_ = false;
+    std::uint64_t planned_ = 0;
     std::uint64_t top_ = 0;
     std::size_t last_depth_ = 0;
     bool in_yaml_ = false;

@@ -14,6 +14,8 @@ using namespace std::chrono_literals;
 constexpr std::chrono::seconds pause_max = 1h;
 constexpr long status_gone = 410;
 
+}  // namespace
+
 std::string hmac_sha256(std::string_view key, std::string_view text) {
     std::string mac(crypto_auth_hmacsha256_BYTES, '\0');
     crypto_auth_hmacsha256_state state;
@@ -22,8 +24,6 @@ std::string hmac_sha256(std::string_view key, std::string_view text) {
     crypto_auth_hmacsha256_final(&state, reinterpret_cast<unsigned char*>(mac.data()));
     return mac;
 }
-
-}  // namespace
 
 bool Webhook::wants(Event::Kind kind) const {
     return kinds.empty() || std::ranges::find(kinds, kind) != kinds.end();

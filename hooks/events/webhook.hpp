@@ -46,4 +46,6 @@ struct Webhook {
     }
 };
 
+[[nodiscard]] std::string hmac_sha256(std::string_view key, std::string_view text);
+
 }  // namespace ft

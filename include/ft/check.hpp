@@ -78,11 +78,12 @@ struct RunResult {
     std::string log_digest;  ///< SHA-256, in hex.
     std::vector<KeptFile> files;
     std::string runner;
+    bool in_setup = false;  ///< It got no further than its set-up.
 
     [[nodiscard]] bool passed() const { return status == Status::passed; }
     static auto fields(auto& self) {
         return std::tie(self.status, self.summary, self.ms, self.tests, self.failing, self.log_end, self.log_digest,
-                        self.files, self.runner);
+                        self.files, self.runner, self.in_setup);
     }
 };
 

@@ -46,6 +46,8 @@ struct Event {
         trunk_bisected,
         check_flaky,
         check_lost_tests,
+        upstream_adopted,
+        upstream_rewritten,
     };
 
     Kind kind = Kind::trunk_set;
@@ -60,19 +62,22 @@ struct Event {
     Oid commit;
     std::optional<Code> code;
     std::vector<Path> paths;
+    std::string lane;
+    std::uint64_t waited_ms = 0;  ///< From the push to its landing.
 
     static auto fields(auto& self) {
         return std::tie(self.kind, self.id, self.time, self.user, self.text, self.proposal, self.intent, self.other,
-                        self.holder, self.commit, self.code, self.paths);
+                        self.holder, self.commit, self.code, self.paths, self.lane, self.waited_ms);
     }
 };
 
 inline constexpr auto event_names = std::to_array<std::string_view>(
-    {"trunk.set",        "proposal.landed",   "proposal.returned", "proposal.held",   "turn.granted",
-     "intent.declared",  "intent.edited",     "intent.opened",     "intent.taken",    "intent.released",
-     "intent.escalated", "intent.landed",     "intent.withdrawn",  "intent.conflict", "lease.expired",
-     "lease.moved",      "proposal.approved", "trunk.paused",      "trunk.resumed",   "trunk.certified",
-     "trunk.red",        "trunk.bisected",    "check.flaky",       "check.lost-tests"});
+    {"trunk.set",         "proposal.landed",   "proposal.returned", "proposal.held",    "turn.granted",
+     "intent.declared",   "intent.edited",     "intent.opened",     "intent.taken",     "intent.released",
+     "intent.escalated",  "intent.landed",     "intent.withdrawn",  "intent.conflict",  "lease.expired",
+     "lease.moved",       "proposal.approved", "trunk.paused",      "trunk.resumed",    "trunk.certified",
+     "trunk.red",         "trunk.bisected",    "check.flaky",       "check.lost-tests", "upstream.adopted",
+     "upstream.rewritten"});
 
 [[nodiscard]] inline std::string_view name_of(Event::Kind kind) {
     return event_names.at(static_cast<std::size_t>(kind));

@@ -18,6 +18,8 @@ struct Row {
     std::string key;
     std::optional<std::string> value;  ///< None deletes the row.
     std::optional<Time> expires;
+
+    static auto fields(auto& self) { return std::tie(self.key, self.value, self.expires); }
 };
 
 /// Durable rows in key order. A row past its expiry reads as absent. Safe to call from any thread.

@@ -69,6 +69,10 @@ struct Limits {
     std::uint64_t setup_cache_bytes_max = 8 * gibibyte;
     // After this, its run is handed on.
     std::uint64_t runner_silence_seconds_max = 30;
+
+    std::uint64_t upstream_silence_seconds_max = 60;
+    /// How long a push that got no answer may still be running on the upstream.
+    std::uint64_t upstream_doubt_seconds_max = 600;
 };
 
 }  // namespace ft

@@ -39,11 +39,13 @@ enum class Code {
     withdrawn,
     rejected,
     check_failed,
+    upstream,
 };
 
-inline constexpr auto code_names = std::to_array<std::string_view>(
-    {"same-edit", "conflict", "stale-read", "already-landed", "empty", "unrelated", "bad-option", "invalid-object",
-     "too-large", "forbidden", "trunk-protected", "busy", "rule", "held", "withdrawn", "rejected", "check-failed"});
+inline constexpr auto code_names =
+    std::to_array<std::string_view>({"same-edit", "conflict", "stale-read", "already-landed", "empty", "unrelated",
+                                     "bad-option", "invalid-object", "too-large", "forbidden", "trunk-protected",
+                                     "busy", "rule", "held", "withdrawn", "rejected", "check-failed", "upstream"});
 
 inline constexpr std::array<std::string_view, 4> status_names{"landed", "returned", "queued", "held"};
 

@@ -6,7 +6,9 @@
 
 #include "lanes/checks/certifier.hpp"
 #include "lanes/checks/culprits.hpp"
+#include "lanes/checks/probes.hpp"
 #include "lanes/history.hpp"
+#include "lanes/review/records.hpp"
 #include "notes/encoding.hpp"
 #include "notes/git/commit.hpp"
 
@@ -20,8 +22,7 @@ void brake(Cycle& cycle, std::span<const Oid> culprits) {
     Trees trees(cycle.objects());
     std::set<std::string> lanes;
     for (const Oid& commit : cycle.policy().on_red().brake ? culprits : std::span<const Oid>{}) {
-        for (const NotedWrite& write :
-             lineage_of(commit, cycle.ledger().head, trees).value_or(NotedProposal{}).write_set) {
+        for (const NotedWrite& write : account_of(commit, cycle.ledger(), trees).write_set) {
             lanes.insert(cycle.policy().lane_of(write.path));
         }
     }
@@ -51,6 +52,12 @@ Aim repair_of(const Breakage& breakage, const std::optional<NotedProposal>& land
             .priority = priority_max};
 }
 
+/// Whether the commit of `round` has the revert of the guilty proposal.
+bool is_undone_by(const Round& round, const Breakage& breakage, const Ledger& ledger) {
+    const Oid reverter = breakage.guilty ? reverter_of(ledger, ledger.commit_at(breakage.guilty->last)) : Oid{};
+    return reverter && ledger.height_of(reverter).value_or(round.height + 1) <= round.height;
+}
+
 }  // namespace
 
 void Certifier::conclude_red(Bench& bench, const Run& failure) {
@@ -62,27 +69,44 @@ void Certifier::conclude_red(Bench& bench, const Run& failure) {
         return std::ranges::any_of(round.runs,
                                    [&](const Run& run) { return run.check.name == check.name && run.result.passed(); });
     };
-    // What was broken has been mended, and something else is.
-    if (standing_.breakage && has_passed(standing_.breakage->failure.check)) {
-        end_breakage(bench, true);
+    std::vector<Stretch> undone;
+    if (const auto& breakage = standing_.breakage; breakage && has_passed(breakage->failure.check)) {
+        end_breakage(bench, true, "the check passes again");
+    } else if (breakage && breakage->failure.check == failure.check && is_undone_by(round, *breakage, cycle.ledger())) {
+        undone = breakage->undone;
+        undone.push_back(*breakage->guilty);
+        end_breakage(bench, true, "its cause was reverted, and the check still fails for another");
     }
-    if (standing_.breakage) {
-        const auto repair = bench.board.load(standing_.breakage->repair, cycle.ledger());
-        if (repair && repair->state == Intent::State::landed &&
-            cycle.ledger().height_of(repair->commit) <= round.height) {
-            bench.intents.reopen(repair->id,
-                                 fmt::format("{} is still red: {} (run {})", round.commit.abbreviated(),
-                                             failure.sentence(), to_string(failure.id)),
-                                 "fasttrunk");
-        }
-        return;
+    standing_.breakage ? reopen_repair(bench, fmt::format("{} (run {})", failure.sentence(), to_string(failure.id)))
+                       : begin_breakage(bench, failure, std::move(undone));
+}
+
+void Certifier::reopen_repair(Bench& bench, const std::string& why) {
+    const Ledger& ledger = bench.cycle.ledger();
+    const Round& round = standing_.last;
+    const auto repair = standing_.breakage ? bench.board.load(standing_.breakage->repair, ledger) : std::nullopt;
+    if (repair && repair->state == Intent::State::landed && ledger.height_of(repair->commit) <= round.height) {
+        bench.intents.reopen(repair->id, fmt::format("{} is still red: {}", round.commit.abbreviated(), why),
+                             "fasttrunk");
     }
-    Breakage breakage{.failure = failure, .good = round.height - 1, .bad = round.height};
-    const auto pass =
-        std::ranges::find(standing_.passes, failure.check, [](const Standing::Pass& known) { return known.run.check; });
+}
+
+void Certifier::begin_breakage(Bench& bench, const Run& failure, std::vector<Stretch> undone) {
+    Cycle& cycle = bench.cycle;
+    const Round& round = standing_.last;
+    Breakage breakage{.failure = failure, .good = round.height - 1, .bad = round.height, .undone = std::move(undone)};
+    const auto pass = std::ranges::find(standing_.passes, failure.check.name,
+                                        [](const Standing::Pass& known) { return known.run.check.name; });
     if (pass != standing_.passes.end() && pass->height < round.height) {
-        breakage.good = pass->height;
+        // If the check has been edited since, that commit has to pass anew.
+        breakage.good_is_known = pass->run.check == failure.check;
+        breakage.good = pass->height - (breakage.good_is_known ? 0 : 1);
+    }
+    if (!breakage.undone.empty()) {
+        breakage.good = breakage.undone.back().last;
         breakage.good_is_known = true;
+    }
+    if (breakage.good_is_known) {
         breakage.culprits = likely_culprits(failure, breakage.good, breakage.bad, cycle.ledger(), cycle.objects());
     }
     brake(cycle, breakage.culprits);
@@ -92,49 +116,60 @@ void Certifier::conclude_red(Bench& bench, const Run& failure) {
     standing_.breakage = std::move(breakage);
 }
 
-void Certifier::end_breakage(Bench& bench, bool is_mended) {
+void Certifier::end_breakage(Bench& bench, bool is_mended, std::string reason) {
     if (!standing_.breakage) {
         return;
     }
     bench.runs.cancel(bench.cycle, std::exchange(probe_, RunId::none));
     if (const IntentId repair = standing_.breakage->repair; bench.board.find(repair) != nullptr) {
-        bench.intents.finish(repair, is_mended, is_mended ? "the check passes again" : "the check no longer applies");
+        bench.intents.finish(repair, is_mended, std::move(reason));
     }
     bench.cycle.ledger().head.braked.clear();
     standing_.breakage.reset();
     changed_ = true;
 }
 
-Oid Certifier::bisect(Bench& bench) {
+bool Certifier::bisect(Bench& bench) {
     Breakage& breakage = standing_.breakage.value();
     Cycle& cycle = bench.cycle;
-    while (probe_ == RunId::none && breakage.bad - breakage.good > 1) {
-        const std::uint64_t middle = (breakage.good + breakage.bad) / 2;
-        const Oid commit = cycle.ledger().commit_at(middle);
-        const Oid tree = read_commit(cycle.objects(), commit).tree;
+    while (probe_ == RunId::none) {
+        const auto height = next_probe(breakage, cycle.ledger(), cycle.objects());
+        if (!height) {
+            return name_first_bad(bench);
+        }
+        ProbeTree probe = tree_to_probe(*height, breakage.undone, cycle.ledger(), cycle.objects());
         const Check& check = breakage.failure.check;
+        // The repository does not have the trees that landings were taken out of.
+        const bool can_compare = breakage.undone.empty();
+        breakage.is_doubtful = breakage.is_doubtful || probe.is_doubtful;
         changed_ = true;
-        if (standing_pass(check, tree, cycle)) {
-            breakage.good = middle;
-        } else if (stands_for(breakage.failure, tree, cycle.objects())) {
-            breakage.bad = middle;
+        if (can_compare && standing_pass(check, probe.tree, cycle)) {
+            breakage.good = *height;
+            breakage.good_is_known = true;
+        } else if (can_compare && stands_for(breakage.failure, probe.tree, cycle.objects())) {
+            breakage.bad = *height;
         } else {
+            const Oid commit = cycle.ledger().commit_at(*height);
+            probed_height_ = *height;
             probe_ = bench.runs.start(
-                cycle, {.check = check, .purpose = Run::Purpose::bisect, .tree = tree, .commit = commit});
+                cycle, {.check = check, .purpose = Run::Purpose::bisect, .tree = probe.tree, .commit = commit},
+                std::make_shared<const ObjectSet>(std::move(probe.made)));
         }
     }
-    return probe_ == RunId::none ? name_first_bad(bench) : Oid{};
+    return false;
 }
 
-Oid Certifier::name_first_bad(Bench& bench) {
+bool Certifier::name_first_bad(Bench& bench) {
     Breakage& breakage = standing_.breakage.value();
     Cycle& cycle = bench.cycle;
     Trees trees(cycle.objects());
     breakage.is_bisected = true;
     changed_ = true;
     breakage.first_bad = breakage.good_is_known ? cycle.ledger().commit_at(breakage.bad) : Oid{};
-    const auto landing = breakage.first_bad ? lineage_of(breakage.first_bad, cycle.ledger().head, trees) : std::nullopt;
+    const auto landing =
+        breakage.first_bad ? std::optional(account_of(breakage.first_bad, cycle.ledger(), trees)) : std::nullopt;
     if (landing) {
+        breakage.guilty = stretch_around(breakage.bad, cycle.ledger(), cycle.objects());
         breakage.culprits =
             with_accomplices(breakage.first_bad, *landing, breakage.failure, cycle.ledger(), cycle.objects());
         brake(cycle, {&breakage.first_bad, 1});
@@ -145,8 +180,10 @@ Oid Certifier::name_first_bad(Bench& bench) {
                         .commit = breakage.first_bad});
     }
     breakage.repair = bench.intents.open(Intent::Kind::repair, repair_of(breakage, landing));
-    // A revert was somebody's decision, and to revert it could go back and forth for ever.
-    return landing && !landing->reverts && cycle.policy().on_red().revert ? breakage.first_bad : Oid{};
+    // A revert was somebody's decision, and to revert it could go back and forth for ever. A set-up may fail for
+    // want of a network, and older commits then pass only because theirs is cached.
+    return landing && !landing->reverts && !breakage.failure.result.in_setup && !breakage.is_doubtful &&
+           cycle.policy().on_red().revert;
 }
 
 }  // namespace ft

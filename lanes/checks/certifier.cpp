@@ -50,12 +50,11 @@ void Certifier::hear(const Run& run, Time now) {
         return;
     }
     Breakage& breakage = standing_.breakage.value();
-    const std::uint64_t middle = (breakage.good + breakage.bad) / 2;
     if (run.result.passed()) {
-        breakage.good = middle;
+        breakage.good = probed_height_;
         breakage.good_is_known = true;
     } else {
-        breakage.bad = middle;
+        breakage.bad = probed_height_;
         breakage.failure = run;
     }
 }
@@ -65,7 +64,7 @@ void Certifier::test_again() {
     rests_until_ = {};
 }
 
-Oid Certifier::work(Bench bench) {
+bool Certifier::work(Bench bench) {
     Cycle& cycle = bench.cycle;
     const Head& head = cycle.ledger().head;
     std::vector<Check> checks;
@@ -82,9 +81,9 @@ Oid Certifier::work(Bench bench) {
         end_round(bench);
     }
     if (standing_.breakage && std::ranges::count(checks, standing_.breakage->failure.check.name, &Check::name) == 0) {
-        end_breakage(bench, false);
+        end_breakage(bench, false, "the check no longer applies");
     }
-    Oid to_revert;
+    bool wants_revert = false;
     if (!rests && !checks.empty()) {
         if (standing_.round) {
             advance_round(bench);
@@ -92,18 +91,18 @@ Oid Certifier::work(Bench bench) {
         if (!standing_.round && (std::exchange(again_, false) || standing_.last.commit != head.tip)) {
             begin_round(bench, std::move(checks));
         }
-        to_revert = standing_.breakage && !standing_.breakage->is_bisected ? bisect(bench) : Oid{};
+        wants_revert = standing_.breakage && !standing_.breakage->is_bisected && bisect(bench);
     }
     if (std::exchange(changed_, false)) {
         cycle.ledger().put(Table::standing, {}, standing_);
     }
-    return to_revert;
+    return wants_revert;
 }
 
 /// There are no checks any more, or trunk has another history.
 void Certifier::start_over(Bench& bench) {
     end_round(bench);
-    end_breakage(bench, false);
+    end_breakage(bench, false, "the check no longer applies");
     standing_ = {};
 }
 
@@ -158,7 +157,11 @@ void Certifier::advance_round(Bench& bench) {
                 bench.cycle, {.check = check, .purpose = purpose, .tree = tree, .commit = round.commit})] = check;
         }
     }
-    if (failure || round_runs_.empty()) {
+    // Only its own result can tell that what was broken has been mended.
+    const bool awaits_broken = standing_.breakage && std::ranges::any_of(round_runs_, [&](const auto& running) {
+                                   return running.second.name == standing_.breakage->failure.check.name;
+                               });
+    if ((failure && !awaits_broken) || round_runs_.empty()) {
         standing_.last = round;
         standing_.lost_tests.clear();
         end_round(bench);
@@ -179,7 +182,9 @@ void Certifier::conclude_green(Bench& bench) {
     }
     const Head& head = cycle.ledger().head;
     const std::uint64_t agreed = head.test_loss_agreed_at;
-    const bool was_agreed = agreed > cycle.ledger().height_of(head.certified).value_or(0) && agreed <= round.height;
+    // Whoever agreed to one landing's loss has not answered for an earlier one.
+    const bool was_agreed = !standing_.loss_is_open && agreed > cycle.ledger().height_of(head.certified).value_or(0) &&
+                            agreed <= round.height;
     standing_.lost_tests = was_agreed ? "" : tests_lost(standing_.certifying, round.runs);
     if (standing_.lost_tests.empty()) {
         certify(bench, {});
@@ -187,6 +192,8 @@ void Certifier::conclude_green(Bench& bench) {
     }
     // To delete a failing test is no repair, so a red trunk stays so.
     standing_.health = standing_.breakage ? Health::red : Health::green;
+    standing_.loss_is_open = true;
+    reopen_repair(bench, standing_.lost_tests);
     cycle.note_checks(round.commit, round.runs, true, {});
     cycle.announce({.kind = Event::Kind::check_lost_tests, .text = standing_.lost_tests, .commit = round.commit});
 }
@@ -198,7 +205,8 @@ void Certifier::certify(Bench& bench, const std::string& accepted_by) {
     standing_.lost_tests.clear();
     standing_.certifying = round.runs;
     changed_ = true;
-    end_breakage(bench, true);
+    standing_.loss_is_open = false;
+    end_breakage(bench, true, "the check passes again");
     if (round.height > ledger.height_of(ledger.head.certified).value_or(0)) {
         ledger.head.certified = round.commit;
         bench.cycle.note_checks(round.commit, round.runs, true, accepted_by);

@@ -27,8 +27,8 @@ public:
     [[nodiscard]] const Standing& standing() const { return standing_; }
 
     void hear(const Run& run, Time now);
-    /// For the end of each cycle. Returns a landing that the policy wants reverted, or none.
-    [[nodiscard]] Oid work(Bench bench);
+    /// For the end of each cycle. Returns whether the policy now wants the guilty proposal reverted.
+    [[nodiscard]] bool work(Bench bench);
     /// Trunk has been set, which takes no cycle.
     void wake() { due_ = Time{}; }
     [[nodiscard]] std::optional<Time> next_due() const { return due_; }
@@ -47,13 +47,16 @@ private:
     void conclude_green(Bench& bench);
     void certify(Bench& bench, const std::string& accepted_by);
     void conclude_red(Bench& bench, const Run& failure);
-    void end_breakage(Bench& bench, bool is_mended);
-    [[nodiscard]] Oid bisect(Bench& bench);
-    [[nodiscard]] Oid name_first_bad(Bench& bench);
+    void begin_breakage(Bench& bench, const Run& failure, std::vector<Stretch> undone);
+    void reopen_repair(Bench& bench, const std::string& why);
+    void end_breakage(Bench& bench, bool is_mended, std::string reason);
+    [[nodiscard]] bool bisect(Bench& bench);
+    [[nodiscard]] bool name_first_bad(Bench& bench);
 
     Standing standing_;
     std::map<RunId, Check> round_runs_;
     RunId probe_ = RunId::none;
+    std::uint64_t probed_height_ = 0;
     std::optional<Time> due_ = Time{};
     /// After a run that could not be made, none is started until then.
     Time rests_until_;

@@ -56,7 +56,7 @@ std::vector<Suspect> suspects_in(const Check& check, std::uint64_t good, std::ui
     Trees trees(objects);
     for (std::uint64_t height = bad; height > good && bad - height < weighed_landings_max; --height) {
         const Oid commit = ledger.commit_at(height);
-        NotedProposal landing = lineage_of(commit, ledger.head, trees).value_or(NotedProposal{});
+        NotedProposal landing = account_of(commit, ledger, trees);
         std::vector<Change> changes;
         std::ranges::transform(landing.write_set, std::back_inserter(changes),
                                [](const NotedWrite& write) { return Change{write.path}; });
@@ -114,7 +114,8 @@ std::vector<Oid> with_accomplices(const Oid& first_bad, const NotedProposal& lan
                                   const Ledger& ledger, const Objects& objects) {
     std::vector<Suspect> unseen = suspects_in(failure.check, trunk_within(landing.base, ledger),
                                               ledger.height_of(first_bad).value() - 1, ledger, objects);
-    std::erase_if(unseen, [&](const Suspect& suspect) { return suspect.landing.id == landing.id; });
+    std::erase_if(unseen,
+                  [&](const Suspect& suspect) { return !landing.id.empty() && suspect.landing.id == landing.id; });
     std::set<Path> relied_on;
     std::ranges::for_each(landing.read_set, [&](const NotedRead& noted) { relied_on.insert(noted.read.path); });
     std::ranges::for_each(landing.merged, [&](const NotedMerge& merge) { relied_on.insert(merge.path); });

@@ -26,7 +26,7 @@ Refusal refusal_for(const Run& run) {
         Code::check_failed, "the check " + run.sentence(),
         is_error ? "nothing is known against your change: tell the operator, then push again"
                  : fmt::format("it ran on trunk with your change merged in. git ft sync, mend it, then push again; git "
-                               "ft checks log {} shows the whole log",
+                               "ft checks log {} shows the whole log. If trunk fails by itself, mend that first",
                                to_string(run.id)));
     refusal.next = is_error ? Next::retry : Next::fix;
     refusal.run = static_cast<std::uint64_t>(run.id);
@@ -40,7 +40,7 @@ Gate::Gate(const Ledger& ledger) {
     ledger.scan(Table::gate_searches, {}, [&](std::string_view key, std::string_view value) {
         Queue& queue = queues_[std::string(key)] = codec::decode<Queue>(value);
         queue.waiting = queue.suspects;
-        std::ranges::for_each(queue.waiting, [&](ProposalId id) { places_[id] = &queue; });
+        std::ranges::for_each(queue.waiting, [&](ProposalId id) { places_[id] = {&queue}; });
         checks_ = queue.policy;
         return true;
     });
@@ -76,7 +76,7 @@ std::vector<ProposalId> Gate::follow(Cycle& cycle, Runs& runs, bool empties) {
     return freed;
 }
 
-std::optional<std::string> Gate::admit(ProposalId id, std::span<const Step> steps, bool is_urgent) {
+std::optional<std::string> Gate::admit(ProposalId id, std::span<const Step> steps, std::uint32_t rank) {
     std::vector<Check> needed;
     std::ranges::copy_if(checks_, std::back_inserter(needed), [&](const Check& check) {
         return std::ranges::any_of(steps, [&](const Step& step) { return touches(check, step.changes); });
@@ -85,10 +85,16 @@ std::optional<std::string> Gate::admit(ProposalId id, std::span<const Step> step
         return std::nullopt;
     }
     Queue& queue = queues_.try_emplace(key_for(needed), Queue{checks_, needed}).first->second;
-    queue.waiting.insert(is_urgent ? queue.waiting.begin() : queue.waiting.end(), id);
+    const auto last_ahead = std::find_if(queue.waiting.rbegin(), queue.waiting.rend(),
+                                         [&](ProposalId other) { return places_.at(other).rank >= rank; });
+    queue.waiting.insert(last_ahead.base(), id);
     queue.is_due = queue.is_due || queue.on_trial.empty();
-    places_[id] = &queue;
+    places_[id] = {&queue, rank};
     return names_of(needed);
+}
+
+std::string Gate::awaited_by(ProposalId id) const {
+    return names_of(places_.at(id).queue->checks);
 }
 
 void Gate::leave(ProposalId id, Cycle& cycle, Runs& runs) {
@@ -96,8 +102,12 @@ void Gate::leave(ProposalId id, Cycle& cycle, Runs& runs) {
     if (!place) {
         return;
     }
-    Queue& queue = *place.mapped();
+    Queue& queue = *place.mapped().queue;
     std::erase(queue.waiting, id);
+    if (queue.waiting.empty()) {
+        queue.passes.clear();
+        queue.has_passed = false;
+    }
     if (std::ranges::count(queue.on_trial, id) > 0) {
         end_trial(queue, cycle, runs);
     }
@@ -112,7 +122,7 @@ void Gate::end_trial(Queue& queue, Cycle& cycle, Runs& runs) {
     queue.trial_objects.reset();
     queue.is_due = true;
     if (std::exchange(queue.insists_since, std::nullopt)) {
-        std::ranges::for_each(queues_, [](auto& other) { other.second.is_due = true; });
+        wake();
     }
 }
 
@@ -139,14 +149,29 @@ bool Gate::has_work() const {
     return std::ranges::any_of(queues_, [](const auto& entry) { return entry.second.is_due; });
 }
 
-void Gate::work(Cycle& cycle, Runs& runs, const Hands& hands, std::size_t proposals_max) {
-    const Oid tip = cycle.ledger().head.tip;
+void Gate::wake() {
+    std::ranges::for_each(queues_, [](auto& entry) { entry.second.is_due = true; });
+}
+
+bool Gate::has_passed() const {
+    return std::ranges::any_of(queues_, [](const auto& entry) { return entry.second.has_passed; });
+}
+
+std::optional<Passed> Gate::work(Cycle& cycle, Runs& runs, const Hands& hands, std::size_t proposals_max,
+                                 bool may_land) {
     for (auto& [key, queue] : queues_) {
-        if (cycle.ledger().head.tip == tip && std::exchange(queue.is_due, false) && queue.running.empty() &&
-            !queue.waiting.empty()) {
-            step(queue, cycle, runs, hands, proposals_max);
+        if (!std::exchange(queue.is_due, false) && !(queue.has_passed && may_land)) {
+            continue;
+        }
+        auto passed = queue.running.empty() && !queue.waiting.empty() ? step(queue, cycle, runs, hands, proposals_max)
+                                                                      : std::nullopt;
+        queue.has_passed = passed.has_value();
+        if (passed && may_land) {
+            end_trial(queue, cycle, runs);
+            return passed;
         }
     }
+    return std::nullopt;
 }
 
 /// Returns those that the last failure is about, if it is about nobody else.
@@ -166,9 +191,10 @@ bool Gate::settle_failure(Queue& queue, Cycle& cycle, const Hands& hands) {
     return true;
 }
 
-void Gate::step(Queue& queue, Cycle& cycle, Runs& runs, const Hands& hands, std::size_t proposals_max) {
+std::optional<Passed> Gate::step(Queue& queue, Cycle& cycle, Runs& runs, const Hands& hands,
+                                 std::size_t proposals_max) {
     if (queue.failure && settle_failure(queue, cycle, hands)) {
-        return;
+        return std::nullopt;
     }
     // The first half of the suspects either passes and lands, or holds the guilty one.
     const bool was_tried = !queue.on_trial.empty();
@@ -180,7 +206,7 @@ void Gate::step(Queue& queue, Cycle& cycle, Runs& runs, const Hands& hands, std:
     Rehearsal trial = hands.rehearse({source.begin(), source.begin() + static_cast<std::ptrdiff_t>(count)});
     if (trial.proposals.empty()) {
         queue.is_due = true;
-        return;
+        return std::nullopt;
     }
     const LayeredObjects trial_objects(*trial.objects, cycle.objects());
     const auto stands = [&](const Known& known) {
@@ -190,7 +216,7 @@ void Gate::step(Queue& queue, Cycle& cycle, Runs& runs, const Hands& hands, std:
     if (queue.suspects.size() == 1 && queue.failure && queue.failures > 1 && stands(*queue.failure)) {
         queue.failure->run.proposals = queue.suspects;
         settle_failure(queue, cycle, hands);
-        return;
+        return std::nullopt;
     }
     std::vector<Run> passes;
     std::vector<Check> unknown;
@@ -204,11 +230,9 @@ void Gate::step(Queue& queue, Cycle& cycle, Runs& runs, const Hands& hands, std:
     if (!unknown.empty()) {
         queue.insists_since = was_tried && !queue.insists_since ? std::optional(++insistings_) : queue.insists_since;
         start_runs(queue, trial, unknown, cycle, runs, hands);
-    } else if (!must_yield(queue)) {
-        end_trial(queue, cycle, runs);
-        queue.passes.clear();
-        hands.land(std::move(trial), passes);
     }
+    return unknown.empty() && !must_yield(queue) ? std::optional(Passed{std::move(trial), std::move(passes)})
+                                                 : std::nullopt;
 }
 
 void Gate::start_runs(Queue& queue, const Rehearsal& trial, const std::vector<Check>& checks, Cycle& cycle, Runs& runs,

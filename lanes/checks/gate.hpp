@@ -19,6 +19,12 @@ struct Rehearsal {
     std::shared_ptr<const ObjectSet> objects;
 };
 
+/// A rehearsal that may land as it is.
+struct Passed {
+    Rehearsal trial;
+    std::vector<Run> runs;
+};
+
 /// Keeps changes from trunk until the checks that they touch have passed on the merged tree; docs/checks.md has the
 /// rules. Changes that need the same checks share a queue, and are tested together. Queues do not wait for each other.
 class Gate {
@@ -28,7 +34,6 @@ public:
         /// Leaves out those that do not apply after the ones before them. If the first does not apply, it leaves the
         /// gate.
         std::function<Rehearsal(const std::vector<ProposalId>&)> rehearse;
-        std::function<void(Rehearsal, const std::vector<Run>& passes)> land;
         std::function<void(ProposalId, Refusal)> refuse;
         std::function<void(ProposalId, std::string_view)> tell;
     };
@@ -40,16 +45,25 @@ public:
     /// Takes up the policy's checks. If they have changed, or with `empties`, it lets all go, and returns them.
     [[nodiscard]] std::vector<ProposalId> follow(Cycle& cycle, Runs& runs, bool empties = false);
 
-    /// Queues a proposal if any check depends on what it changes, and then names those checks.
-    [[nodiscard]] std::optional<std::string> admit(ProposalId id, std::span<const Step> steps, bool is_urgent);
+    /// Queues a proposal if any check depends on what it changes, and then names those checks. It goes before those of
+    /// a lower `rank`.
+    [[nodiscard]] std::optional<std::string> admit(ProposalId id, std::span<const Step> steps, std::uint32_t rank);
+    /// The names of the checks that one which is here waits for.
+    [[nodiscard]] std::string awaited_by(ProposalId id) const;
     /// Does nothing if it is not here.
     void leave(ProposalId id, Cycle& cycle, Runs& runs);
     [[nodiscard]] bool holds(ProposalId id) const { return places_.contains(id); }
 
     void hear(const Run& run, Cycle& cycle, Runs& runs);
     [[nodiscard]] bool has_work() const;
-    /// Starts runs, and lands or returns what they have decided. Nothing may have landed in `cycle` yet.
-    void work(Cycle& cycle, Runs& runs, const Hands& hands, std::size_t proposals_max);
+    /// Starts runs, and returns to their pushers those that fail. Nothing may have landed in `cycle` yet. What it gives
+    /// is to land, and stays here until it does. Unless it `may_land`, it gives nothing, and `has_passed` tells.
+    [[nodiscard]] std::optional<Passed> work(Cycle& cycle, Runs& runs, const Hands& hands, std::size_t proposals_max,
+                                             bool may_land);
+    /// Has every queue look at trunk again.
+    void wake();
+    [[nodiscard]] bool has_passed() const;
+    [[nodiscard]] bool has_passed(ProposalId id) const { return holds(id) && places_.at(id).queue->has_passed; }
 
 private:
     struct Known {
@@ -61,7 +75,7 @@ private:
     struct Queue {
         std::vector<Check> policy;  ///< All the checks of the gate when it was made.
         std::vector<Check> checks;
-        /// They have failed together, so one of them is guilty. They are the first of `waiting`.
+        /// They have failed together, so one of them is guilty.
         std::vector<ProposalId> suspects;
         std::uint32_t failures = 0;  ///< In this search.
 
@@ -74,11 +88,13 @@ private:
         /// Set once another queue's landing has spoilt a pass. Those that share a check with it then let it go first.
         std::optional<std::uint64_t> insists_since;
         bool is_due = true;
+        bool has_passed = false;  ///< Its last trial needed no more runs.
 
         static auto fields(auto& self) { return std::tie(self.policy, self.checks, self.suspects, self.failures); }
     };
 
-    void step(Queue& queue, Cycle& cycle, Runs& runs, const Hands& hands, std::size_t proposals_max);
+    [[nodiscard]] std::optional<Passed> step(Queue& queue, Cycle& cycle, Runs& runs, const Hands& hands,
+                                             std::size_t proposals_max);
     bool settle_failure(Queue& queue, Cycle& cycle, const Hands& hands);
     void start_runs(Queue& queue, const Rehearsal& trial, const std::vector<Check>& checks, Cycle& cycle, Runs& runs,
                     const Hands& hands);
@@ -86,9 +102,14 @@ private:
     [[nodiscard]] bool must_yield(const Queue& queue) const;
     static void save(Queue& queue, Cycle& cycle);
 
+    struct Place {
+        Queue* queue = nullptr;
+        std::uint32_t rank = 0;
+    };
+
     std::vector<Check> checks_;
     std::map<std::string, Queue> queues_;
-    std::unordered_map<ProposalId, Queue*> places_;
+    std::unordered_map<ProposalId, Place> places_;
     std::uint64_t insistings_ = 0;
 };
 

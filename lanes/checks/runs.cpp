@@ -18,6 +18,12 @@ std::string input_key(const Check& check, const Oid& tree) {
     return sha256(codec::encode(input).append(tree.raw()));
 }
 
+/// What the server reads. A script beside these is a file like any other.
+bool is_policy_file(const Path& path) {
+    const std::string_view name = cut(path.str(), '/').second;
+    return is_policy_path(path) && (name == "policy.toml" || (name.starts_with("rules/") && name.ends_with(".toml")));
+}
+
 void put_run(Cycle& cycle, const Run& run) {
     cycle.ledger().put(Table::runs, key_of(run.id), run, cycle.time() + run_lifetime);
 }
@@ -75,7 +81,7 @@ bool touches(const Check& check, std::span<const Change> changes) {
     std::ranges::for_each(check.paths, [&](const std::string& glob) { paths.add(glob); });
     // A check that cannot pass must not keep an admin from mending it.
     return std::ranges::any_of(changes, [&](const Change& change) {
-        return !is_policy_path(change.path) && (paths.empty() || paths.covers(change.path));
+        return !is_policy_file(change.path) && (paths.empty() || paths.covers(change.path));
     });
 }
 

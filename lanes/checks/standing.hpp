@@ -9,6 +9,14 @@
 
 namespace ft {
 
+/// The heights of the commits that one proposal landed as.
+struct Stretch {
+    std::uint64_t first = 0;
+    std::uint64_t last = 0;
+
+    static auto fields(auto& self) { return std::tie(self.first, self.last); }
+};
+
 /// What is known about a red trunk.
 struct Breakage {
     Run failure;  ///< On the earliest commit that is known to fail.
@@ -20,10 +28,14 @@ struct Breakage {
     Oid first_bad;
     std::vector<Oid> culprits;  ///< The likeliest first.
     IntentId repair = IntentId::none;
+    std::optional<Stretch> guilty;  ///< The proposal that holds the first bad commit.
+    /// Earlier causes that were reverted while trunk stayed red. The bisect takes them out of what it tests.
+    std::vector<Stretch> undone;
+    bool is_doubtful = false;  ///< One of those could not be taken out of a tree that was tested.
 
     static auto fields(auto& self) {
         return std::tie(self.failure, self.good, self.bad, self.good_is_known, self.is_bisected, self.first_bad,
-                        self.culprits, self.repair);
+                        self.culprits, self.repair, self.guilty, self.undone, self.is_doubtful);
     }
 };
 
@@ -57,12 +69,13 @@ struct Standing {
     std::vector<Pass> passes;
     std::vector<Run> certifying;  ///< The runs that moved `certified` last.
     std::optional<Breakage> breakage;
-    std::string lost_tests;  ///< Why `last` passed and is not certified.
-    std::string problem;     ///< Why checks cannot be run at present.
+    std::string lost_tests;     ///< Why `last` passed and is not certified.
+    bool loss_is_open = false;  ///< Tests have been lost since `certified` moved, and nobody has agreed.
+    std::string problem;        ///< Why checks cannot be run at present.
 
     static auto fields(auto& self) {
         return std::tie(self.epoch, self.health, self.round, self.last, self.passes, self.certifying, self.breakage,
-                        self.lost_tests, self.problem);
+                        self.lost_tests, self.problem, self.loss_is_open);
     }
 };
 

@@ -40,6 +40,8 @@ enum class Table : char {
     passes = 'Z',
     gate_searches = 'G',
     standing = 'C',
+    upstream = 'M',
+    removals = 'x',
 };
 
 /// Where one repository's trunk stands.
@@ -61,11 +63,13 @@ struct Head {
     std::vector<std::string> braked;  ///< The lanes that wait for trunk to be green.
     /// The height of the last landing for which a person has answered that it removes tests.
     std::uint64_t test_loss_agreed_at = 0;
+    Oid adoption_notes;
+    bool has_removals = false;  ///< A rewrite of the upstream has taken commits off trunk.
 
     static auto fields(auto& self) {
         return std::tie(self.tip, self.tree, self.notes, self.height, self.epoch, self.landings, self.proposals,
                         self.intents, self.events, self.pause, self.runs, self.certified, self.check_notes, self.braked,
-                        self.test_loss_agreed_at);
+                        self.test_loss_agreed_at, self.adoption_notes, self.has_removals);
     }
 };
 
@@ -106,6 +110,8 @@ public:
 
     void erase(Table table, std::string_view key) { draft({key_in(table, key), std::nullopt, std::nullopt}); }
 
+    void draft(Row row);
+
     /// Visits the durable rows of `table` from `start`; drafts are not seen. Keys come without the table's byte.
     void scan(Table table, std::string_view start, const State::Visitor& visit) const;
 
@@ -114,9 +120,15 @@ public:
 
     /// When `commit` became reachable from trunk, if it is.
     [[nodiscard]] std::optional<std::uint64_t> height_of(const Oid& commit) const;
-    /// The first-parent commit at `height`, which is from 1 to the head's.
+    /// Trunk's commit at `height`, which is from 1 to the head's. It is a parent of the next: the first, unless that
+    /// next is an adopted merge.
     [[nodiscard]] Oid commit_at(std::uint64_t height) const;
     void put_place(const Oid& commit, std::uint64_t height, bool first_parent);
+
+    /// A rewrite of the upstream took it off trunk, and nothing has brought it back.
+    [[nodiscard]] bool is_removed(const Oid& commit) const {
+        return head.has_removals && get<bool>(Table::removals, commit.raw()) && !height_of(commit);
+    }
 
     /// None also if trunk has since lost the copy.
     [[nodiscard]] std::optional<Receipt> receipt(const Oid& original) const;
@@ -131,7 +143,6 @@ public:
 private:
     [[nodiscard]] static std::string key_in(Table table, std::string_view key);
     [[nodiscard]] std::optional<std::string> get_bytes(const std::string& key) const;
-    void draft(Row row);
 
     const State* state_;
     std::vector<Row> rows_;

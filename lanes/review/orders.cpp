@@ -23,7 +23,7 @@ Submission submission_for(OrderedCommit commit, Order order, const Pusher& by, c
 }
 
 Result<Submission> order_revert(const Oid& landing, const Pusher& by, const std::string& reason, const Ledger& ledger,
-                                const Objects& objects, Time now) {
+                                const Objects& objects, Time now, const Oid& first) {
     Trees trees(objects);
     const auto noted = ledger.height_of(landing) ? lineage_of(landing, ledger.head, trees) : std::nullopt;
     if (!noted) {
@@ -33,16 +33,19 @@ Result<Submission> order_revert(const Oid& landing, const Pusher& by, const std:
                             : "name a commit that git log shows on trunk; imported history is undone with git revert");
     }
     const Commit commit = read_commit(objects, landing);
-    std::string message = fmt::format("Revert \"{}\"\n\n{}\n\nThis reverts commit {}.",
-                                      mask_secrets(to_utf8(subject_of(commit.message))), reason, landing.hex());
+    const bool are_several = first && first != landing;
+    const Oid before = read_commit(objects, are_several ? first : landing).first_parent();
+    std::string message = fmt::format("Revert \"{}\"\n\n{}\n\nThis reverts commit {}{}.",
+                                      mask_secrets(to_utf8(subject_of(commit.message))), reason, landing.hex(),
+                                      are_several ? ",\nand those before it from " + first.hex() : "");
     const bool is_person = !by.id.empty();
     Order order{
         {is_person ? layer::human : layer::deterministic, is_person ? "approve" : "revert", by.user, {}, reason},
         ProposalId{parse_number<std::uint64_t>(noted->id).value_or(0)},
         landing,
         noted->intent.id};
-    return submission_for({landing, read_commit(objects, commit.first_parent()).tree, {}, std::move(message)},
-                          std::move(order), by, ledger.head.tip, now);
+    return submission_for({landing, read_commit(objects, before).tree, {}, std::move(message)}, std::move(order), by,
+                          ledger.head.tip, now);
 }
 
 }  // namespace ft

@@ -21,7 +21,9 @@ struct OrderedCommit {
 [[nodiscard]] Submission submission_for(OrderedCommit commit, Order order, const Pusher& by, const Oid& tip, Time now);
 
 /// Undoes the trunk commit `landing`. It is made on that commit, so landing it is a three-way merge with later work.
+/// With `first`, it undoes all from that commit to `landing`.
 [[nodiscard]] Result<Submission> order_revert(const Oid& landing, const Pusher& by, const std::string& reason,
-                                              const Ledger& ledger, const Objects& objects, Time now);
+                                              const Ledger& ledger, const Objects& objects, Time now,
+                                              const Oid& first = {});
 
 }  // namespace ft

@@ -183,9 +183,9 @@ void Intents::withdraw(Intent intent, const Pusher& by) {
     }
 }
 
-void Intents::close(Intent intent, const std::string& user) {
+void Intents::close(Intent intent, const std::string& user, const Oid& commit) {
     const IntentId id = intent.id;
-    intent.commit = cycle_->ledger().head.tip;
+    intent.commit = commit ? commit : cycle_->ledger().head.tip;
     record(std::move(intent), Intent::State::landed, Kind::intent_landed, user);
     for (const IntentId dependent : board_->dependents_of(id)) {
         const Intent& waiting = *board_->find(dependent);
@@ -258,13 +258,13 @@ Refusable<const Intent*> Intents::named_by(const Submission& submission, std::ve
     return intent;
 }
 
-void Intents::landed(IntentId served, ProposalId proposal, const Pusher& pusher, std::span<const Path> written) {
-    const Oid& commit = cycle_->ledger().head.tip;
+void Intents::landed(IntentId served, ProposalId proposal, const Pusher& pusher, std::span<const Path> written,
+                     const Oid& commit) {
     if (served != IntentId::none) {
         Intent intent = view(served).intent;
         intent.proposal = proposal;
         intent.reason.clear();
-        close(std::move(intent), pusher.user);
+        close(std::move(intent), pusher.user, commit);
     }
     for (const IntentId id : board_->leases().covering(written)) {
         const Intent& held = *board_->find(id);

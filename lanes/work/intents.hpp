@@ -45,7 +45,8 @@ public:
     [[nodiscard]] Refusable<const Intent*> named_by(const Submission& submission,
                                                     std::vector<std::string>& remarks) const;
     /// Closes `served`, unless that is none, and tells the other holders of `written`. Trunk's tip is the landing.
-    void landed(IntentId served, ProposalId proposal, const Pusher& pusher, std::span<const Path> written);
+    void landed(IntentId served, ProposalId proposal, const Pusher& pusher, std::span<const Path> written,
+                const Oid& commit);
     /// Reopens the intent that the landing which `order` has reverted had closed.
     void reverted(const Order& order);
 
@@ -55,7 +56,8 @@ private:
     [[nodiscard]] Result<void> take(const Intent& intent, const Pusher& by);
     [[nodiscard]] Result<void> change_state(Intent intent, const IntentCall& call);
     void withdraw(Intent intent, const Pusher& by);
-    void close(Intent intent, const std::string& user);
+    /// With no `commit`, trunk's tip has done it.
+    void close(Intent intent, const std::string& user, const Oid& commit = {});
 
     [[nodiscard]] Result<void> check_dependencies(IntentId id, const std::vector<IntentId>& after) const;
     /// `blocked` or `open`.

@@ -12,6 +12,7 @@ void Writer::admit(Cycle& cycle, Arrival& arrival) {
     }
     const Submission& submission = arrival.ticket->submission;
     Live* replaced = submission.topic.empty() ? nullptr : live_.on_topic(submission.pusher, submission.topic);
+    replaced = replaced != nullptr && outbox_.is_sent(replaced->id()) ? nullptr : replaced;
     if (Live* twin = live_.containing(submission.head);
         twin != nullptr && (twin != replaced || twin->outcome.head == submission.head)) {
         join(cycle, *twin, arrival);
@@ -41,6 +42,7 @@ void Writer::admit(Cycle& cycle, Arrival& arrival) {
     // One that cannot even be measured is refused at once, whether or not its push would wait.
     if (submission.options.wait || !arrival.ticket->proposal) {
         live.waiters.push_back(std::move(arrival.waiter));
+        outbox_.hurry();
     } else {
         answer(arrival.waiter, outcome);
         to_store_.push_back(outcome.proposal);
@@ -93,7 +95,7 @@ void Writer::join(Cycle& cycle, Live& live, Arrival& arrival) {
     const Options& options = arrival.ticket->submission.options;
     // A read is never dropped: those that the proposal's own pusher adds now count too.
     const bool is_own = live.outcome.pusher.id == arrival.waiter.pusher.id;
-    if (is_own && (!options.reads.empty() || !options.merge)) {
+    if (is_own && !outbox_.is_sent(live.id()) && (!options.reads.empty() || !options.merge)) {
         Ticket& ticket = ticket_of(cycle, live);
         ticket.submission.options.merge = ticket.submission.options.merge && options.merge;
         std::vector<Read>& reads = ticket.submission.options.reads;
@@ -106,9 +108,12 @@ void Writer::join(Cycle& cycle, Live& live, Arrival& arrival) {
     // Another pusher waits in any case, since the proposal's own verdict may not be the one for it.
     if ((options.wait || !is_own) && live.outcome.status == Status::queued) {
         live.waiters.push_back(std::move(arrival.waiter));
+        outbox_.hurry();
         if (const auto why = paused_.contains(live.id()) ? obstacle_for(ticket_of(cycle, live), cycle.ledger().head)
                                                          : std::nullopt) {
             tell_waiters(live, "waiting: " + *why);
+        } else if (gate_.holds(live.id())) {
+            tell_waiters(live, "waiting at the gate for " + gate_.awaited_by(live.id()));
         }
         return;
     }

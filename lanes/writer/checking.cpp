@@ -54,14 +54,33 @@ std::optional<std::string> Writer::obstacle_for(const Ticket& ticket, const Head
                        breakage->repair == IntentId::none ? "" : ", which is intent " + to_string(breakage->repair));
 }
 
-void Writer::work_gate(Cycle& cycle) {
+std::optional<Passed> Writer::work_gate(Cycle& cycle, bool may_land) {
     std::ranges::copy(gate_.follow(cycle, runs_), std::back_inserter(released_));
     const Gate::Hands hands{
         [&](const std::vector<ProposalId>& ids) { return rehearse(cycle, ids); },
-        [&](Rehearsal trial, const std::vector<Run>& passes) { land_rehearsed(cycle, std::move(trial), passes); },
         [&](ProposalId id, Refusal refusal) { settle(cycle, id, Status::returned, std::move(refusal)); },
         [&](ProposalId id, std::string_view line) { tell_waiters(*live_.find(id), line); }};
-    gate_.work(cycle, runs_, hands, context_.limits->cycle_proposals_max);
+    return gate_.work(cycle, runs_, hands, context_.limits->cycle_proposals_max, may_land);
+}
+
+std::optional<Accepted> Writer::validate_on_trial(Cycle& cycle, Cycle& trial, Live& live) {
+    Ticket& ticket = ticket_of(cycle, live);
+    // The ticket must come away knowing nothing of a trunk that may never be.
+    const auto is_tried = [&](const Oid& commit) {
+        return trial.ledger().receipt(commit) && !cycle.ledger().receipt(commit);
+    };
+    if (measure_again(cycle, ticket) && std::ranges::any_of(ticket.proposal->commits, is_tried)) {
+        return std::nullopt;
+    }
+    const Oid searches_hold_at = ticket.memo.searches_hold_at;
+    Review review = live.outcome.review;
+    auto accepted = validate(trial, ticket, review, TicketObjects(ticket, trial.objects(), trial.ledger()));
+    ticket.memo.searches_hold_at = searches_hold_at;
+    if (!accepted) {
+        return std::nullopt;
+    }
+    ticket.lane = ticket.lane.empty() ? choose_lane(*ticket.proposal, trial.policy()) : ticket.lane;
+    return std::move(*accepted);
 }
 
 Rehearsal Writer::rehearse(Cycle& cycle, const std::vector<ProposalId>& ids) {
@@ -69,23 +88,9 @@ Rehearsal Writer::rehearse(Cycle& cycle, const std::vector<ProposalId>& ids) {
     Rehearsal rehearsal;
     for (auto id = ids.begin(); id != ids.end() && !trial.full(); ++id) {
         Live& live = *live_.find(*id);
-        Ticket& ticket = ticket_of(cycle, live);
-        // The ticket must come away knowing nothing of a trunk that may never be.
-        const bool is_measured = measure_again(cycle, ticket).has_value();
-        const auto is_tried = [&](const Oid& commit) {
-            return trial.ledger().receipt(commit) && !cycle.ledger().receipt(commit);
-        };
-        if (is_measured && std::ranges::any_of(ticket.proposal->commits, is_tried)) {
-            continue;
-        }
-        const Oid searches_hold_at = ticket.memo.searches_hold_at;
-        const TicketObjects objects(ticket, trial.objects(), trial.ledger());
-        Review review = live.outcome.review;
-        auto accepted = validate(trial, ticket, review, objects);
-        ticket.memo.searches_hold_at = searches_hold_at;
-        if (accepted) {
-            ticket.lane = ticket.lane.empty() ? choose_lane(*ticket.proposal, trial.policy()) : ticket.lane;
-            std::ignore = trial.land(ticket, *id, *accepted, objects);
+        if (auto accepted = validate_on_trial(cycle, trial, live)) {
+            std::ignore =
+                trial.land(*live.ticket, *id, *accepted, TicketObjects(*live.ticket, trial.objects(), trial.ledger()));
             rehearsal.proposals.push_back(*id);
             rehearsal.accepted.push_back(std::move(*accepted));
         } else if (rehearsal.proposals.empty()) {
@@ -99,34 +104,47 @@ Rehearsal Writer::rehearse(Cycle& cycle, const std::vector<ProposalId>& ids) {
     return rehearsal;
 }
 
-void Writer::land_rehearsed(Cycle& cycle, Rehearsal trial, const std::vector<Run>& passes) {
-    for (std::size_t at = 0; at < trial.proposals.size(); ++at) {
-        Live& live = *live_.find(trial.proposals[at]);
-        Accepted& accepted = trial.accepted[at];
-        // One before it may have closed the intent.
-        std::vector<std::string> remarks;
-        accepted.intent = desk_.intents(cycle).named_by(live.ticket->submission, remarks).value_or(nullptr);
-        for (const Run& run : passes) {
-            accepted.evidence.push_back({run.check.name, true, run.result.ms, to_string(run.id), run.tree});
-        }
-        land(cycle, live, std::move(accepted), TicketObjects(*live.ticket, cycle.objects(), cycle.ledger()));
+Landing Writer::seal_passed(Cycle& cycle, Passed& passed, std::size_t at) {
+    Live& live = *live_.find(passed.trial.proposals[at]);
+    Accepted& accepted = passed.trial.accepted[at];
+    // One before it may have closed the intent.
+    std::vector<std::string> remarks;
+    accepted.intent = desk_.intents(cycle).named_by(live.ticket->submission, remarks).value_or(nullptr);
+    for (const Run& run : passed.runs) {
+        accepted.evidence.push_back({run.check.name, true, run.result.ms, to_string(run.id), run.tree});
     }
-    ensure(cycle.ledger().head.tree == trial.tree, "the gate lands the tree that it has rehearsed");
+    Landing landing = seal(cycle, live, std::move(accepted));
+    ensure(at + 1 < passed.trial.proposals.size() || cycle.ledger().head.tree == passed.trial.tree,
+           "the gate lands the tree that it has rehearsed");
+    return landing;
+}
+
+void Writer::land_from_gate(Cycle& cycle) {
+    std::optional<Passed> passed = work_gate(cycle, true);
+    for (std::size_t at = 0; passed && at < passed->trial.proposals.size(); ++at) {
+        const Landing landing = seal_passed(cycle, *passed, at);
+        conclude_landing(cycle, *live_.find(landing.proposal), landing);
+    }
 }
 
 void Writer::work_certifier(Cycle& cycle) {
-    const Oid to_revert = certifier_.work(bench_for(cycle));
+    const bool wants_revert = certifier_.work(bench_for(cycle));
     if (cycle.ledger().head.braked != head_.braked) {
         std::ranges::copy(std::exchange(paused_, {}), std::back_inserter(released_));
+        // What is at the gate may be in a lane that is braked now.
+        const bool brakes = !cycle.ledger().head.braked.empty();
+        std::ranges::copy(gate_.follow(cycle, runs_, brakes), std::back_inserter(released_));
     }
-    if (!to_revert) {
+    if (!wants_revert) {
         return;
     }
     const Run& failure = certifier_.standing().breakage->failure;
+    const Stretch guilty = certifier_.standing().breakage->guilty.value();
+    const Ledger& ledger = cycle.ledger();
     const std::string reason =
-        fmt::format("It is the first commit at which {} (run {}).", failure.sentence(), to_string(failure.id));
-    if (auto submission =
-            order_revert(to_revert, the_server(), reason, cycle.ledger(), cycle.objects(), cycle.time())) {
+        fmt::format("It is the first landing at which {} (run {}).", failure.sentence(), to_string(failure.id));
+    if (auto submission = order_revert(ledger.commit_at(guilty.last), the_server(), reason, ledger, cycle.objects(),
+                                       cycle.time(), ledger.commit_at(guilty.first))) {
         submission->options.wait = false;
         auto ticket = std::make_unique<Ticket>(std::move(*submission));
         std::ignore = measure_again(cycle, *ticket);

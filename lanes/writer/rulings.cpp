@@ -53,6 +53,10 @@ Result<void> Writer::take_ruling(Cycle& cycle, ProposalId id, Decision made) {
     if (live == nullptr) {
         return check_ended(outcome, made);
     }
+    if (outbox_.is_sent(id) && made.rejects()) {
+        return fail(ErrorKind::conflict, "the proposal has been sent to the upstream",
+                    "if it lands, undo it with git ft revert");
+    }
     Review& review = live->outcome.review;
     made.shown = review.question;
     if (made.rejects()) {

@@ -48,14 +48,16 @@ void Writer::decide(Cycle& cycle, Live& live) {
         return;
     }
     auto accepted = validate(cycle, ticket, live.outcome.review, objects);
-    if (const auto checks = accepted ? gate_.admit(live.id(), accepted->rebased.steps, !can_wait) : std::nullopt) {
+    const std::uint32_t rank = can_wait ? ticket.submission.options.priority : priority_max + 1;
+    if (const auto checks = accepted ? gate_.admit(live.id(), accepted->rebased.steps, rank) : std::nullopt) {
         tell_waiters(live, "waiting at the gate for " + *checks);
         turns_.leave(live.id());
         to_store_.push_back(live.id());
         return;
     }
     if (accepted) {
-        land(cycle, live, std::move(*accepted), objects);
+        outbox_.bond() ? await_push(cycle, live)
+                       : conclude_landing(cycle, live, seal(cycle, live, std::move(*accepted), &objects));
         return;
     }
     Refusal& refusal = accepted.error();
@@ -93,26 +95,40 @@ Refusable<Accepted> Writer::validate(Cycle& cycle, Ticket& ticket, Review& revie
     return accepted;
 }
 
-void Writer::land(Cycle& cycle, Live& live, Accepted accepted, const Objects& objects) {
+Landing Writer::seal(Cycle& cycle, Live& live, Accepted accepted, const Objects* objects) {
     const Ticket& ticket = *live.ticket;
-    live.outcome.commits = cycle.land(ticket, live.id(), accepted, objects);
-    live.outcome.remarks = std::move(accepted.remarks);
+    const TicketObjects own(ticket, cycle.objects(), cycle.ledger());
+    Landing landing{live.id(), cycle.land(ticket, live.id(), accepted, objects != nullptr ? *objects : own),
+                    std::move(accepted.remarks)};
+    landing.intent = accepted.intent != nullptr ? accepted.intent->id : IntentId::none;
+    landing.agrees_to_lose_tests = std::ranges::any_of(accepted.decisions, agrees_to_lose_tests);
     if (desk_.board().size() > 0) {
-        std::vector<Path> written;
+        std::vector<Path>& written = landing.written;
         for (const Step& step : accepted.rebased.steps) {
             std::ranges::transform(step.changes, std::back_inserter(written), &Change::path);
         }
         std::ranges::sort(written);
         written.erase(std::ranges::unique(written).begin(), written.end());
-        const Intent served = accepted.intent != nullptr ? *accepted.intent : Intent{};
-        desk_.intents(cycle).landed(served.id, live.id(), live.outcome.pusher, written);
-        keep_cleanup_open(served, written, cycle.ledger(), desk_.intents(cycle));
     }
-    if (std::ranges::any_of(accepted.decisions, agrees_to_lose_tests)) {
-        cycle.ledger().head.test_loss_agreed_at = cycle.ledger().head.height;
+    return landing;
+}
+
+void Writer::conclude_landing(Cycle& cycle, Live& live, Landing landing) {
+    const Ticket& ticket = ticket_of(cycle, live);
+    const Oid commit = landing.commits.back().to;
+    live.outcome.commits = std::move(landing.commits);
+    live.outcome.remarks = std::move(landing.remarks);
+    if (desk_.board().size() > 0) {
+        const Intent* named = desk_.board().find(landing.intent);
+        const Intent served = named != nullptr ? *named : Intent{};
+        desk_.intents(cycle).landed(served.id, live.id(), live.outcome.pusher, landing.written, commit);
+        keep_cleanup_open(served, landing.written, cycle.ledger(), desk_.intents(cycle));
+    }
+    if (landing.agrees_to_lose_tests) {
+        cycle.ledger().head.test_loss_agreed_at = cycle.ledger().height_of(commit).value();
     }
     if (const auto& order = ticket.submission.order; order && order->reverts) {
-        remember_revert(cycle.ledger(), order->reverts, cycle.ledger().head.tip);
+        remember_revert(cycle.ledger(), order->reverts, commit);
         desk_.intents(cycle).reverted(*order);
     }
     turns_.landed(ticket, cycle);
@@ -153,6 +169,8 @@ void Writer::settle(Cycle& cycle, ProposalId id, Status status, std::optional<Re
     turns_.leave(id);
     paused_.erase(id);
     gate_.leave(id, cycle, runs_);
+    ensure(!outbox_.is_sent(id), "what the upstream may have is not settled before that is known");
+    outbox_.leave(id);
     Live live = live_.take(id);
     live.outcome.review.awaits = Review::Awaits::nobody;
     desk_.hear(live.outcome.pusher, cycle.time());
@@ -190,6 +208,13 @@ void Writer::settle(Cycle& cycle, ProposalId id, Status status, std::optional<Re
 }
 
 void Writer::withdraw_now(Cycle& cycle, Withdrawal& withdrawal) {
+    if (outbox_.is_sent(withdrawal.id)) {
+        Outcome outcome = live_.find(withdrawal.id)->outcome;
+        outcome.refusal = Refusal::of(Code::busy, "it has been sent to the upstream, and may have landed",
+                                      "ask for its outcome in a moment");
+        answer(withdrawal.waiter, outcome);
+        return;
+    }
     if (live_.find(withdrawal.id) != nullptr) {
         settle(cycle, withdrawal.id, Status::returned,
                Refusal::of(Code::withdrawn, withdrawal.waiter.pusher.user + " withdrew it",

@@ -8,6 +8,7 @@ pytest.register_assert_rewrite("harness")
 
 from harness import BIN, Repo, Server  # noqa: E402
 from harness.checks import Signals  # noqa: E402
+from harness.hosts import DaemonHost  # noqa: E402
 from harness.sanitizers import assert_no_report_was_filed  # noqa: E402
 
 
@@ -81,6 +82,13 @@ def configured(start_server, tmp_path_factory):
 def signals():
     """Ask for it before the fixtures that start servers, so that it outlives them."""
     with contextlib.closing(Signals()) as made:
+        yield made
+
+
+@pytest.fixture
+def host(tmp_path):
+    """Another git host, whose one repository has a README on main."""
+    with contextlib.closing(DaemonHost(tmp_path)) as made:
         yield made
 
 

@@ -11,7 +11,8 @@ CONTENTION = ("contention", "--agents", 30, "--tasks", 60)
 STOCK_CLIENTS = ("stock-clients", "--agents", 2, "--seconds", 0.5)
 FETCH = ("fetch", "--fetches", 2, "--history", 20)
 SCALE = ("scale", "--files", 200, "--history", 50, "--flat-files", 100, "--agents", 4, "--seconds", 0.1)
-COMMANDS = ["throughput", "replay", "crash", "contention", "take", "stock-clients", "fetch", "scale", "gate"]
+COMMANDS = ["throughput", "replay", "crash", "contention", "take", "stock-clients", "fetch", "scale", "gate",
+            "upstream"]
 
 
 @pytest.fixture
@@ -173,6 +174,11 @@ def test_gate_returns_the_bad_changes_and_lands_the_rest(figures):
     measured = figures("gate", "--changes", 12, "--bad", 2, "--suite-seconds", 0.01, "--baseline-changes", 2)
     assert (measured["landings"], measured["returned"]) == (10, 2)
     assert measured["rateRatio"] == pytest.approx(measured["landingsPerSecond"] / measured["singlePerSecond"])
+
+
+def test_upstream_finds_every_landing_and_every_direct_push_there(figures):
+    measured = figures("upstream", "--agents", 5, "--seconds", 1.5, "--interval", 1, "--rival-pause", 0.2)
+    assert measured["audited"] == measured["landings"] > measured["trunkPushes"] > 0 and measured["foreign"] > 0
 
 
 def test_scale_audits_each_case(figures):

@@ -227,3 +227,95 @@ def test_certified_is_in_the_bare_repository_and_a_restart_runs_nothing_again(st
     assert (repo.bare / "refs/heads/certified").read_text().strip() == landed
     repo.server.start()
     assert (settled(repo)["certified"], len(runs(repo))) == (landed, 2)
+
+
+def certified_tip(repo, landings):
+    wait_for(lambda: status(repo)["landings"] == landings, f"{landings} landings")
+    return settled(repo)["certified"] == repo.tip()
+
+
+def test_a_second_bad_landing_is_found_once_the_first_is_reverted(signals, configured, green):
+    policy = check(f"{signals.wait_while('stall')}; {SUITE}") + "[red]\nrevert = true\n"
+    repo = green(policy, server=configured(signals.config))
+    signals.set("stall")
+    landings = [repo.propose({f"src/{number}": "BAD" * (number in (2, 6))}).landed() for number in range(9)]
+    signals.clear("stall")
+    assert certified_tip(repo, 11)
+    assert [event["commit"] for event in events(repo, "trunk.bisected")] == [landings[2], landings[6]]
+    assert [intent["state"] for intent in repairs(repo)] == ["landed"] * 2
+
+
+def test_a_commit_that_its_own_proposal_mends_is_not_blamed_and_a_guilty_proposal_goes_whole(signals, configured, green):
+    policy = check(f"{signals.wait_while('stall')}; {SUITE}") + "[red]\nrevert = true\n"
+    repo = green(policy, server=configured(signals.config))
+    agent = repo.clone()
+    signals.set("stall")
+    agent.land({"src/first": ""})
+    for number in range(6):
+        agent.commit({"src/a": f"BAD {number}\n"})
+    agent.land({"src/a": "mended\n"})
+    innocent = repo.files()
+    agent.commit({"src/b": ""})
+    agent.commit({"src/c": "BAD\n"})
+    agent.land({"src/d": ""})
+    bad = agent.id("HEAD^")
+    signals.clear("stall")
+    assert certified_tip(repo, 12) and repo.files() == innocent
+    assert [event["commit"] for event in events(repo, "trunk.bisected")] == [bad]
+
+
+def test_a_script_beside_the_policy_is_tested_like_any_file(green):
+    repo = green(check("sh .fasttrunk/check.sh"), {".fasttrunk/check.sh": "true\n"})
+    bad = repo.propose({".fasttrunk/check.sh": "false\n"}, user=repo.server.owner).landed()
+    assert settled(repo)["firstBad"] == bad
+
+
+def test_a_revert_does_not_answer_for_tests_that_were_lost_before(green):
+    repo = green(check(COUNTED), {"tests/a": "", "tests/b": ""})
+    unrelated = repo.propose({"src/b": ""}).landed()
+    settled(repo)
+    repo.propose({"tests/b": None}).landed()
+    settled(repo)
+    repo.api("POST", f"/landings/{unrelated}/revert", {"reason": "No."})
+    assert settled(repo)["certified"] == unrelated
+
+
+def test_a_quick_failure_does_not_hide_that_a_slow_check_is_mended(signals, configured, green):
+    policy = check(f"{signals.wait_while('stall')}; {SUITE}", "slow") + check("[ ! -e src/quick ]", "quick")
+    repo = green(policy, server=configured(signals.config + "[limits]\nchecks_running_max = 3\n"))
+    agent = repo.clone()
+    agent.land({"src/a": "BAD\n"})
+    settled(repo)
+    signals.set("stall")
+    second = agent.land({"src/a": "mended\n", "src/quick": ""})
+    wait_for_run(repo, check="quick", purpose="again", status="failed")
+    signals.clear("stall")
+    assert settled(repo)["firstBad"] == second
+    assert sorted(intent["state"] for intent in repairs(repo)) == ["landed", "open"]
+
+
+def test_a_repair_that_deletes_the_failing_test_opens_again(green):
+    repo = green(check(COUNTED), {"tests/a": "", "tests/b": ""})
+    agent = repo.clone()
+    agent.land({"tests/b": "BAD\n"})
+    agent.land({"tests/b": None}, f"intent={settled(repo)['repair']}")
+    settled(repo)
+    assert [intent["state"] for intent in repairs(repo)] == ["open"]
+
+
+def test_an_edit_of_the_check_does_not_keep_the_culprit_from_being_found(signals, configured, green):
+    command = f"{signals.wait_while('stall')}; {SUITE}"
+    repo = green(check(command), server=configured(signals.config))
+    signals.set("stall")
+    landings = land_many(repo, 5, 2)
+    repo.propose({POLICY: check(command, timeout=90)}, user=repo.server.owner).landed()
+    signals.clear("stall")
+    assert settled(repo)["firstBad"] == landings[2]
+
+
+def test_a_failed_set_up_reverts_nothing(green):
+    repo = green(check(setup="! grep BAD lock", setup_files=["/lock"]) + "[red]\nrevert = true\n", {"lock": ""})
+    bad = repo.propose({"lock": "BAD\n"}).landed()
+    assert settled(repo)["firstBad"] == bad
+    repo.propose({"src/b": ""}).landed()
+    assert status(repo)["landings"] == 2

@@ -220,3 +220,15 @@ def test_a_mistake_in_the_sandboxs_config_is_named(tmp_path, text, said):
     done = run(BIN / "gitd", "serve", "--data", tmp_path / "data", "--http", "127.0.0.1:0", "--ssh", "127.0.0.1:0",
                "--config", tmp_path / "config.toml", check=False)
     assert done.returncode == 2 and said in done.stderr
+
+
+@pytest.mark.parametrize("written, ending", [("one.xml", "no-tests"), ("one.xml out/two.xml", "passed")])
+def test_each_pattern_of_reports_must_be_written(tried, written, ending):
+    command = f"mkdir out; tee {written} < made"
+    assert tried(command, {"made": JUNIT.format(PASSING)}, reports=["/one.xml", "out/**/*.xml"])["status"] == ending
+
+
+@pytest.mark.parametrize("line, ending", [("not ok 2 - counts #skipped rows", "failed"),
+                                          ("not ok 2 - later # skip", "passed"), ("ok 2 # skipped", "passed")])
+def test_only_a_directive_excuses_a_failure_in_tap(tried, line, ending):
+    assert tried("cat tap", {"tap": f"ok 1\n{line}\n1..2\n"})["status"] == ending

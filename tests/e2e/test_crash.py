@@ -18,6 +18,8 @@ pytest.register_assert_rewrite("faults")
 
 from faults import Disk, Witness  # noqa: E402
 
+# These are tested in test_upstream_crash.py.
+UPSTREAM_STEPS = ["upstream-prepared", "upstream-pushed", "upstream-fetched"]
 FLUSH_STEPS = ["flush-packed", "flush-notes-written", "flush-trunk-written", "flush-trimmed"]
 # More than the server holds in memory, so it goes through a file and git.
 LARGE = bytes(33 << 20)
@@ -105,7 +107,7 @@ def test_every_step_in_the_source_is_tested():
     root = Path(__file__).parents[2]
     sources = [file for folder in ("gitd", "hooks", "lanes", "notes") for file in (root / folder).rglob("*.?pp")]
     named = {step for file in sources for step in re.findall(r'crash_point\("(.*?)"\)', file.read_text())}
-    assert named == {step for step, _ in CRASHES}
+    assert named == {step for step, _ in CRASHES} | set(UPSTREAM_STEPS)
 
 
 @pytest.mark.parametrize("end", ["kill", "power-cut"])

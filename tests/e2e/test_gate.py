@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from harness import POLICY, wait_for
-from harness.checks import SUITE, check, runs, wait_for_run
+from harness.checks import SUITE, check, runs, settled, wait_for_run
 from test_client import ft
 
 
@@ -181,3 +181,24 @@ def test_a_push_that_waits_through_a_stop_is_told_that_it_is_queued(signals, gat
     repo.server.start()
     landed = agent.propose().landed()
     assert repo.audit() == [landed]
+
+
+def test_a_queue_is_in_order_of_priority(signals, gated):
+    repo = gated()
+    [low] = queue_up(repo, signals, [{"src/a": "low\n"}])
+    high = repo.propose({"src/a": "high\n"}, "wait=no", "priority=9", user=repo.server.owner).proposal
+    signals.clear("stall")
+    assert results(repo, [low, high]) == ["conflict", "landed"]
+
+
+def test_a_brake_holds_what_is_at_the_gate_already(signals, gated):
+    repo = gated(more=check("[ ! -e lib/bad ]", "after") + "[red]\nbrake = true\n[lanes]\nall = ['**']\n")
+    settled(repo)
+    signals.set("stall")
+    waiting = repo.propose({"src/b": ""}, "wait=no").proposal
+    repo.propose({"lib/bad": ""}).landed()
+    assert settled(repo)["braked"] == ["all"]
+    assert [run["status"] for run in runs(repo, purpose="gate")] == ["cancelled"]
+    signals.clear("stall")
+    repo.clone(role="admin").land({"lib/bad": None})
+    assert results(repo, [waiting]) == ["landed"]

@@ -10,7 +10,7 @@
 namespace ft::client {
 namespace {
 
-std::string path_of(const Server& server, const Arguments& arguments) {
+std::string run_path(const Server& server, const Arguments& arguments) {
     return server.in_repository("/runs/" + checked_id(arguments.value("RUN").value(), "a run"));
 }
 
@@ -30,7 +30,7 @@ std::string fetch_bytes(const Server& server, const std::string& path) {
     return std::move(answer->body);
 }
 
-int list(const Arguments& arguments) {
+int list_runs(const Arguments& arguments) {
     const Clone clone;
     const Server server(clone, arguments);
     const JsonView status = server.call("GET", server.in_repository("/status"));
@@ -49,17 +49,17 @@ int list(const Arguments& arguments) {
     return exit_done;
 }
 
-int show(const Arguments& arguments) {
+int show_run(const Arguments& arguments) {
     const Clone clone;
     const Server server(clone, arguments);
-    const JsonView run = server.call("GET", path_of(server, arguments));
+    const JsonView run = server.call("GET", run_path(server, arguments));
     if (arguments.json()) {
         say_json(run.json());
         return exit_done;
     }
     say_run(run);
-    say(fmt::format("  tree     {}, at {}, on {}", run["tree"].str(), run["started"].str(),
-                    run["runner"] ? run["runner"].str() : "the server"));
+    say(fmt::format("  tree     {}, at {}{}", run["tree"].str(), run["started"].str(),
+                    run["runner"] ? ", on " + run["runner"].str() : ""));
     if (const JsonView tests = run["tests"]) {
         say(fmt::format("  tests    {} ran, {} failed, {} skipped", tests["ran"].str(), tests["failed"].str(),
                         tests["skipped"].str()));
@@ -74,7 +74,7 @@ int show(const Arguments& arguments) {
 int show_log(const Arguments& arguments) {
     const Clone clone;
     const Server server(clone, arguments);
-    const std::string log = fetch_bytes(server, path_of(server, arguments) + "/log");
+    const std::string log = fetch_bytes(server, run_path(server, arguments) + "/log");
     if (arguments.json()) {
         say_json(Json::object({{"log", log}}));
     } else {
@@ -93,7 +93,7 @@ int get_file(const Arguments& arguments) {
     if (!arguments.has("--output") && fs::exists(file)) {
         give_up(ErrorKind::conflict, file.string() + " is already here", "name another place with --output");
     }
-    replace_file(fs::absolute(file), fetch_bytes(server, path_of(server, arguments) + "/file?name=" + escaped));
+    replace_file(fs::absolute(file), fetch_bytes(server, run_path(server, arguments) + "/file?name=" + escaped));
     arguments.json() ? say_json(Json::object({{"file", file.string()}})) : say("Wrote " + file.string());
     return exit_done;
 }
@@ -114,8 +114,8 @@ Subcommand checks_command() {
             "Show whether trunk is green, and the checks' runs, logs and files",
             {{"--count", "N", "Runs to list; default 10"}, remote_parameter()},
             "  git ft checks\n  git ft checks log 12\n  git ft checks get 12 shots/home.png",
-            list,
-            {{"show", "Show a run's tests and files", {run, remote_parameter()}, "  git ft checks show 12", show},
+            list_runs,
+            {{"show", "Show a run's tests and files", {run, remote_parameter()}, "  git ft checks show 12", show_run},
              {"log", "Print a run's log", {run, remote_parameter()}, "  git ft checks log 12", show_log},
              {"get",
               "Save a file that a run has kept",

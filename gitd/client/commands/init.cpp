@@ -17,6 +17,7 @@ struct Runner {
     std::string_view command;
     /// Between spaces: the files that decide what it runs, whether or not they exist yet.
     std::string_view files;
+    std::string_view report;  ///< What `command` writes, if anything.
 };
 
 constexpr auto runners = std::to_array<Runner>({
@@ -25,9 +26,11 @@ constexpr auto runners = std::to_array<Runner>({
     {"package.json", "npm test", "/package.json jest.config.* vitest.config.* playwright.config.* .mocharc.*"},
     {"Cargo.toml", "cargo test", "/.cargo/ build.rs"},
     {"go.mod", "go test ./...", ""},
-    {"pytest.ini", "python3 -m pytest", "conftest.py pytest.ini /tox.ini /setup.cfg"},
-    {"pyproject.toml", "python3 -m pytest", "conftest.py pytest.ini /tox.ini /setup.cfg"},
-    {"CMakeLists.txt", "cmake -B build && cmake --build build && ctest --test-dir build", "/CMakeLists.txt"},
+    {"pytest.ini", "python3 -m pytest --junitxml=junit.xml", "conftest.py pytest.ini /tox.ini /setup.cfg", "junit.xml"},
+    {"pyproject.toml", "python3 -m pytest --junitxml=junit.xml", "conftest.py pytest.ini /tox.ini /setup.cfg",
+     "junit.xml"},
+    {"CMakeLists.txt", "cmake -B build && cmake --build build && ctest --test-dir build --output-junit junit.xml",
+     "/CMakeLists.txt", "build/junit.xml"},
     {"gradlew", "./gradlew test", "/gradlew /gradle/wrapper/"},
     {"pom.xml", "mvn test", "/.mvn/"},
 });
@@ -60,12 +63,12 @@ danger = true
 # A check runs in a sandbox with no network. With when = "after" it moves the branch certified
 # while trunk is green; with "before", nothing lands until it passes.
 {off}[[check]]
-{off}name = "tests"
+{off}name = "suite"
 {off}run = {run}
 {off}when = "after"
 # setup = "npm ci"           # installs what it needs, and is cached by these files:
 # setup_files = ["/package.json", "/package-lock.json"]
-# reports = ["junit.xml"]    # with a report, a run that loses tests does not certify
+{no_report}reports = [{report}]    # with a report, a run that skips or loses tests does not certify
 
 # Changes are batched in lanes: by default, one for each top-level directory.
 # [lanes]
@@ -108,7 +111,7 @@ void add_files_of(const Runner& runner, const fs::path& root, std::set<std::stri
 std::set<std::string> files_run_by(const std::string& command, const fs::path& root) {
     std::set<std::string> files;
     for (const Runner& runner : runners) {
-        const std::string_view program = runner.command.ends_with("pytest") ? "pytest" : cut(runner.command, ' ').first;
+        const std::string_view program = runner.command.contains("pytest") ? "pytest" : cut(runner.command, ' ').first;
         if (program != "sh" && (' ' + command + ' ').contains(fmt::format(" {} ", program)) &&
             fs::is_regular_file(root / runner.marker)) {
             std::ranges::for_each(split(runner.files, ' '), [&](std::string_view file) { files.emplace(file); });
@@ -119,7 +122,8 @@ std::set<std::string> files_run_by(const std::string& command, const fs::path& r
     return files;
 }
 
-std::string starter_for(const std::string& command, const std::set<std::string>& files, bool can_test) {
+std::string starter_for(const std::string& command, std::string_view report, const std::set<std::string>& files,
+                        bool can_test) {
     std::string protect;
     for (const std::string& file : files) {
         protect.append(protect.empty() ? "" : ", ").append(toml_text(file));
@@ -129,7 +133,9 @@ std::string starter_for(const std::string& command, const std::set<std::string>&
         asks += fmt::format("# {} = \"{}\"\n", check.name, name_of(check.by_default));
     }
     return fmt::format(starter, fmt::arg("protect", protect), fmt::arg("asks", asks),
-                       fmt::arg("off", can_test ? "" : "# "), fmt::arg("run", toml_text(command)));
+                       fmt::arg("off", can_test ? "" : "# "), fmt::arg("run", toml_text(command)),
+                       fmt::arg("no_report", report.empty() ? "# " : ""),
+                       fmt::arg("report", toml_text(std::string(report.empty() ? "junit.xml" : report))));
 }
 
 int init(const Arguments& arguments) {
@@ -152,7 +158,8 @@ int init(const Arguments& arguments) {
         files.emplace(runners[0].files);
     }
     fs::create_directories(file.parent_path());
-    replace_file(file, starter_for(command, files, can_test));
+    const std::string_view report = found != runners.end() && command == found->command ? found->report : "";
+    replace_file(file, starter_for(command, report, files, can_test));
     if (arguments.json()) {
         say_json(Json::object({{"file", policy_path}, {"test", command}, {"protect", Json::array(files)}}));
         return exit_done;

@@ -145,20 +145,20 @@ ReadSet add_captured(const Clone& clone, const Remote& remote, std::span<const S
     return set;
 }
 
-struct Verdict {
+struct Pushed {
     int exit_code = 0;
     JsonView outcome;
 };
 
 /// Passes on each line as it arrives, since the verdict can take a while. As JSON, it prints only the outcome.
-Verdict push(const Clone& clone, const Words& options, const Words& target, bool as_json) {
+Pushed push(const Clone& clone, const Words& options, const Words& target, bool as_json) {
     // Following tags would push them beside the proposal, and they would name commits that trunk never gets.
     Words command{"push", "--no-follow-tags", "--push-option=json"};
     for (const std::string& option : options) {
         command.push_back("--push-option=" + option);
     }
     command.insert(command.end(), target.begin(), target.end());
-    Verdict verdict;
+    Pushed verdict;
     std::string pending;
     std::string said;
     const auto relay = [&](std::string_view piece) {

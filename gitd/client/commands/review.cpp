@@ -10,7 +10,7 @@
 namespace ft::client {
 namespace {
 
-std::string path_of(const Server& server, const Arguments& arguments) {
+std::string proposal_path(const Server& server, const Arguments& arguments) {
     return server.in_repository("/proposals/" + checked_id(arguments.value("ID").value(), "a proposal"));
 }
 
@@ -35,7 +35,7 @@ std::string suggestion_in(const JsonView& outcome) {
     return options;
 }
 
-int list(const Arguments& arguments) {
+int list_held(const Arguments& arguments) {
     const Clone clone;
     const Server server(clone, arguments);
     std::vector<JsonView> held = server.list(server.in_repository("/proposals?status=held"));
@@ -67,10 +67,10 @@ void say_review(const JsonView& review) {
     }
 }
 
-int show(const Arguments& arguments) {
+int show_held(const Arguments& arguments) {
     const Clone clone;
     const Server server(clone, arguments);
-    const JsonView shown = server.call("GET", path_of(server, arguments) + "/review");
+    const JsonView shown = server.call("GET", proposal_path(server, arguments) + "/review");
     if (arguments.json()) {
         say_json(shown.json());
         return exit_done;
@@ -103,7 +103,7 @@ int show(const Arguments& arguments) {
 int approve(const Arguments& arguments) {
     const Clone clone;
     const Server server(clone, arguments);
-    const std::string path = path_of(server, arguments);
+    const std::string path = proposal_path(server, arguments);
     const std::string head = server.call("GET", path)["head"].str();
     const std::string seen = arguments.value("--head").value_or(head);
     if (seen.size() < 4 || (!head.starts_with(seen) && clone.find_commit(seen).hex() != head)) {
@@ -127,7 +127,7 @@ int reject(const Arguments& arguments) {
         body.add("rule", Json::object({{"forbid", arguments.value("--forbid")},
                                        {"paths", Json::array(arguments.all("--path"))}}));
     }
-    const JsonView outcome = server.call("POST", path_of(server, arguments) + "/reject", body);
+    const JsonView outcome = server.call("POST", proposal_path(server, arguments) + "/reject", body);
     if (arguments.json()) {
         say_json(outcome.json());
         return exit_done;
@@ -177,9 +177,13 @@ Subcommand review_command() {
   git ft review show 17
   git ft review approve 17
   git ft review reject 17 --reason 'Never open a port to all' --forbid '0\.0\.0\.0/0')",
-        list,
-        {{"list", "List those that are held, oldest first", {remote_parameter()}, "  git ft review list --json", list},
-         {"show", "Show why one is held, and its diff", {id, remote_parameter()}, "  git ft review show 17", show},
+        list_held,
+        {{"list",
+          "List those that are held, oldest first",
+          {remote_parameter()},
+          "  git ft review list --json",
+          list_held},
+         {"show", "Show why one is held, and its diff", {id, remote_parameter()}, "  git ft review show 17", show_held},
          {"approve",
           "Let one land, if it still applies",
           {id,

@@ -38,6 +38,10 @@ void show(const Server& server, const JsonView& status, const JsonView& me) {
                     me ? fmt::format("as {} ({})", me["user"].str(), me["role"].str()) : "with no token"));
     say(fmt::format("  trunk      {}, {} landed", tip.empty() ? "empty" : tip.substr(0, 7), status["landings"].str()));
     say_standing(status);
+    if (const JsonView upstream = status["upstream"]) {
+        say(fmt::format("  upstream   {}{}", upstream["url"].str(),
+                        upstream["problem"] ? ": " + upstream["problem"]["message"].str() : ""));
+    }
     if (const JsonView halted = status["halted"]) {
         say("  halted     " + halted["reason"].str());
     }

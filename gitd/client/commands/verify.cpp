@@ -82,7 +82,13 @@ Words hints_for(Verdict verdict) {
 int verify_one(const Clone& clone, const Result<Keys>& keys, const Arguments& arguments) {
     const Oid commit = commit_named(clone, arguments.value("REV").value_or("HEAD"));
     const CloneObjects objects(clone);
-    const Checked checked = Lineage(clone, objects, list_of(keys)).verify(commit);
+    Checked checked = Lineage(clone, objects, list_of(keys)).verify(commit);
+    const bool is_adopted =
+        !checked.note && !Lineage(clone, objects).has_note(commit) &&
+        read_adoption(objects, clone.find_commit(std::string(adoption_notes_ref)), commit, list_of(keys));
+    if (is_adopted) {
+        checked = {commit, Verdict::intact, "it did not land here: the server adopted it from the upstream"};
+    }
     Words hints = hints_for(checked.verdict);
     if (checked.verdict == Verdict::missing && !claim_of(read_commit(objects, commit))) {
         hints.emplace_back("imported commits have none, and your own land as copies: git ft sync moves you onto those");
@@ -94,6 +100,7 @@ int verify_one(const Clone& clone, const Result<Keys>& keys, const Arguments& ar
                                {"commit", commit},
                                {"reason", Json::unless_empty(checked.reason)},
                                {"landing", checked.note ? Json(checked.note->landing_id) : Json()},
+                               {"adopted", is_adopted},
                                {"answerable", answerable},
                                {"checks", checks.json()},
                                {"signaturesChecked", keys.has_value()},
@@ -172,6 +179,13 @@ void say_audit(const Clone& clone, const Audit& audit, const std::string& name) 
         say(fmt::format("... and {} more, which --json lists", audit.problems.size() - shown));
     }
     say(summary_of(audit, name));
+    if (audit.survey.adopted > 0) {
+        say("adopted from the upstream: " + counted(audit.survey.adopted, "commit"));
+    }
+    if (audit.survey.dropped > 0) {
+        say("removed by a rewrite of the upstream, which an admin accepted: " +
+            counted(audit.survey.dropped, "landing"));
+    }
     for (const auto& [person, count] : audit.answerable) {
         say(fmt::format("answerable: {} for {}", person.value_or("nobody"), counted(count, "landing")));
     }
@@ -203,6 +217,8 @@ int verify_all(const Clone& clone, const Remote& remote, const Result<Keys>& key
                                {"ref", trunk.ref},
                                {"intact", audit.intact},
                                {"imported", audit.survey.imported},
+                               {"adopted", audit.survey.adopted},
+                               {"dropped", audit.survey.dropped},
                                {"unlanded", audit.survey.unlanded},
                                {"problems", Json::array(audit.problems, problem_to_json)},
                                {"answerable", Json::array(audit.answerable, share_to_json)},

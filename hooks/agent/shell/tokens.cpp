@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::string_view name_letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
 constexpr std::string_view word_enders = " \t\n;&|()<>";
-constexpr int nesting_max = 16;
+constexpr int quoting_depth_max = 16;
 
 // Longest first.
 constexpr auto redirections =
@@ -188,7 +188,7 @@ private:
 
     /// Only by reading the nested script can its end be told from a parenthesis in its quotes or here-documents.
     Piece read_script() {
-        if (depth_ == nesting_max) {
+        if (depth_ == quoting_depth_max) {
             return {Piece::Kind::unknown, std::string(advance(rest_.size())), true};
         }
         Tokenizer nested(rest_, depth_ + 1);

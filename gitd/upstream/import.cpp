@@ -1,0 +1,108 @@
+#include "gitd/upstream/import.hpp"
+
+#include <fmt/core.h>
+
+#include "gitd/upstream/link.hpp"
+#include "hooks/receive/ref_rules.hpp"
+#include "notes/encoding.hpp"
+
+namespace ft {
+namespace {
+
+constexpr std::string_view branches = "refs/heads/";
+
+/// The caller is allowed to ask: it is the address or the server's access that is wrong.
+std::unexpected<Error> as_bad_request(Error error) {
+    error.kind = error.kind == ErrorKind::forbidden ? ErrorKind::invalid : error.kind;
+    return std::unexpected(std::move(error));
+}
+
+Result<std::string> choose_trunk(const Visited& listed, const std::string& asked, bool may_be_empty) {
+    const std::string usual = listed.head.starts_with(branches) ? listed.head.substr(branches.size()) : "main";
+    const std::string trunk = asked.empty() ? usual : asked;
+    if (listed.find(std::string(branches) + trunk) || (may_be_empty && listed.refs.empty())) {
+        return trunk;
+    }
+    return fail(ErrorKind::invalid, fmt::format("that repository has no branch {}", printable(trunk)),
+                listed.refs.empty() ? "it is empty: make one here with gitd repo create"
+                                    : "name one of its branches as the trunk");
+}
+
+Result<void> set_refs(Imported& imported, Writer& writer, const Visited& fetched, const Pusher& by) {
+    Repository& repository = *imported.repository;
+    std::vector<RefMove> moves;
+    Oid trunk;
+    for (const NamedId& ref : fetched.refs) {
+        const RefUpdate update{ref.name, {}, ref.id};
+        const auto purpose = judge_ref(update, by, repository.settings().trunk, true);
+        if (!purpose || purpose->kind == RefPurpose::Kind::proposal) {
+            imported.skipped.push_back(to_utf8(ref.name));
+        } else if (!repository.store().refs().find(ref.name)) {
+            // A poll may have brought trunk already.
+            moves.push_back({update, {}, {}});
+            trunk = purpose->kind == RefPurpose::Kind::import ? ref.id : trunk;
+        }
+    }
+    return trunk           ? repository.set_trunk(writer, trunk, std::move(moves), repository.store())
+           : moves.empty() ? Result<void>{}
+                           : repository.store().commit({std::move(moves), {}});
+}
+
+Result<void> fill(Imported& imported, const Pusher& by, const UpstreamSettings& source, bool stays) {
+    Repository& repository = *imported.repository;
+    auto fetched = fetch_remote(imported.repository, source.url, true);
+    if (!fetched) {
+        return as_bad_request(fetched.error());
+    }
+    // The bond comes before trunk, so that no crash leaves a trunk on which changes land here alone.
+    if (auto bound = stays ? repository.have_done(
+                                 [&](Writer& writer, Done done) { writer.set_upstream(source, std::move(done)); })
+                           : Result<void>{};
+        !bound) {
+        return bound;
+    }
+    return repository.ask([&](Writer& writer) { return set_refs(imported, writer, *fetched, by); });
+}
+
+}  // namespace
+
+Result<void> check_may_visit(const Caller& caller, const std::string& url) {
+    if (caller.pusher.role < Role::admin || caller.reach) {
+        return fail(ErrorKind::forbidden,
+                    "this uses the server's own keys, so it needs an admin whose token covers every repository",
+                    "ask the owner");
+    }
+    return check_upstream_url(url);
+}
+
+Result<Imported> import_repository(Catalog& catalog, const Caller& caller, RepositorySettings settings,
+                                   const UpstreamSettings& source, bool stays) {
+    if (auto allowed = check_may_visit(caller, source.url); !allowed) {
+        return pass_on(allowed);
+    }
+    const Visited listed = list_remote(catalog.facilities(), source.url);
+    if (auto problem = problem_in(listed)) {
+        return as_bad_request(std::move(*problem));
+    }
+    auto trunk = choose_trunk(listed, settings.trunk, stays);
+    settings.trunk = trunk.value_or("");
+    auto created = trunk ? catalog.create(caller, std::move(settings)) : pass_on(trunk);
+    if (!created) {
+        return pass_on(created);
+    }
+    Imported imported{std::move(*created), {}};
+    Result<void> filled;
+    try {
+        filled = fill(imported, caller.pusher, source, stays);
+    } catch (const std::exception&) {
+        std::ignore = catalog.discard(*imported.repository);
+        throw;
+    }
+    if (!filled) {
+        std::ignore = catalog.discard(*imported.repository);
+        return pass_on(filled);
+    }
+    return imported;
+}
+
+}  // namespace ft

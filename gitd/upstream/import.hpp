@@ -1,0 +1,20 @@
+#pragma once
+
+#include "gitd/host/catalog.hpp"
+
+namespace ft {
+
+struct Imported {
+    RepositoryPtr repository;
+    std::vector<std::string> skipped;  ///< Refs whose names are reserved here.
+};
+
+/// Makes a repository with the branches, tags and notes of the one at `source`, which with `stays` remains the source
+/// of truth. An empty `settings.trunk` stands for its default branch. On failure no repository is left.
+[[nodiscard]] Result<Imported> import_repository(Catalog& catalog, const Caller& caller, RepositorySettings settings,
+                                                 const UpstreamSettings& source, bool stays);
+
+/// Whether `caller` may have the server visit `url`.
+[[nodiscard]] Result<void> check_may_visit(const Caller& caller, const std::string& url);
+
+}  // namespace ft

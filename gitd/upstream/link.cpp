@@ -1,0 +1,182 @@
+#include "gitd/upstream/link.hpp"
+
+#include <fmt/core.h>
+
+#include "gitd/git/quarantine.hpp"
+#include "gitd/os/crash_point.hpp"
+#include "notes/encoding.hpp"
+#include "notes/secrets.hpp"
+
+namespace ft {
+namespace {
+
+using namespace std::chrono_literals;
+using Trouble = Visited::Trouble;
+
+// Less than the time for which a stopping server keeps its connections, so that the pushes get their answers.
+constexpr auto push_grace = 3s;
+constexpr std::size_t said_bytes_max = 1'000;
+
+/// On one line, since it goes into a ref's status and the log.
+std::string fit_to_show(std::string said, const std::string& token) {
+    for (auto at = said.find(token); !token.empty() && at != std::string::npos; at = said.find(token, at + 1)) {
+        said.replace(at, token.size(), "*");
+    }
+    std::ranges::replace(said, '\r', '\n');
+    std::string line;
+    for (const std::string_view part : split(said, '\n')) {
+        line.append(line.empty() || trim(part).empty() ? "" : "; ").append(trim(part));
+    }
+    return clip(printable(mask_secrets(line)), said_bytes_max);
+}
+
+/// A place for one visit: a bare repository that borrows the objects of `store`, if there is one.
+class Lodging {
+public:
+    Lodging(const Facilities& facilities, GitStore* store)
+        : facilities_(&facilities), directory_(facilities.directory.scratch()) {
+        for (const char* part : {"objects/pack", "objects/info", "refs/heads", ".ssh"}) {
+            fs::create_directories(path() / part);
+        }
+        NewFile(path() / "HEAD").write("ref: refs/heads/none\n");
+        if (store != nullptr) {
+            store->flush();
+            kept_ = store->git({}).kept;
+            NewFile(path() / "objects/info/alternates").write(fs::absolute(store->directory() / "objects").string());
+        }
+    }
+
+    [[nodiscard]] fs::path path() const { return fs::absolute(directory_.path()); }
+
+    [[nodiscard]] Visited make(Visit visit) const {
+        visit.access = access_for(visit.url, facilities_->upstreams, facilities_->directory.keys());
+        visit.pack_bytes_max = facilities_->limits.pack_bytes_max;
+        visit.directory = path();
+        NewFile(path() / ".ssh/known_hosts").write(read_file(visit.access.known_hosts).value_or(""));
+        Visited visited = run_child(visit);
+        visited.said = fit_to_show(std::move(visited.said), visit.access.token);
+        return visited;
+    }
+
+private:
+    [[nodiscard]] Visited run_child(const Visit& visit) const {
+        const std::chrono::seconds silence_max(facilities_->limits.upstream_silence_seconds_max);
+        auto heard = std::chrono::steady_clock::now();
+        auto serving = heard;
+        std::string answer;
+        std::string said;
+        const auto goes_on = [&](std::string_view piece, std::string& kept) {
+            const auto now = std::chrono::steady_clock::now();
+            heard = piece.empty() ? heard : now;
+            serving = facilities_->stopping ? serving : now;
+            kept += piece;
+            std::erase(said, '\0');
+            if (now - heard > silence_max) {
+                said = fmt::format("it was silent for {} s (upstream_silence_seconds_max)", silence_max.count());
+            } else if (now - serving > (visit.kind == Visit::Kind::push ? push_grace : 0s)) {
+                said = "the server stopped waiting for it, because it is stopping";
+            } else {
+                return true;
+            }
+            return false;
+        };
+        const int code = Child({.arguments = {"/proc/self/exe", std::string(visit_argument)},
+                                .environment = {"HOME=" + path().string(), "XDG_CONFIG_HOME=" + path().string()},
+                                .isolate_git = true,
+                                .silence = 100ms})
+                             .communicate(
+                                 codec::encode(visit), [&](std::string_view piece) { return goes_on(piece, answer); },
+                                 [&](std::string_view piece) { return goes_on(piece, said); });
+        if (code == 0) {
+            return codec::decode<Visited>(answer);
+        }
+        return {.fate = fs::exists(path() / sending_mark) ? TripReport::Fate::unknown : TripReport::Fate::not_sent,
+                .trouble = Trouble::unreachable,
+                .said = said.empty() ? fmt::format("the connection's process ended with status {}", code) : said};
+    }
+
+    const Facilities* facilities_;
+    ScratchDirectory directory_;
+    std::shared_ptr<const void> kept_;
+};
+
+}  // namespace
+
+std::optional<Error> problem_in(const Visited& visited) {
+    const auto problem = [&](ErrorKind kind, std::string_view what, std::string hint) {
+        return Error{kind, fmt::format("the upstream {}: {}", what, visited.said), std::move(hint)};
+    };
+    switch (visited.trouble) {
+        case Trouble::none:
+            return std::nullopt;
+        case Trouble::unreachable:
+            return problem(ErrorKind::busy, "cannot be reached", "try again when it is back, or check its address");
+        case Trouble::host_key:
+            return problem(ErrorKind::invalid, "is not trusted",
+                           "the operator compares that key with the one that the host publishes, and adds it to "
+                           "keys/known_hosts in the data directory: ssh-keyscan HOST");
+        case Trouble::certificate:
+            return problem(ErrorKind::invalid, "is not trusted",
+                           "the operator names its authority as ca-file under [[upstream]] in the server's config");
+        case Trouble::denied:
+            return problem(ErrorKind::forbidden, "does not let the server in",
+                           "the operator checks the address, and gives the server a key (keys/upstream in the data "
+                           "directory) or a token (under [[upstream]] in its config) that may write there");
+        case Trouble::refused:
+            return problem(ErrorKind::forbidden, "refused the push",
+                           "if it objects to your change, mend that; if the branch is protected, an admin there lets "
+                           "the server's key or token push to it; then push again");
+        case Trouble::not_ours:
+            break;
+    }
+    return problem(ErrorKind::conflict, "is left as it is", "rename or delete that ref there, and this one follows");
+}
+
+Visited list_remote(const Facilities& facilities, const std::string& url) {
+    return Lodging(facilities, nullptr).make({Visit::Kind::list, url});
+}
+
+Result<Visited> fetch_remote(const RepositoryPtr& repository, const std::string& url, bool everything) {
+    if (auto obstacle = repository->facilities().database.write_obstacle()) {
+        return std::unexpected(std::move(*obstacle));
+    }
+    // What is named to the host must be on disk.
+    const Oid known = repository->head().tip;
+    const std::string trunk_ref = repository->context().trunk_ref();
+    const Lodging lodging(repository->facilities(), &repository->store());
+    Visited visited =
+        lodging.make({everything ? Visit::Kind::fetch_all : Visit::Kind::fetch_trunk, url, trunk_ref, known});
+    if (auto problem = problem_in(visited)) {
+        return std::unexpected(std::move(*problem));
+    }
+    for (const fs::path& pack : list_packs(lodging.path() / "objects/pack")) {
+        Quarantine quarantine(repository, {});
+        if (auto sound = quarantine.index(file_of(pack, ".pack"), Strictness::history, [](std::string_view) {});
+            !sound) {
+            return fail(sound.error().kind, "what the upstream sent cannot be taken: " + sound.error().message,
+                        sound.error().hint.empty() ? "git fsck in a clone of it says more" : sound.error().hint);
+        }
+        quarantine.install_spooled({}, true);
+        crash_point("upstream-fetched");
+    }
+    for (const NamedId& ref : visited.refs) {
+        const auto type =
+            everything || ref.name == trunk_ref ? repository->store().type_of(ref.id) : ObjectType::commit;
+        if (!type || (ref.name.starts_with("refs/heads/") && type != ObjectType::commit)) {
+            return fail(ErrorKind::busy, "the upstream did not send " + printable(ref.name), "try again");
+        }
+    }
+    return visited;
+}
+
+Visited push_remote(Repository& repository, const Trip& trip) {
+    const Lodging lodging(repository.facilities(), &repository.store());
+    PackBuilder pack;
+    pack.add_all(trip.objects);
+    if (!pack.empty()) {
+        pack.write(lodging.path() / "objects/pack");
+    }
+    return lodging.make({Visit::Kind::push, trip.url, repository.context().trunk_ref(), trip.trunk, trip.refs});
+}
+
+}  // namespace ft

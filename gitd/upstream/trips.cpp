@@ -1,0 +1,111 @@
+#include "gitd/upstream/trips.hpp"
+
+#include "gitd/os/crash_point.hpp"
+#include "gitd/os/log.hpp"
+#include "gitd/upstream/link.hpp"
+#include "notes/check_note.hpp"
+
+namespace ft {
+namespace {
+
+using Fate = TripReport::Fate;
+
+constexpr int locked_tries_max = 3;
+
+void take_followers(const std::vector<NamedId>& refs, TripReport& report) {
+    std::ranges::copy_if(refs, std::back_inserter(report.followers), [](const NamedId& ref) {
+        return ref.name.starts_with(notes_ref) || ref.name == certified_ref;
+    });
+}
+
+void look(const RepositoryPtr& repository, const Trip& trip, TripReport& report) {
+    const auto fetched = fetch_remote(repository, trip.url, false);
+    if (!fetched) {
+        report.problem = report.problem.value_or(fetched.error());
+        return;
+    }
+    report.tip = fetched->find(repository->context().trunk_ref());
+    take_followers(fetched->refs, report);
+}
+
+/// Another's push holds the ref's lock for a moment, which is no refusal.
+Visited push_patiently(Repository& repository, const Trip& trip) {
+    for (int tries = 1;; ++tries) {
+        Visited visited = push_remote(repository, trip);
+        const bool was_locked = visited.said.contains("cannot lock") || visited.said.contains("failed to lock") ||
+                                visited.said.contains("failed to update ref");
+        if (visited.fate != Fate::refused || !was_locked || tries == locked_tries_max) {
+            return visited;
+        }
+    }
+}
+
+void push(const RepositoryPtr& repository, const Trip& trip, TripReport& report) {
+    const bool lands = trip.kind == Trip::Kind::land;
+    if (lands) {
+        crash_point("upstream-prepared");
+    }
+    // If this throws, nobody can say how far it got.
+    report.fate = Fate::unknown;
+    Visited visited = push_patiently(*repository, trip);
+    report.fate = visited.fate;
+    report.problem = problem_in(visited);
+    if (lands && visited.fate == Fate::taken) {
+        crash_point("upstream-pushed");
+    }
+    if (visited.fate == Fate::taken && !report.problem) {
+        for (const PushedRef& pushed : trip.refs) {
+            std::erase_if(visited.refs, [&](const NamedId& ref) { return ref.name == pushed.name; });
+            visited.refs.push_back({pushed.name, pushed.to});
+        }
+        report.tip = visited.find(repository->context().trunk_ref());
+        take_followers(visited.refs, report);
+    } else if (visited.fate != Fate::not_sent || !report.problem) {
+        look(repository, trip, report);
+    }
+}
+
+void tell_writer(Repository& repository, Writer& writer, TripReport report) {
+    // An upstream that was empty has got its first history.
+    if (const Oid tip = report.tip.value_or(Oid{}); tip && !writer.head().tip && writer.outbox().bond()) {
+        const auto set = repository.set_trunk(writer, tip, {{{repository.context().trunk_ref(), {}, tip}, {}, {}}},
+                                              repository.store());
+        report.problem = set ? report.problem : set.error();
+    }
+    const Outbox& outbox = writer.outbox();
+    const auto is_known = [&](const std::optional<Error>& known) {
+        return known && known->message == report.problem->message;
+    };
+    // A push that lost a race has no problem.
+    const bool has_moved = report.tip && report.tip != writer.head().tip;
+    if (report.problem && !has_moved && !is_known(outbox.problem()) && !is_known(outbox.follow_problem())) {
+        log_warning("trouble with the upstream", {{"repository", repository.settings().name},
+                                                  {"cause", report.problem->message},
+                                                  {"hint", report.problem->hint}});
+    }
+    writer.hear_upstream(std::move(report));
+}
+
+}  // namespace
+
+void start_trip(const RepositoryPtr& repository, Trip trip) {
+    repository->facilities().pools.trips.post([repository, trip = std::move(trip)] {
+        TripReport report;
+        try {
+            if (repository->closed()) {
+                return;
+            }
+            trip.kind == Trip::Kind::look ? look(repository, trip, report) : push(repository, trip, report);
+        } catch (const std::exception& failure) {
+            log_error("a visit to the upstream failed",
+                      {{"repository", repository->settings().name}, {"cause", failure.what()}});
+            report.problem = {ErrorKind::internal, "the server failed while it was visiting the upstream",
+                              "the operator will find the cause in the server's log"};
+        }
+        repository->post([repository, told = std::move(report)](Writer& writer) mutable {
+            tell_writer(*repository, writer, std::move(told));
+        });
+    });
+}
+
+}  // namespace ft

@@ -1,0 +1,272 @@
+#include "gitd/upstream/visit.hpp"
+
+#include <csignal>
+#include <iostream>
+
+#include <fmt/core.h>
+#include <git2.h>
+#include <sys/prctl.h>
+
+#include "ft/codec.hpp"
+#include "ft/text.hpp"
+#include "notes/encoding.hpp"
+#include "notes/git/libgit2.hpp"
+
+namespace ft {
+namespace {
+
+using Fate = TripReport::Fate;
+using Trouble = Visited::Trouble;
+
+constexpr std::size_t remarks_bytes_max = 4'000;
+
+class Visitor {
+public:
+    explicit Visitor(Visit visit) : visit_(std::move(visit)) {}
+
+    Visited run() {
+        const bool pushes = visit_.kind == Visit::Kind::push;
+        if (connect(pushes ? GIT_DIRECTION_PUSH : GIT_DIRECTION_FETCH) && list()) {
+            pushes ? push() : fetch();
+        }
+        return std::move(visited_);
+    }
+
+private:
+    static Visitor& self(void* payload) { return *static_cast<Visitor*>(payload); }
+
+    /// The first trouble is the cause, and libgit2's own error then only follows from it.
+    int fail_with(Trouble trouble, std::string said) {
+        if (visited_.trouble == Trouble::none) {
+            visited_.trouble = trouble;
+            visited_.said = std::move(said);
+        }
+        return GIT_EUSER;
+    }
+
+    bool succeeds(int code) {
+        if (code < 0) {
+            const std::string said = libgit2::last_error();
+            const bool is_denial = code == GIT_EAUTH || said.contains("status code: 4") || said.contains("denied") ||
+                                   said.contains("uthenticat") || said.contains("does not appear to be");
+            fail_with(is_denial ? Trouble::denied : Trouble::unreachable, said);
+        }
+        return code >= 0;
+    }
+
+    int beat() {
+        if (const auto now = std::chrono::steady_clock::now(); now > next_beat_) {
+            next_beat_ = now + std::chrono::milliseconds(200);
+            std::cerr << '\0';
+        }
+        return 0;
+    }
+
+    int sign_in(git_credential** out, const char* user_in_url, unsigned kinds) {
+        const UpstreamAccess& access = visit_.access;
+        const char* ssh_user = user_in_url != nullptr ? user_in_url : "git";
+        if (kinds == GIT_CREDENTIAL_USERNAME) {
+            return git_credential_username_new(out, ssh_user);
+        }
+        const bool by_ssh = !visit_.url.starts_with("http");
+        if (by_ssh ? !fs::exists(access.key_file) : access.token.empty()) {
+            return fail_with(Trouble::denied,
+                             by_ssh ? "the server has no SSH key for it" : "the server has no token for it");
+        }
+        if (std::exchange(has_signed_in_, true)) {
+            return fail_with(Trouble::denied,
+                             by_ssh ? "it refuses the server's SSH key" : "it refuses the server's token");
+        }
+        return by_ssh ? git_credential_ssh_key_new(out, ssh_user, nullptr, access.key_file.c_str(), nullptr)
+                      : git_credential_userpass_plaintext_new(out, access.user.c_str(), access.token.c_str());
+    }
+
+    /// libgit2 has compared an SSH host key with `$HOME/.ssh/known_hosts`, and a certificate with its authorities.
+    int trust(const git_cert& shown, bool is_valid) {
+        if (is_valid) {
+            return 0;
+        }
+        if (shown.cert_type != GIT_CERT_HOSTKEY_LIBSSH2) {
+            return fail_with(Trouble::certificate, "its certificate is not trusted, or is for another name");
+        }
+        const auto& digest = reinterpret_cast<const git_cert_hostkey&>(shown).hash_sha256;
+        const std::string fingerprint = to_base64({reinterpret_cast<const char*>(digest), sizeof(digest)});
+        return fail_with(Trouble::host_key, fmt::format("its SSH host key, SHA256:{}, is unknown or has changed",
+                                                        cut(fingerprint, '=').first));
+    }
+
+    git_remote_callbacks callbacks() {
+        git_remote_callbacks calls = GIT_REMOTE_CALLBACKS_INIT;
+        calls.payload = this;
+        calls.credentials = [](git_credential** out, const char* /*url*/, const char* user, unsigned kinds,
+                               void* payload) { return self(payload).sign_in(out, user, kinds); };
+        calls.certificate_check = [](git_cert* shown, int is_valid, const char* /*host*/, void* payload) {
+            return self(payload).trust(*shown, is_valid != 0);
+        };
+        calls.sideband_progress = [](const char* text, int size, void* payload) {
+            std::string& remarks = self(payload).remarks_;
+            remarks.append(text, std::min(static_cast<std::size_t>(size), remarks_bytes_max - remarks.size()));
+            return self(payload).beat();
+        };
+        calls.transfer_progress = [](const git_indexer_progress* progress, void* payload) {
+            return progress->received_bytes > self(payload).visit_.pack_bytes_max
+                       ? self(payload).fail_with(Trouble::unreachable, "it sends more than pack_bytes_max")
+                       : self(payload).beat();
+        };
+        calls.pack_progress = [](int, std::uint32_t, std::uint32_t, void* payload) { return self(payload).beat(); };
+        calls.push_transfer_progress = [](unsigned, unsigned, std::size_t, void* payload) {
+            return self(payload).beat();
+        };
+        calls.push_update_reference = [](const char* name, const char* objection, void* payload) {
+            self(payload).answers_.emplace_back(objection != nullptr ? fmt::format("{}: {}", name, objection) : "");
+            return 0;
+        };
+        return calls;
+    }
+
+    /// A redirect to another host would take the token along.
+    template <typename Options>
+    Options configured(Options options) {
+        options.callbacks = callbacks();
+        options.proxy_opts.type = visit_.url.starts_with("https") ? GIT_PROXY_AUTO : GIT_PROXY_NONE;
+        options.follow_redirects = GIT_REMOTE_REDIRECT_NONE;
+        return options;
+    }
+
+    bool connect(git_direction direction) {
+        libgit2::start();
+        const std::string& authorities = visit_.access.ca_file;
+        const auto options = configured<git_remote_connect_options>(GIT_REMOTE_CONNECT_OPTIONS_INIT);
+        return (authorities.empty() ||
+                succeeds(git_libgit2_opts(GIT_OPT_SET_SSL_CERT_LOCATIONS, authorities.c_str(), nullptr))) &&
+               succeeds(repository_.open(
+                   [&](git_repository** out) { return git_repository_open_bare(out, visit_.directory.c_str()); })) &&
+               succeeds(remote_.open([&](git_remote** out) {
+                   return git_remote_create_anonymous(out, repository_.get(), visit_.url.c_str());
+               })) &&
+               succeeds(git_remote_connect_ext(remote_.get(), direction, &options));
+    }
+
+    bool list() {
+        const git_remote_head** heads = nullptr;
+        std::size_t count = 0;
+        if (!succeeds(git_remote_ls(&heads, &count, remote_.get()))) {
+            return false;
+        }
+        for (const git_remote_head* head : std::span(heads, count)) {
+            const std::string_view name = head->name;
+            if (name == "HEAD" && head->symref_target != nullptr) {
+                visited_.head = head->symref_target;
+            } else if (!name.ends_with("^{}") && (name.starts_with("refs/heads/") || name.starts_with("refs/tags/") ||
+                                                  name.starts_with("refs/notes/"))) {
+                visited_.refs.push_back({head->name, libgit2::to_oid(head->oid)});
+            }
+        }
+        return true;
+    }
+
+    /// libgit2 pushes only what a ref names, and tells the host only of history that refs reach.
+    std::string ref_to(const Oid& id) const {
+        std::string name = "refs/heads/" + id.hex();
+        NewFile(fs::path(visit_.directory) / name).write(id.hex() + '\n');
+        return name;
+    }
+
+    template <typename Transfer>
+    static int with_specs(std::vector<std::string> specs, const Transfer& transfer) {
+        std::vector<char*> texts;
+        std::ranges::transform(specs, std::back_inserter(texts), [](std::string& spec) { return spec.data(); });
+        return transfer(git_strarray{texts.data(), texts.size()});
+    }
+
+    void fetch() {
+        std::vector<std::string> specs;
+        if (visit_.kind == Visit::Kind::fetch_all && !visited_.refs.empty()) {
+            specs = {"refs/heads/*:refs/h/*", "refs/tags/*:refs/t/*", "refs/notes/*:refs/n/*"};
+        } else if (visit_.kind == Visit::Kind::fetch_trunk && visited_.find(visit_.trunk_ref)) {
+            specs = {visit_.trunk_ref};
+        } else {
+            return;
+        }
+        std::ignore = visit_.trunk ? ref_to(visit_.trunk) : "";
+        auto options = configured<git_fetch_options>(GIT_FETCH_OPTIONS_INIT);
+        options.download_tags = GIT_REMOTE_DOWNLOAD_TAGS_NONE;
+        succeeds(with_specs(std::move(specs), [&](const git_strarray& wanted) {
+            return git_remote_download(remote_.get(), &wanted, &options);
+        }));
+    }
+
+    [[nodiscard]] bool may_replace(const PushedRef& ref) const {
+        const Oid theirs = visited_.find(ref.name);
+        const git_oid old_id = libgit2::from_oid(theirs);
+        const git_oid new_id = libgit2::from_oid(ref.to);
+        return ref.name == visit_.trunk_ref || !theirs || theirs == ref.replaces ||
+               git_graph_descendant_of(repository_.get(), &new_id, &old_id) == 1;
+    }
+
+    /// Each command names the value that the host has just advertised, and git moves a ref only from that.
+    void push() {
+        if (visited_.find(visit_.trunk_ref) != visit_.trunk) {
+            return;
+        }
+        std::vector<std::string> specs;
+        std::string foreign;
+        for (const PushedRef& ref : visit_.refs) {
+            if (visited_.find(ref.name) == ref.to) {
+                continue;
+            }
+            if (may_replace(ref)) {
+                specs.push_back(fmt::format("+{}:{}", ref.to ? ref_to(ref.to) : "", ref.name));
+            } else {
+                foreign = ref.name;
+            }
+        }
+        visited_.fate = specs.empty() ? Fate::taken : send(std::move(specs));
+        if (!foreign.empty()) {
+            fail_with(Trouble::not_ours, foreign + " there has commits that this server did not put on it");
+        }
+    }
+
+    Fate send(std::vector<std::string> specs) {
+        const std::size_t count = specs.size();
+        const auto options = configured<git_push_options>(GIT_PUSH_OPTIONS_INIT);
+        NewFile(fs::path(visit_.directory) / sending_mark).write({});
+        const int code = with_specs(std::move(specs), [&](const git_strarray& pushed) {
+            return git_remote_upload(remote_.get(), &pushed, &options);
+        });
+        const auto objection = std::ranges::find_if_not(answers_, &std::string::empty);
+        if (code == 0 && objection == answers_.end() && answers_.size() == count) {
+            return Fate::taken;
+        }
+        const std::string said = objection != answers_.end() ? *objection
+                                 : code == 0                 ? "it did not answer the push"
+                                                             : libgit2::last_error();
+        // Anything less than a clear no may have been a yes that was lost on the way.
+        const bool is_no = objection != answers_.end() || visited_.trouble == Trouble::denied ||
+                           said.contains("status code: 4") || said.starts_with("unpacking the sent packfile failed");
+        fail_with(is_no ? Trouble::refused : Trouble::unreachable, fmt::format("{}\n{}", said, remarks_));
+        return is_no ? Fate::refused : Fate::unknown;
+    }
+
+    Visit visit_;
+    Visited visited_;
+    libgit2::Handle<git_repository, git_repository_free> repository_;
+    libgit2::Handle<git_remote, git_remote_free> remote_;
+    std::string remarks_;               ///< What the host has said beside its data.
+    std::vector<std::string> answers_;  ///< For each pushed ref; empty for one that was taken.
+    std::chrono::steady_clock::time_point next_beat_;
+    bool has_signed_in_ = false;
+};
+
+}  // namespace
+
+int make_visit() {
+    ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+    std::signal(SIGPIPE, SIG_IGN);
+    Visitor visitor(codec::decode<Visit>(std::string(std::istreambuf_iterator<char>(std::cin), {})));
+    // The answer goes out before the connection is closed, which may hang.
+    std::cout << codec::encode(visitor.run()) << std::flush;
+    std::_Exit(0);
+}
+
+}  // namespace ft

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "ft/upstream.hpp"
+#include "gitd/upstream/access.hpp"
+
+/// One connection to another git host. libgit2 cannot time one out, and keeps its trusted keys for a whole process, so
+/// each is made by a child of the server, which can be killed.
+namespace ft {
+
+/// The argument that makes `gitd` such a child.
+inline constexpr std::string_view visit_argument = "--visit-upstream";
+/// The child makes this file in its directory before it sends anything that could move a ref.
+inline constexpr const char* sending_mark = "sending";
+
+struct Visit {
+    enum class Kind { list, fetch_trunk, fetch_all, push };
+
+    Kind kind = Kind::list;
+    std::string url;
+    std::string trunk_ref;
+    Oid trunk;  ///< Where it is known, or for a push where it must be.
+    std::vector<PushedRef> refs;
+    UpstreamAccess access;
+    std::uint64_t pack_bytes_max = 0;
+    std::string directory;  ///< A bare repository for its own use, in which it leaves the pack that it fetches.
+
+    static auto fields(auto& self) {
+        return std::tie(self.kind, self.url, self.trunk_ref, self.trunk, self.refs, self.access, self.pack_bytes_max,
+                        self.directory);
+    }
+};
+
+struct Visited {
+    enum class Trouble { none, unreachable, host_key, certificate, denied, refused, not_ours };
+
+    std::vector<NamedId> refs;  ///< As the host had them before any push.
+    std::string head;           ///< The ref that its HEAD names.
+    TripReport::Fate fate = TripReport::Fate::not_sent;
+    Trouble trouble = Trouble::none;
+    std::string said;  ///< About the trouble, by libgit2 or the host.
+
+    [[nodiscard]] Oid find(std::string_view name) const {
+        const auto found = std::ranges::find(refs, name, &NamedId::name);
+        return found != refs.end() ? found->id : Oid{};
+    }
+    static auto fields(auto& self) { return std::tie(self.refs, self.head, self.fate, self.trouble, self.said); }
+};
+
+/// The child's `main`: reads a `Visit`, and writes a `Visited`. While it makes progress it writes to standard error.
+[[nodiscard]] int make_visit();
+
+}  // namespace ft

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "ft/error.hpp"
+#include "ft/objects.hpp"
+
+namespace ft {
+
+/// The repository on another host that is the source of truth for trunk.
+struct UpstreamSettings {
+    std::string url;
+    std::uint64_t interval_seconds = 0;  ///< The least time from one landing push to the next.
+    std::uint64_t poll_seconds = 30;
+
+    static auto fields(auto& self) { return std::tie(self.url, self.interval_seconds, self.poll_seconds); }
+};
+
+struct NamedId {
+    std::string name;
+    Oid id;
+
+    static auto fields(auto& self) { return std::tie(self.name, self.id); }
+};
+
+/// One ref of a push to the upstream.
+struct PushedRef {
+    std::string name;
+    Oid to;        ///< None deletes it.
+    Oid replaces;  ///< A value that may be overwritten though `to` does not descend from it.
+
+    static auto fields(auto& self) { return std::tie(self.name, self.to, self.replaces); }
+};
+
+/// A visit to the upstream that the writer wants made. There is one at a time.
+struct Trip {
+    /// To fetch trunk, to push a cycle, or to push the refs that follow trunk.
+    enum class Kind { look, land, follow };
+
+    Kind kind = Kind::look;
+    std::string url;
+    Oid trunk;  ///< Nothing is pushed unless the upstream's trunk is here.
+    std::vector<PushedRef> refs;
+    std::vector<NewObject> objects;  ///< What they need beyond the repository.
+};
+
+struct TripReport {
+    /// What became of the push. Only after `unknown` may the upstream have it, or get it yet, without having said so.
+    enum class Fate { not_sent, taken, refused, unknown };
+
+    Fate fate = Fate::not_sent;
+    /// Trunk on the upstream, if it was seen, whose history is now in the repository. None within if it has no trunk.
+    std::optional<Oid> tip;
+    std::vector<NamedId> followers;  ///< With `tip`: the refs that follow trunk, as the upstream has them.
+    std::optional<Error> problem;
+};
+
+}  // namespace ft
