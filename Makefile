@@ -1,8 +1,9 @@
 # Short names for the usual jobs; CMake does the building.
 #
 #   make build      build the programs into build/bin
-#   make run        install what is missing, build, and serve a demo repository (PORT=8417)
+#   make run        install what is missing, build, and serve a demo with scripted agents (PORT=8417)
 #   make test       install what is missing, build, and run every test (PYTEST_FLAGS='-k merge')
+#   make package    build a .deb into build
 #   make lint       check format and lint
 #   make sanitize   run the tests under ASan with UBSan, then under TSan
 #   make fuzz       run the fuzz targets
@@ -19,7 +20,7 @@ PYTHON ?= /usr/bin/python3
 configure = cmake -S . -B "$(BUILD)" -G Ninja --log-level=WARNING -DFT_TESTS=$(1) $(CMAKE_FLAGS) \
 	|| { .ci/setup --explain build; exit 1; }
 
-.PHONY: build run test lint sanitize fuzz
+.PHONY: build run package test lint sanitize fuzz
 .NOTPARALLEL:
 
 build:
@@ -30,10 +31,15 @@ run:
 	@.ci/setup build
 	@$(call configure,OFF)
 	ninja -C "$(BUILD)" -j $(JOBS)
-	@exec gitd/demo.sh "$(BUILD)" "$(PORT)"
+	@exec "$(BUILD)/bin/gitd" demo --http "127.0.0.1:$(PORT)"
+
+package:
+	@.ci/setup build package
+	@$(call configure,OFF)
+	ninja -C "$(BUILD)" -j $(JOBS) package
 
 test:
-	@.ci/setup build test
+	@.ci/setup build package test
 	@$(call configure,ON)
 	ninja -C "$(BUILD)" -j $(JOBS) all unit-tests
 	ctest --test-dir "$(BUILD)" -j $(JOBS) --output-on-failure --no-tests=error

@@ -1,13 +1,25 @@
 add_library(ft_os STATIC os/files.cpp os/process.cpp)
 target_link_libraries(ft_os PUBLIC ft_include Threads::Threads)
 
+add_library(ft_manual STATIC client/manual.cpp)
+target_link_libraries(ft_manual PUBLIC ft_include)
+
+# The web view's files and the API's description go into the program as they are.
+file(GLOB embedded CONFIGURE_DEPENDS web/assets/*.* api/openapi.yaml)
+add_custom_command(OUTPUT assets.cpp DEPENDS ${embedded} web/embed.cmake VERBATIM
+    COMMAND ${CMAKE_COMMAND} "-DFILES=${embedded}" -DOUTPUT=assets.cpp -P "${CMAKE_CURRENT_SOURCE_DIR}/web/embed.cmake")
+add_library(ft_assets STATIC "${CMAKE_CURRENT_BINARY_DIR}/assets.cpp")
+target_link_libraries(ft_assets PUBLIC ft_include)
+
 add_library(ft_server STATIC
     api/account_routes.cpp
+    api/activity_routes.cpp
     api/api.cpp
     api/check_routes.cpp
     api/event_routes.cpp
     api/event_stream.cpp
     api/forms.cpp
+    api/history_routes.cpp
     api/intent_routes.cpp
     api/repository_routes.cpp
     api/review_routes.cpp
@@ -96,6 +108,7 @@ add_library(ft_server STATIC
     upstream/import.cpp
     upstream/link.cpp
     upstream/trips.cpp
+    web/pages.cpp
     wire/fetch_request.cpp
     wire/inflater.cpp
     wire/pack_entry.cpp
@@ -105,12 +118,15 @@ add_library(ft_server STATIC
 )
 target_link_libraries(ft_server
     PUBLIC ft_hooks ft_os
-    PRIVATE Boost::headers nlohmann_json::nlohmann_json OpenSSL::SSL PkgConfig::libdeflate PkgConfig::libsodium
+    PRIVATE ft_assets Boost::headers nlohmann_json::nlohmann_json OpenSSL::SSL PkgConfig::libdeflate PkgConfig::libsodium
             PkgConfig::libssh spdlog::spdlog tomlplusplus::tomlplusplus ZLIB::ZLIB ${FT_ROCKSDB})
 
 add_executable(gitd
     checks/runner.cpp
     checks/runner_link.cpp
+    demo/actor.cpp
+    demo/demo_command.cpp
+    demo/play.cpp
     main.cpp
     operate/account_commands.cpp
     operate/backup.cpp
@@ -128,7 +144,7 @@ add_executable(gitd
 )
 # The commands' heavy work is in the libraries, so their own code is built for size, which compiles faster.
 target_compile_options(gitd PRIVATE -Os)
-target_link_libraries(gitd PRIVATE ft_server CLI11::CLI11 nlohmann_json::nlohmann_json OpenSSL::Crypto
+target_link_libraries(gitd PRIVATE ft_server ft_manual CLI11::CLI11 nlohmann_json::nlohmann_json OpenSSL::Crypto
                                    PkgConfig::libcurl PkgConfig::re2)
 # A landing's memory is allocated on one thread and freed on another, which glibc's allocator does slowly.
 find_library(FT_JEMALLOC jemalloc)
@@ -137,3 +153,4 @@ if(FT_JEMALLOC AND NOT FT_SANITIZE)
 endif()
 
 add_subdirectory(client)
+add_subdirectory(package)

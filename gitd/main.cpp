@@ -12,8 +12,8 @@ int main(int argc, char** argv) {
         if (argc == 2 && argv[1] == ft::visit_argument) {
             return ft::make_visit();
         }
-        const std::vector<Subcommand> commands{serve_command(), runner_command(), backup_command(), restore_command(),
-                                               check_command()};
+        const std::vector<Subcommand> commands{serve_command(),  demo_command(),    runner_command(),
+                                               backup_command(), restore_command(), check_command()};
         const std::vector<Group> groups{user_commands(), token_commands(), repo_commands(), key_commands()};
         return run_command_line(commands, groups, argc, argv);
     } catch (const Failure& failure) {

@@ -19,19 +19,6 @@ namespace {
 // Long enough for waiting pushes to be answered; a clone that needs more is cut off.
 constexpr std::chrono::seconds stop_grace{5};
 
-/// Blocks the signals that stop the server, in this thread and in all that it starts, and returns them.
-sigset_t take_over_signals() {
-    sigset_t stopping;
-    sigemptyset(&stopping);
-    sigaddset(&stopping, SIGTERM);
-    sigaddset(&stopping, SIGINT);
-    pthread_sigmask(SIG_BLOCK, &stopping, nullptr);
-    // A closed socket or a file past its size limit is an error to handle.
-    std::signal(SIGPIPE, SIG_IGN);
-    std::signal(SIGXFSZ, SIG_IGN);
-    return stopping;
-}
-
 /// Each connection takes a descriptor, and the usual soft limit is 1,024.
 void raise_descriptor_limit() {
     rlimit limit{};
@@ -127,6 +114,18 @@ void serve_until_signal(const ServerConfig& config, Catalog& catalog, const sigs
 }
 
 }  // namespace
+
+sigset_t take_over_signals() {
+    sigset_t stopping;
+    sigemptyset(&stopping);
+    sigaddset(&stopping, SIGTERM);
+    sigaddset(&stopping, SIGINT);
+    pthread_sigmask(SIG_BLOCK, &stopping, nullptr);
+    // A closed socket or a file past its size limit is an error to handle.
+    std::signal(SIGPIPE, SIG_IGN);
+    std::signal(SIGXFSZ, SIG_IGN);
+    return stopping;
+}
 
 Result<void> serve(const ServerConfig& config) {
     const sigset_t stopping = take_over_signals();

@@ -2,6 +2,7 @@ add_library(ft_hooks STATIC
     checks/archive.cpp
     checks/judge.cpp
     checks/reports.cpp
+    events/activity.cpp
     events/courier.cpp
     events/feed_page.cpp
     events/networks.cpp

@@ -123,6 +123,9 @@ Refusable<void> Cycle::check_is_new(Ticket& ticket, const Objects& objects) {
         if (auto fresh = check_for_repeats(proposal, submission.pusher, ledger_, objects); !fresh) {
             return fresh;
         }
+    }
+    // The server's own commits are marked to land again, which nobody meant of what they stand on.
+    if (!submission.options.reland || submission.order) {
         if (auto wanted = check_not_removed(proposal.commits, ledger_, objects); !wanted) {
             return wanted;
         }
@@ -348,9 +351,10 @@ void Cycle::absorb(const Prepared& prepared) {
 Event Cycle::adopt(const Oid& commit) {
     note_adoption({.commit = commit, .follows = ledger_.head.tip});
     extend_trunk(ledger_, commit, objects_);
-    has_adopted_ = true;
+    ++ledger_.head.adoptions;
     policy_.reset();
     const Commit adopted = read_commit(objects_, commit);
+    recall_landing(ledger_, adopted);
     return announce({.kind = Event::Kind::upstream_adopted,
                      .user = clip(adopted.author.name(), 60),
                      .text = subject_of(adopted.message),
@@ -377,7 +381,7 @@ Record Cycle::finish() {
         record.moves.push_back(
             {{std::string(adoption_notes_ref), start_.adoption_notes, head.adoption_notes}, adoption_notes_.all(), {}});
     }
-    if (head.notes != start_.notes || has_adopted_) {
+    if (head.notes != start_.notes || head.adoptions != start_.adoptions) {
         record.moves.push_back({{context_->trunk_ref(), start_.tip, head.tip}, landed_.all(), std::move(borrowed_)});
     }
     if (!check_links_.empty()) {

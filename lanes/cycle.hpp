@@ -89,7 +89,6 @@ private:
     std::vector<NoteLink> check_links_;
     ObjectSet adoption_notes_;
     std::vector<NoteLink> adoption_links_;
-    bool has_adopted_ = false;
     std::vector<Event> events_;
     LayeredObjects objects_;
     std::shared_ptr<const Policy> policy_;

@@ -40,7 +40,7 @@ Refusable<void> remeasure(Ticket& ticket, const Ledger& ledger, const Objects& o
     // The base changes only when one of the proposal's own commits lands, or is adopted.
     const auto has_landed = [&](const Oid& commit) {
         return ledger.receipt(commit) ||
-               (ledger.head.adoption_notes != ticket.measured_at.adoption_notes && ledger.height_of(commit));
+               (ledger.head.adoptions != ticket.measured_at.adoptions && ledger.height_of(commit));
     };
     if (ticket.proposal && ticket.measured_at.epoch == ledger.head.epoch &&
         (ticket.measured_at.tip == ledger.head.tip || std::ranges::none_of(ticket.proposal->commits, has_landed))) {

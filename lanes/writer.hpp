@@ -168,6 +168,7 @@ private:
     void work_certifier(Cycle& cycle);
 
     // In writer/exporting.cpp.
+    [[nodiscard]] Result<void> change_bond(Cycle& cycle, const std::optional<UpstreamSettings>& settings);
     void await_push(Cycle& cycle, Live& live);
     void validate_outbox_again();
     void prepare_push(Cycle& cycle, std::optional<Passed> passed);

@@ -12,6 +12,7 @@ namespace {
 constexpr std::size_t page_size_default = 100;
 constexpr std::size_t page_size_max = 1000;
 constexpr int json_depth_max = 32;
+constexpr std::size_t path_bytes_max = 4096;
 
 /// What stands at each `*`, if `path` fits `pattern`.
 std::optional<std::vector<std::string>> match(std::string_view pattern, const std::vector<std::string>& path) {
@@ -47,6 +48,15 @@ void invalid(std::string message, std::string hint) {
     throw CallFailed{{ErrorKind::invalid, std::move(message), std::move(hint)}};
 }
 
+Path typed_path(const std::string& typed) {
+    const auto path = typed.size() <= path_bytes_max ? Path::parse(typed) : std::nullopt;
+    if (!path) {
+        invalid(fmt::format("\"{}\" is not a path in the repository", clip(typed, 100)),
+                "give it from the root, as in src/main.c, without a leading slash or ..; the root is .");
+    }
+    return *path;
+}
+
 Json parse_json(std::string_view text) {
     // The parser's own callback could tell the depth, but makes a long list of objects cost the square of its length.
     int depth = 0;
@@ -79,12 +89,16 @@ void guarded(std::string_view name, const Responder& responder, const std::funct
     }
 }
 
-Api::Api(Catalog& catalog, Webhooks* webhooks) : catalog_(&catalog), webhooks_(webhooks), routes_(account_routes()) {
-    for (const auto routes : {check_routes, event_routes, intent_routes, repository_routes, review_routes,
-                              runner_routes, server_routes, upstream_routes}) {
-        std::ranges::copy(routes(), std::back_inserter(routes_));
+std::vector<Route> all_routes() {
+    std::vector<Route> all = account_routes();
+    for (const auto routes : {activity_routes, check_routes, event_routes, history_routes, intent_routes,
+                              repository_routes, review_routes, runner_routes, server_routes, upstream_routes}) {
+        std::ranges::copy(routes(), std::back_inserter(all));
     }
+    return all;
 }
+
+Api::Api(Catalog& catalog, Webhooks* webhooks) : catalog_(&catalog), webhooks_(webhooks), routes_(all_routes()) {}
 
 void Api::serve(const ApiRequest& request, const Responder& responder) const {
     std::string methods;

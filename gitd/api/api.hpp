@@ -68,9 +68,12 @@ private:
     std::vector<Route> routes_;
 };
 
+[[nodiscard]] std::vector<Route> all_routes();
 [[nodiscard]] std::vector<Route> account_routes();
+[[nodiscard]] std::vector<Route> activity_routes();
 [[nodiscard]] std::vector<Route> check_routes();
 [[nodiscard]] std::vector<Route> event_routes();
+[[nodiscard]] std::vector<Route> history_routes();
 [[nodiscard]] std::vector<Route> intent_routes();
 [[nodiscard]] std::vector<Route> repository_routes();
 [[nodiscard]] std::vector<Route> review_routes();

@@ -84,6 +84,7 @@ public:
     Webhooks* webhooks;
 };
 
+[[nodiscard]] Path typed_path(const std::string& typed);
 /// Gives a discarded value for text that is not JSON, or is nested too deep to be walked safely.
 [[nodiscard]] Json parse_json(std::string_view text);
 [[nodiscard]] std::string one_line(const Json& value);

@@ -191,13 +191,33 @@ Page page_of_stored(const Ledger& ledger, const std::set<Intent::State>& states,
     return page;
 }
 
+/// From the one before `before`, or the newest, downwards.
+Page page_of_newest(const Ledger& ledger, const std::set<Intent::State>& states, IntentId before, std::size_t size) {
+    Page page;
+    std::uint64_t id = std::min(static_cast<std::uint64_t>(before) - 1, ledger.head.intents);
+    for (std::size_t scanned = 0; id > 0 && page.ids.size() < size && scanned < scanned_intents_max / 10;
+         --id, ++scanned) {
+        const auto intent = ledger.get<Intent>(Table::intents, key_of(IntentId{id}));
+        if (intent && (states.empty() || states.contains(intent->state))) {
+            page.ids.push_back(intent->id);
+        }
+    }
+    page.next = id > 0 ? IntentId{id + 1} : IntentId::none;
+    return page;
+}
+
 ApiAnswer list_intents(const Call& call) {
     const RepositoryPtr repository = call.repository(Role::viewer);
     const std::set<Intent::State> states = states_in_query(call);
     const IntentId after{call.cursor().value_or(0)};
     const std::size_t size = call.page_size();
+    const std::string order = call.query("order");
+    if (!order.empty() && order != "newest" && order != "oldest") {
+        invalid("that is not an order", "the orders are oldest and newest");
+    }
     const Page page =
-        states.empty() || states.contains(Intent::State::landed) || states.contains(Intent::State::withdrawn)
+        order == "newest" ? page_of_newest(repository->ledger(), states, after, size)
+        : states.empty() || states.contains(Intent::State::landed) || states.contains(Intent::State::withdrawn)
             ? page_of_stored(repository->ledger(), states, after, size)
             : repository->ask([&](Writer& writer) { return page_of_live(writer.desk().board(), states, after, size); });
     Json items = Json::array();

@@ -54,6 +54,12 @@ ApiAnswer list_repositories(const Call& call) {
 }
 
 ApiAnswer delete_repository(const Call& call) {
+    // Its pushers could no longer be told what became of that push.
+    if (const auto opened = call.catalog.open(call.parts[0], call.caller(), Role::owner);
+        opened && (*opened)->upstream() &&
+        (*opened)->ask([](Writer& writer) { return writer.outbox().prepared() && !writer.outbox().is_in_doubt(); })) {
+        throw CallFailed{{ErrorKind::busy, "a push to the upstream is under way", "pause landing, and try again"}};
+    }
     or_fail(call.catalog.remove(call.caller(), call.parts[0]));
     log_info("repository deleted", {{"subject", call.parts[0]}, {"by", call.caller().pusher.user}});
     return answer({{"name", call.parts[0]}});
@@ -90,6 +96,8 @@ ApiAnswer show_status(const Call& call) {
                                      ? upstream_json(writer.outbox(), repository->ledger())
                                      : Json(nullptr)},
                     {"halted", halt_json(*repository, writer)}};
+        status["uncertified"] =
+            writer.head().height - repository->ledger().height_of(writer.head().certified).value_or(0);
         status.update(standing_json(writer));
         return status;
     }));

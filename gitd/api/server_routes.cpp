@@ -1,6 +1,7 @@
 #include "gitd/api/call.hpp"
 #include "gitd/operate/snapshot.hpp"
 #include "gitd/os/log.hpp"
+#include "gitd/web/assets.hpp"
 
 namespace ft {
 namespace {
@@ -18,10 +19,23 @@ ApiAnswer make_snapshot(const Call& call) {
     return answer({{"name", name}, {"entries", snapshot.entries}}, 201);
 }
 
+ApiAnswer list_routes(const Call& /*call*/) {
+    Json items = Json::array();
+    for (const Route& route : all_routes()) {
+        items.push_back({{"method", route.method}, {"path", route.pattern}});
+    }
+    return answer({{"items", items}, {"next", nullptr}});
+}
+
+ApiAnswer describe_api(const Call& /*call*/) {
+    return {.body = std::string(embedded_file("openapi.yaml").value()), .content_type = "application/yaml"};
+}
+
 }  // namespace
 
 std::vector<Route> server_routes() {
-    return {{"POST", "snapshots", make_snapshot}};
+    return {
+        {"GET", "routes", list_routes}, {"GET", "openapi.yaml", describe_api}, {"POST", "snapshots", make_snapshot}};
 }
 
 }  // namespace ft

@@ -25,6 +25,7 @@ ApiAnswer change_upstream(const Call& call) {
     const UpstreamSettings wanted = upstream_in(call.body({"url", "intervalSeconds", "pollSeconds"}), present);
     if (!present || wanted.url != present->url) {
         or_fail(check_may_visit(call.caller(), wanted.url));
+        or_fail(try_address(*call.repository(Role::admin), wanted.url));
     }
     return set_upstream(call, wanted);
 }

@@ -63,6 +63,10 @@ Json to_json(const Event& event) {
     put_if(!event.holder.empty(), "holder", event.holder);
     put_if(static_cast<bool>(event.commit), "commit", event.commit.hex());
     put_if(event.code.has_value(), "code", name_of(event.code.value_or(Code::busy)));
+    put_if(!event.lane.empty(), "lane", event.lane);
+    if (event.kind == Event::Kind::proposal_landed) {
+        object["waitedMs"] = event.waited_ms;
+    }
     if (!event.paths.empty()) {
         object["paths"] = paths_json(event.paths);
     }

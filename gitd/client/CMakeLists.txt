@@ -50,4 +50,4 @@ add_executable(git-ft
 )
 # Its heavy work is in the libraries and in git, so its own code is built for size, which compiles faster.
 target_compile_options(git-ft PRIVATE -Os)
-target_link_libraries(git-ft PRIVATE ft_agent ft_hooks ft_os CLI11::CLI11 nlohmann_json::nlohmann_json PkgConfig::libcurl)
+target_link_libraries(git-ft PRIVATE ft_manual ft_agent ft_hooks ft_os CLI11::CLI11 nlohmann_json::nlohmann_json PkgConfig::libcurl)

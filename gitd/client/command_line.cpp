@@ -5,6 +5,7 @@
 #include <CLI/Formatter.hpp>
 
 #include "gitd/client/failure.hpp"
+#include "gitd/client/manual.hpp"
 
 namespace ft::client {
 namespace {
@@ -55,7 +56,7 @@ void declare(CLI::App& parent, const Subcommand& command, std::vector<Runnable>&
     for (const Parameter& parameter : command.parameters) {
         declared[parameter.name] = declare(app, parameter);
     }
-    declared["--json"] = declare(app, Parameter{"--json", "", "Print one JSON object, for programs"});
+    declared["--json"] = declare(app, json_parameter());
     runnables.push_back({&command, &app, std::move(declared)});
 }
 
@@ -78,8 +79,16 @@ Arguments collect(const Declared& declared) {
 }  // namespace
 
 int run_command_line(std::span<const Subcommand> commands, int argc, const char* const* argv) {
-    CLI::App program("FastTrunk's client: take work, propose changes, follow trunk, and check who landed what.",
-                     "git ft");
+    const Manual manual{"git-ft",
+                        "git ft",
+                        "FastTrunk's client: take work, propose changes, follow trunk, and check who landed what",
+                        overview_footer,
+                        {commands.begin(), commands.end()},
+                        {json_parameter()}};
+    if (describe_program(manual, {argv, argv + argc})) {
+        return exit_done;
+    }
+    CLI::App program(manual.summary + '.', manual.typed);
     program.set_version_flag("--version", "git-ft " FT_VERSION);
     program.require_subcommand(0, 1)->get_formatter()->label("SUBCOMMAND", "COMMAND");
     std::vector<Runnable> runnables;

@@ -19,6 +19,10 @@ struct Parameter {
     Count count = Count::optional;
 };
 
+[[nodiscard]] inline Parameter json_parameter() {
+    return {"--json", "", "Print one JSON object, for programs"};
+}
+
 /// What was typed, by the name of its parameter.
 class Arguments {
 public:

@@ -9,6 +9,7 @@
 #include "gitd/host/shown_tips.hpp"
 #include "gitd/host/watchers.hpp"
 #include "gitd/store/repack.hpp"
+#include "hooks/events/activity.hpp"
 #include "hooks/screen/trunk_screen.hpp"
 
 namespace ft {
@@ -36,6 +37,7 @@ public:
     [[nodiscard]] GitStore& store() { return store_; }
     [[nodiscard]] Repacker& repacker() { return repacker_; }
     [[nodiscard]] ShownTips& shown_tips() { return shown_tips_; }
+    [[nodiscard]] Activity& activity() { return activity_; }
     [[nodiscard]] const HeldRefs& held() const { return held_; }
     /// They are rung when there are new events, and when the repository or the server goes.
     [[nodiscard]] Watchers& watchers() { return *watchers_; }
@@ -104,6 +106,7 @@ private:
     HeldRefs held_;
     Repacker repacker_;
     ShownTips shown_tips_;
+    Activity activity_;
     std::shared_ptr<Watchers> watchers_;
     std::shared_mutex closing_mutex_;  ///< Keeps rows from being written after the repository's have been dropped.
     std::set<Time> alarms_;            ///< Those that are set. For whoever has the writer.

@@ -6,6 +6,7 @@
 #include "gitd/git/receive_pack.hpp"
 #include "gitd/http/bodies.hpp"
 #include "gitd/operate/monitoring.hpp"
+#include "gitd/web/pages.hpp"
 #include "gitd/wire/pkt_line.hpp"
 #include "notes/encoding.hpp"
 
@@ -38,9 +39,7 @@ void send_json_error(HttpReply& reply, const Error& error) {
 }
 
 void send_answer(HttpReply& reply, ApiAnswer answer) {
-    reply.send({answer.status, answer.content_type,
-                (answer.allow.empty() ? "" : "Allow: " + answer.allow + "\r\n") +
-                    (answer.content_type == json_type ? "" : "X-Content-Type-Options: nosniff\r\n")},
+    reply.send({answer.status, answer.content_type, answer.allow.empty() ? "" : "Allow: " + answer.allow + "\r\n"},
                std::move(answer.body));
 }
 
@@ -89,6 +88,18 @@ void send_advertisement(HttpReply& reply, std::string_view service, Protocol pro
         body += flush_packet;
     }
     reply.send({200, fmt::format("application/x-{}-advertisement", service), {}}, std::move(body.append(refs)));
+}
+
+/// A browser that has been given a token for Basic sends it along with any other site's form, even one on another port
+/// of the same host. Over plain HTTP it tells where the request is from only by `Origin`.
+bool is_from_another_site(const HttpRequest& request) {
+    const std::string_view site = request.header("sec-fetch-site");
+    const std::string_view origin = request.header("origin");
+    if (!site.empty()) {
+        return site == "cross-site" || site == "same-site";
+    }
+    return !origin.empty() && !equal_ignoring_case(cut(request.header("authorization"), ' ').first, "bearer") &&
+           !origin.ends_with(fmt::format("://{}", request.header("host")));
 }
 
 void send_metrics(HttpReply& reply, const Catalog& catalog, const std::optional<Caller>& caller) {
@@ -153,8 +164,7 @@ Router::Handled Router::route_api(const HttpRequest& request, const std::shared_
     if (!caller) {
         return pass_on(caller);
     }
-    // A browser that has been given a token for Basic sends it along with any other site's form.
-    if (request.method != "GET" && request.header("sec-fetch-site") == "cross-site") {
+    if (request.method != "GET" && is_from_another_site(request)) {
         return fail(ErrorKind::forbidden, "another site may not call the API",
                     "call it from a program, with a Bearer token");
     }
@@ -264,7 +274,7 @@ Router::Handled Router::route_other(const HttpRequest& request, const std::share
         reply->send(
             {501, "application/vnd.git-lfs+json", {}},
             R"({"message": "Git LFS is unsupported by FastTrunk; commit the files themselves, or point lfs.url at another server"})");
-    } else {
+    } else if (!serve_page(request, *reply)) {
         return fail(ErrorKind::not_found, "there is nothing at this address",
                     "repositories are at /NAME.git, and the API is under /api/v1");
     }

@@ -42,15 +42,6 @@ struct Use {
     }
 };
 
-Path path_in(const std::string& typed) {
-    const auto path = typed.size() <= path_bytes_max ? Path::parse(typed) : std::nullopt;
-    if (!path) {
-        invalid(fmt::format("\"{}\" is not a path in the repository", clip(typed, 100)),
-                "give it from the root, as in src/main.c, without a leading slash or ..; the root is .");
-    }
-    return *path;
-}
-
 std::string intent_in(const std::string& typed) {
     if (parse_intent_id(typed) == IntentId::none) {
         invalid("\"intent\" is not an intent's id", "give the id that declare or take answered with");
@@ -217,7 +208,7 @@ void need_trunk(const Use& use) {
 
 void read(const Use& use) {
     const Body body = use.body({"path", "firstLine", "lastLine", "search", "forget"});
-    const Path path = path_in(body.text("path").value_or("."));
+    const Path path = typed_path(body.text("path").value_or("."));
     const std::string search = body.text("search") ? or_fail(parse_read("search", *body.text("search"))).text : "";
     const LineRange wanted{static_cast<std::uint32_t>(body.count("firstLine", line_max).value_or(1)),
                            static_cast<std::uint32_t>(body.count("lastLine", line_max).value_or(line_max))};
@@ -259,7 +250,7 @@ void read(const Use& use) {
 }
 
 FileEdit edit_in(const Body& file) {
-    FileEdit edit{.path = path_in(file.required_text("path")), .executable = file.flag("executable")};
+    FileEdit edit{.path = typed_path(file.required_text("path")), .executable = file.flag("executable")};
     const auto content = file.text("content");
     const auto base64 = file.text("base64");
     const bool replaces = file.text("old") || file.text("new");
@@ -348,7 +339,7 @@ void propose(const Use& use) {
 
 void why(const Use& use) {
     const Body body = use.body({"path", "line"});
-    const Path path = path_in(body.required_text("path"));
+    const Path path = typed_path(body.required_text("path"));
     const auto line = body.count("line", line_max);
     const Ledger ledger = use.repository->ledger();
     const Objects& objects = use.repository->store();

@@ -76,9 +76,12 @@ void check_refs(Repository& repository, CheckReport& report) {
     }
 }
 
-bool claims_to_be_landing(const Objects& objects, const Oid& id) {
+/// Imported history may have been landed by another server, whose notes did not come with it.
+bool has_landed_here(const Objects& objects, const Ledger& ledger, const Oid& id) {
     const ObjectPtr object = objects.find(id);
-    return !object || object->data.contains("\nFT-Note: ");
+    const auto commit = object ? parse_commit(object) : fail(ErrorKind::not_found, "it is missing");
+    const auto claim = commit ? claim_of(*commit) : std::nullopt;
+    return !commit || (claim && ledger.receipt(claim->original));
 }
 
 void check_lineage(Repository& repository, CheckReport& report) {
@@ -105,7 +108,7 @@ void check_lineage(Repository& repository, CheckReport& report) {
             verify_commit(trees, commit, filed == notes.end() ? std::span<const Oid>{} : filed->second, standard);
         if (checked.verdict == Verdict::intact) {
             ++report.landings;
-        } else if (claims_to_be_landing(objects, commit)) {
+        } else if (has_landed_here(objects, repository.ledger(), commit)) {
             failures.push_back(
                 fmt::format("landing {}: {}: {}", commit.hex(), name_of(checked.verdict), checked.reason));
         } else {
@@ -118,7 +121,7 @@ void check_lineage(Repository& repository, CheckReport& report) {
     const std::string& name = repository.settings().name;
     add_some(report.damage, name, std::move(failures), restore_hint);
     add_some(report.remarks, name, std::move(accepted),
-             "it came with an accepted trunk; git ft verify --all reports it");
+             "it came with an import or an accepted trunk; git ft verify --all reports it");
 }
 
 void check_repository(Repository& repository, CheckReport& report) {

@@ -4,12 +4,14 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
+#include "gitd/client/manual.hpp"
 #include "gitd/store/data_directory.hpp"
 
 namespace ft::operate {
 namespace {
 
 constexpr const char* overview_footer = R"(Examples:
+  gitd demo                      watch scripted agents at work on a demo repository
   gitd serve                     serve on 127.0.0.1, with the default data directory
   gitd repo create web           then push its history to trunk, as an admin
   gitd user add agent-1          prints the new user's token
@@ -34,13 +36,31 @@ const CLI::Option* declare(CLI::App& app, const Parameter& parameter) {
                                                          : option;
 }
 
+Parameter data_parameter() {
+    return {"--data", "DIR", "The data directory; default $XDG_DATA_HOME/fasttrunk"};
+}
+
+client::Manual manual_of(std::span<const Subcommand> commands, std::span<const Group> groups) {
+    client::Manual manual{"gitd",
+                          "gitd",
+                          "FastTrunk's git server, and the commands that look after it",
+                          overview_footer,
+                          {commands.begin(), commands.end()},
+                          {data_parameter(), client::json_parameter()}};
+    manual.shared.back().help += "; not for serve or demo";
+    for (const Group& group : groups) {
+        manual.commands.push_back({.name = group.name, .summary = group.summary, .actions = group.commands});
+    }
+    return manual;
+}
+
 Declared declare(CLI::App& parent, const Subcommand& command) {
     CLI::App& app = *parent.add_subcommand(command.name, command.summary);
     app.group("Commands")->footer("Examples:\n" + command.examples);
     std::vector<Parameter> parameters = command.parameters;
-    parameters.push_back({"--data", "DIR", "The data directory; default $XDG_DATA_HOME/fasttrunk"});
-    if (command.name != "serve") {
-        parameters.push_back({"--json", "", "Print one JSON object, for programs"});
+    parameters.push_back(data_parameter());
+    if (command.name != "serve" && command.name != "demo") {
+        parameters.push_back(client::json_parameter());
     }
     Declared declared{&command, &app, {}};
     for (const Parameter& parameter : parameters) {
@@ -71,7 +91,11 @@ std::pair<const CLI::App*, std::string> named_in(const CLI::App& program) {
 
 int run_command_line(std::span<const Subcommand> commands, std::span<const Group> groups, int argc,
                      const char* const* argv) {
-    CLI::App program("FastTrunk's git server, and the commands that look after it.", "gitd");
+    const client::Manual manual = manual_of(commands, groups);
+    if (describe_program(manual, {argv, argv + argc})) {
+        return exit_done;
+    }
+    CLI::App program(manual.summary + '.', manual.typed);
     program.set_version_flag("--version", "gitd " FT_VERSION);
     program.require_subcommand(0, 1)->get_formatter()->label("SUBCOMMAND", "COMMAND");
     std::vector<Declared> declared;

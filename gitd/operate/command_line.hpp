@@ -24,7 +24,7 @@ struct Group {
 };
 
 /// Runs the command that `argv` names, or shows help, and returns the exit code. Throws `Failure` for bad usage.
-/// Every command takes `--data`, and all but `serve` take `--json`.
+/// Every command takes `--data`, and all but `serve` and `demo` take `--json`.
 [[nodiscard]] int run_command_line(std::span<const Subcommand> commands, std::span<const Group> groups, int argc,
                                    const char* const* argv);
 

@@ -5,6 +5,7 @@
 namespace ft::operate {
 
 [[nodiscard]] Subcommand serve_command();
+[[nodiscard]] Subcommand demo_command();
 [[nodiscard]] Subcommand backup_command();
 [[nodiscard]] Subcommand restore_command();
 [[nodiscard]] Subcommand check_command();

@@ -88,7 +88,8 @@ int show_status(const Arguments& arguments, const Json& status) {
         std::ranges::copy(rows_of(upstream, {{"upstream", "url"},
                                              {"interval", "intervalSeconds"},
                                              {"seen", "seen", "not yet"},
-                                             {"pushed", "pushed", "never"}}),
+                                             {"pushed", "pushed", "never"},
+                                             {"unsettled", "unsettled", "nothing"}}),
                           std::back_inserter(rows));
         for (const Json& problem : {upstream.at("problem"), upstream.at("followProblem")}) {
             if (problem.is_object()) {
@@ -99,8 +100,10 @@ int show_status(const Arguments& arguments, const Json& status) {
     }
     if (const Json& halted = status.at("halted"); halted.is_object()) {
         rows.push_back({"halted", text_of(halted.at("reason"))});
-        rows.push_back({"hint", fmt::format("move it back, or run: gitd repo accept-trunk {} {}",
-                                            *arguments.value("NAME"), text_of(halted.at("tip")))});
+        rows.push_back({"hint", halted.at("tip").is_null()
+                                    ? "put it back"
+                                    : fmt::format("move it back, or run: gitd repo accept-trunk {} {}",
+                                                  *arguments.value("NAME"), text_of(halted.at("tip")))});
     }
     say_table(rows);
     return exit_done;

@@ -75,6 +75,18 @@ Result<void> check_may_visit(const Caller& caller, const std::string& url) {
     return check_upstream_url(url);
 }
 
+Result<void> try_address(const Repository& repository, const std::string& url) {
+    const Visited listed = list_remote(repository.facilities(), url);
+    if (auto problem = problem_in(listed)) {
+        return as_bad_request(std::move(*problem));
+    }
+    if (repository.head().tip && !listed.find(repository.context().trunk_ref())) {
+        return fail(ErrorKind::invalid, "that repository has no branch " + repository.settings().trunk,
+                    "push trunk there first, from a clone");
+    }
+    return {};
+}
+
 Result<Imported> import_repository(Catalog& catalog, const Caller& caller, RepositorySettings settings,
                                    const UpstreamSettings& source, bool stays) {
     if (auto allowed = check_may_visit(caller, source.url); !allowed) {

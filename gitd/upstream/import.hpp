@@ -17,4 +17,7 @@ struct Imported {
 /// Whether `caller` may have the server visit `url`.
 [[nodiscard]] Result<void> check_may_visit(const Caller& caller, const std::string& url);
 
+/// Whether `repository`, which is here already, can have its upstream at `url`.
+[[nodiscard]] Result<void> try_address(const Repository& repository, const std::string& url);
+
 }  // namespace ft

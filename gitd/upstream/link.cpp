@@ -129,7 +129,7 @@ std::optional<Error> problem_in(const Visited& visited) {
         case Trouble::not_ours:
             break;
     }
-    return problem(ErrorKind::conflict, "is left as it is", "rename or delete that ref there, and this one follows");
+    return problem(ErrorKind::conflict, "is left as it is", "rename that ref there, and this one follows");
 }
 
 Visited list_remote(const Facilities& facilities, const std::string& url) {

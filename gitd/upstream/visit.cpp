@@ -44,12 +44,17 @@ private:
         return GIT_EUSER;
     }
 
+    /// The host has turned the request away unread, and may take it later.
+    static bool says_later(const std::string& said) {
+        return said.contains("status code: 429") || said.contains("status code: 408");
+    }
+
     bool succeeds(int code) {
         if (code < 0) {
             const std::string said = libgit2::last_error();
             const bool is_denial = code == GIT_EAUTH || said.contains("status code: 4") || said.contains("denied") ||
                                    said.contains("uthenticat") || said.contains("does not appear to be");
-            fail_with(is_denial ? Trouble::denied : Trouble::unreachable, said);
+            fail_with(is_denial && !says_later(said) ? Trouble::denied : Trouble::unreachable, said);
         }
         return code >= 0;
     }
@@ -241,6 +246,10 @@ private:
         const std::string said = objection != answers_.end() ? *objection
                                  : code == 0                 ? "it did not answer the push"
                                                              : libgit2::last_error();
+        if (says_later(said)) {
+            fail_with(Trouble::unreachable, said);
+            return Fate::not_sent;
+        }
         // Anything less than a clear no may have been a yes that was lost on the way.
         const bool is_no = objection != answers_.end() || visited_.trouble == Trouble::denied ||
                            said.contains("status code: 4") || said.starts_with("unpacking the sent packfile failed");

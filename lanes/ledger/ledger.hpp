@@ -65,11 +65,12 @@ struct Head {
     std::uint64_t test_loss_agreed_at = 0;
     Oid adoption_notes;
     bool has_removals = false;  ///< A rewrite of the upstream has taken commits off trunk.
+    std::uint64_t adoptions = 0;
 
     static auto fields(auto& self) {
         return std::tie(self.tip, self.tree, self.notes, self.height, self.epoch, self.landings, self.proposals,
                         self.intents, self.events, self.pause, self.runs, self.certified, self.check_notes, self.braked,
-                        self.test_loss_agreed_at, self.adoption_notes, self.has_removals);
+                        self.test_loss_agreed_at, self.adoption_notes, self.has_removals, self.adoptions);
     }
 };
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "lanes/ledger/ledger.hpp"
+#include "notes/git/commit.hpp"
 
 /// How a tip that was found on the upstream stands to trunk.
 namespace ft {
@@ -23,5 +24,12 @@ void extend_trunk(Ledger& ledger, const Oid& commit, const Objects& objects);
 /// Refuses `commits` if one was taken off trunk by a rewrite of the upstream, or is the original or a copy of such.
 [[nodiscard]] Refusable<void> check_not_removed(std::span<const Oid> commits, const Ledger& ledger,
                                                 const Objects& objects);
+
+/// So that `check_not_removed` knows `commit` and its copies.
+void remember_removal(Ledger& ledger, const Oid& commit, const Objects& objects);
+
+/// For the commit that has just been adopted. If it is this repository's next landing, the server has been restored
+/// from a backup that is older than it, and must not land the same work again.
+void recall_landing(Ledger& ledger, const Commit& adopted);
 
 }  // namespace ft

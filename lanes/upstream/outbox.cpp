@@ -17,10 +17,11 @@ constexpr std::string_view prepared_row = "p";
 // After a failure, with and without a push that waits for its answer.
 constexpr auto short_rest = 1s;
 constexpr auto long_rest = 10s;
-// An upstream that hangs up on a cycle every time is then taken to refuse it.
+// An upstream that hangs up on a cycle so many times, and for as long as doubt lasts, is taken to refuse it.
 constexpr std::uint32_t doubtful_pushes_max = 3;
 // Hosts count every push, so notes go less often than cycles.
 constexpr std::uint64_t intervals_per_follow = 6;
+constexpr auto follow_patience = 5s;
 
 }  // namespace
 
@@ -46,6 +47,7 @@ void Outbox::set_bond(std::optional<Bond> bond, Ledger& ledger) {
         follow_problem_.reset();
         rests_until_ = {};
         last_ = {};
+        only_looks_ = false;
     }
     if (bond && bond_ && bond->settings.interval_seconds != bond_->settings.interval_seconds) {
         follow_due_ = {};
@@ -101,11 +103,13 @@ Prepared Outbox::take_dropped(Ledger& ledger) {
     sent_.clear();
     doubted_since_.reset();
     doubtful_pushes_ = 0;
+    only_looks_ = false;
     return std::exchange(prepared_, std::nullopt).value();
 }
 
 void Outbox::rest(const Error& problem, Time now) {
     problem_ = problem;
+    problem_is_of_push_ = true;
     failed_ = now;
     rests_until_ = now + long_rest;
 }
@@ -128,7 +132,8 @@ Outbox::Consequence Outbox::hear(const TripReport& report, Cycle& cycle, seconds
         return hear_of_prepared(report, cycle, doubt_lasts);
     } else if (report.problem) {
         problem_ = report.problem;
-    } else if (problem_ && problem_->kind != ErrorKind::forbidden) {
+        problem_is_of_push_ = false;
+    } else if (problem_ && (!problem_is_of_push_ || problem_->kind != ErrorKind::forbidden)) {
         // That it can be read says nothing of whether it takes pushes.
         problem_.reset();
     }
@@ -157,12 +162,13 @@ Outbox::Consequence Outbox::hear_of_prepared(const TripReport& report, Cycle& cy
     }
     if (report.fate == Fate::unknown) {
         doubted_since_ = now;
-        ++doubtful_pushes_;
+        first_doubted_ = ++doubtful_pushes_ == 1 ? now : first_doubted_;
+        only_looks_ = doubtful_pushes_ >= doubtful_pushes_max && now >= first_doubted_ + doubt_lasts;
     }
     rest(report.problem ? *report.problem : problem_.value_or(Error{ErrorKind::busy, "the upstream has not taken it"}),
          now);
     const bool is_refused = report.fate == Fate::refused || last_.kind == Trip::Kind::look;
-    if (doubted_since_ && is_refused && report.tip && now >= *doubted_since_ + doubt_lasts) {
+    if (is_refused && report.tip && has_outlasted_doubt(now, doubt_lasts)) {
         doubted_since_.reset();
     }
     if (report.fate == Fate::unknown && doubtful_pushes_ == 1) {
@@ -210,6 +216,10 @@ std::vector<PushedRef> Outbox::behind(const Ledger& ledger) const {
     return refs;
 }
 
+bool Outbox::owes_follow(const Ledger& ledger, Time now) const {
+    return now >= follow_due_ + follow_patience && !behind(ledger).empty();
+}
+
 void Outbox::plan(Cycle& cycle, const std::string& trunk_ref) {
     if (!bond_ || is_under_way() || sighting_) {
         return;
@@ -219,8 +229,9 @@ void Outbox::plan(Cycle& cycle, const std::string& trunk_ref) {
     if (prepared_ ? now < rests_until_ : now < look_due_ && (now < follow_due_ || behind(cycle.ledger()).empty())) {
         return;
     }
-    if (prepared_ && doubtful_pushes_ < doubtful_pushes_max) {
-        // To push it again is harmless, and settles a doubt that looking cannot: the first push may still be running.
+    if (prepared_ && !only_looks_) {
+        // To push it again cannot land it twice, and settles a doubt that looking cannot: the first push may still be
+        // running.
         trip.kind = Trip::Kind::land;
         trip.refs = {{trunk_ref, prepared_->tip}};
     } else if (!prepared_ && now < look_due_) {

@@ -67,6 +67,13 @@ public:
     /// An earlier push of the prepared cycle may have been taken, or may yet be.
     [[nodiscard]] bool is_in_doubt() const { return doubted_since_.has_value(); }
 
+    /// It has been so for `doubt_lasts`, with no push in that time whose fate is unknown.
+    [[nodiscard]] bool has_outlasted_doubt(Time now, std::chrono::seconds doubt_lasts) const {
+        return doubted_since_ && now >= *doubted_since_ + doubt_lasts;
+    }
+    /// The notes have waited so long for a gap between cycles that the next cycle waits for them.
+    [[nodiscard]] bool owes_follow(const Ledger& ledger, Time now) const;
+
     /// A tip that was seen on the upstream, and that trunk has yet to be compared with.
     [[nodiscard]] const std::optional<Oid>& sighting() const { return sighting_; }
     void end_sighting(std::optional<Oid> rewritten, Ledger& ledger);
@@ -100,6 +107,8 @@ private:
     std::set<ProposalId> sent_;
     std::optional<Time> doubted_since_;  ///< The last push whose fate is unknown.
     std::uint32_t doubtful_pushes_ = 0;
+    Time first_doubted_;
+    bool only_looks_ = false;     ///< The prepared cycle is pushed no more, so that the doubt can end.
     std::uint64_t suspects_ = 0;  ///< The parts of a refused cycle that have not reached the upstream since.
     bool has_blamed_ = false;     ///< The last push had a single part, and was refused.
     std::optional<Oid> sighting_;
@@ -114,6 +123,7 @@ private:
     Time failed_;
     std::optional<Time> seen_;
     std::optional<Error> problem_;
+    bool problem_is_of_push_ = false;
     std::optional<Error> follow_problem_;
 };
 

@@ -60,7 +60,7 @@ std::optional<Passed> Writer::work_gate(Cycle& cycle, bool may_land) {
         [&](const std::vector<ProposalId>& ids) { return rehearse(cycle, ids); },
         [&](ProposalId id, Refusal refusal) { settle(cycle, id, Status::returned, std::move(refusal)); },
         [&](ProposalId id, std::string_view line) { tell_waiters(*live_.find(id), line); }};
-    return gate_.work(cycle, runs_, hands, context_.limits->cycle_proposals_max, may_land);
+    return gate_.work(cycle, runs_, hands, outbox_.parts_max(context_.limits->cycle_proposals_max), may_land);
 }
 
 std::optional<Accepted> Writer::validate_on_trial(Cycle& cycle, Cycle& trial, Live& live) {

@@ -33,20 +33,33 @@ Error describe_rewrite(const Oid& tip) {
 }
 
 void Writer::set_upstream(std::optional<UpstreamSettings> settings, Done done) {
-    errands_.push_back({[this, settings = std::move(settings)](Cycle& cycle) -> Result<void> {
-                            if (outbox_.prepared() &&
-                                (!settings || settings->url != outbox_.bond().value().settings.url)) {
-                                return fail(ErrorKind::conflict, "a push to the upstream has not been settled",
-                                            "pause landing, and try again once the status has nothing unsettled");
-                            }
-                            Bond bond = outbox_.bond().value_or(Bond{});
-                            bond.settings = settings.value_or(UpstreamSettings{});
-                            outbox_.set_bond(settings ? std::optional(bond) : std::nullopt, cycle.ledger());
-                            outbox_.look_soon();
-                            validate_outbox_again();
-                            return {};
-                        },
+    errands_.push_back({[this, settings = std::move(settings)](Cycle& cycle) { return change_bond(cycle, settings); },
                         std::move(done)});
+}
+
+Result<void> Writer::change_bond(Cycle& cycle, const std::optional<UpstreamSettings>& settings) {
+    Bond bond = outbox_.bond().value_or(Bond{});
+    const bool moves = !settings || settings->url != bond.settings.url;
+    // A cycle that is in doubt can be settled at a new address. With none, the old one is given its time first.
+    const std::chrono::seconds doubt_lasts(context_.limits->upstream_doubt_seconds_max);
+    if (moves && outbox_.prepared() &&
+        !(settings ? outbox_.is_in_doubt() : outbox_.has_outlasted_doubt(cycle.time(), doubt_lasts))) {
+        return fail(ErrorKind::conflict, "a push to the upstream has not been settled",
+                    "pause landing, and try again once the status has nothing unsettled, or after "
+                    "upstream_doubt_seconds_max");
+    }
+    if (!settings && outbox_.prepared()) {
+        for (const Landing& landing : outbox_.take_dropped(cycle.ledger()).landings) {
+            gate_.leave(landing.proposal, cycle, runs_);
+            released_.push_back(landing.proposal);
+        }
+    }
+    bond.settings = settings.value_or(UpstreamSettings{});
+    bond.rewritten = moves ? std::nullopt : bond.rewritten;
+    outbox_.set_bond(settings ? std::optional(bond) : std::nullopt, cycle.ledger());
+    outbox_.look_soon();
+    validate_outbox_again();
+    return {};
 }
 
 void Writer::hear_upstream(TripReport report) {
@@ -176,19 +189,17 @@ void Writer::follow_upstream(Cycle& cycle) {
 void Writer::prepare_push(Cycle& cycle, std::optional<Passed> passed) {
     Cycle sealed(context_, head_);
     std::vector<Landing> landings;
-    std::uint64_t parts = passed ? 1 : 0;
     for (std::size_t at = 0; passed && at < passed->trial.proposals.size(); ++at) {
         landings.push_back(seal_passed(sealed, *passed, at));
     }
     const std::uint64_t parts_max = outbox_.parts_max(context_.limits->cycle_proposals_max);
     for (const ProposalId id : outbox_.take_waiting()) {
         Live& live = *live_.find(id);
-        const bool has_room = parts < parts_max && !sealed.full();
+        const bool has_room = landings.size() < parts_max && !sealed.full();
         if (auto accepted = has_room && !obstacle_for(*live.ticket, cycle.ledger().head)
                                 ? validate_on_trial(cycle, sealed, live)
                                 : std::nullopt) {
             landings.push_back(seal(sealed, live, std::move(*accepted)));
-            ++parts;
         } else {
             // With nothing sealed before it, it does not apply to trunk itself, and gets its verdict in the usual way.
             landings.empty() ? released_.push_back(id) : outbox_.admit(id);
@@ -196,6 +207,7 @@ void Writer::prepare_push(Cycle& cycle, std::optional<Passed> passed) {
     }
     std::ranges::transform(landings, std::back_inserter(to_store_), &Landing::proposal);
     if (!landings.empty()) {
+        const std::uint64_t parts = landings.size();
         outbox_.prepare(sealed.set_aside(std::move(landings), parts), cycle.ledger());
     }
 }
@@ -210,7 +222,8 @@ void Writer::work_outbox(Cycle& cycle) {
     }
     // Trials start from what is durable.
     if (cycle.ledger().head.tip == head_.tip && head_.tip && !outbox_.is_unsettled()) {
-        const bool is_free = outbox_.free_from().value_or(Time::max()) <= cycle.time();
+        const bool is_free = outbox_.free_from().value_or(Time::max()) <= cycle.time() &&
+                             !outbox_.owes_follow(cycle.ledger(), cycle.time());
         std::optional<Passed> passed = work_gate(cycle, is_free);
         if (is_free) {
             prepare_push(cycle, std::move(passed));

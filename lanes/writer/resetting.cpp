@@ -21,8 +21,7 @@ void record_rewrite(Cycle& cycle, const Ledger& before, const std::string& by) {
     // The same tip may have been accepted before.
     std::vector<Oid> drops = adoption_of(ledger.head.tip).drops;
     for (const Oid& commit : commits_lost(before, ledger, cycle.objects())) {
-        ledger.put(Table::removals, commit.raw(), true);
-        ledger.head.has_removals = true;
+        remember_removal(ledger, commit, cycle.objects());
         if (is_landing(commit)) {
             drops.push_back(commit);
         }

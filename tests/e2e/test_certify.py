@@ -257,8 +257,7 @@ def test_a_commit_that_its_own_proposal_mends_is_not_blamed_and_a_guilty_proposa
     innocent = repo.files()
     agent.commit({"src/b": ""})
     agent.commit({"src/c": "BAD\n"})
-    agent.land({"src/d": ""})
-    bad = agent.id("HEAD^")
+    bad = agent.change({"src/d": ""}).outcome["commits"][1]["to"]
     signals.clear("stall")
     assert certified_tip(repo, 12) and repo.files() == innocent
     assert [event["commit"] for event in events(repo, "trunk.bisected")] == [bad]

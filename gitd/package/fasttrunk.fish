@@ -1,0 +1,4 @@
+# Completion for gitd and git ft. The programs themselves tell what may come next.
+for program in gitd git-ft
+    complete --command $program --arguments "($program --complete (commandline -opc)[2..])"
+end

@@ -1,0 +1,290 @@
+// Finds the page for an address, draws it, and draws it again as events arrive.
+
+import { follow, get, Refused, signIn, signOut, whoAmI } from "./api.js";
+import { boardPage } from "./board.js";
+import { checksPage } from "./checks.js";
+import { codePage } from "./code.js";
+import { askToSignIn } from "./dialogs.js";
+import { h, redraw } from "./dom.js";
+import { addressOf, homePage, signInPage } from "./home.js";
+import { landingsPage } from "./landings.js";
+import { overviewPage } from "./overview.js";
+import { badge, button, explain, link, notice } from "./parts.js";
+import { reviewPage } from "./review.js";
+
+// The least time between two redraws, and the most: not all that changes has an event, and a visitor may have no feed.
+const [redrawGapMs, redrawEveryMs] = [700, 4000];
+const roles = ["viewer", "agent", "member", "admin", "owner"];
+
+/** @type {[string, string, (visit: Visit) => Promise<Page>][]} pages.cpp lists the same addresses. */
+const sections = [
+    ["", "Overview", overviewPage],
+    ["landings", "Landings", landingsPage],
+    ["code", "Code", codePage],
+    ["board", "Board", boardPage],
+    ["review", "Review", reviewPage],
+    ["checks", "Checks", checksPage],
+];
+
+const banner = /** @type {HTMLElement} */ (document.getElementById("top"));
+const main = /** @type {HTMLElement} */ (document.getElementById("main"));
+
+/** @type {{ me: Me | null, repositories: Repository[] } | null} */
+let session = null;
+/** @type {{ path: string, stop: AbortController } | null} */
+let feed = null;
+/** What is on the screen. */
+let shown = { address: "", still: false, visit: /** @type {Visit | null} */ (null) };
+let drawings = 0;
+let timer = 0;
+let isDrawing = false;
+let hasNews = false;
+
+async function loadSession() {
+    const me = await whoAmI();
+    const repositories = [];
+    for (let cursor = /** @type {string | null} */ (""); cursor !== null; ) {
+        /** @type {List<Repository>} */
+        const list = await get(`/repos?limit=1000&cursor=${cursor}`);
+        repositories.push(...list.items);
+        cursor = list.next;
+    }
+    return { me, repositories };
+}
+
+/**
+ * @param {Me | null} me
+ * @param {Repository} repository
+ * @param {string[]} rest
+ * @returns {Promise<Visit>}
+ */
+async function visitTo(me, repository, rest) {
+    const { name } = repository;
+    return {
+        repository,
+        status: await get(`/repos/${name}/status`),
+        rest: rest.join("/"),
+        query: new URLSearchParams(location.search),
+        may: (role) =>
+            me !== null && (me.repos?.includes(name) ?? true) && roles.indexOf(me.role) >= roles.indexOf(role),
+        to: (...parts) => [addressOf(name), ...parts.filter(Boolean).map(encodeURIComponent)].join("/"),
+        api: (path, query = {}) =>
+            `/repos/${name}/${path}${Object.entries(query)
+                .filter(([, value]) => value)
+                .map(([key, value], at) => `${at === 0 ? "?" : "&"}${key}=${encodeURIComponent(value ?? "")}`)
+                .join("")}`,
+    };
+}
+
+/** @param {Visit} visit */
+function tabs(visit) {
+    const { held, intents, health } = visit.status;
+    /** @type {Record<string, Child>} */
+    const marks = {
+        review: held > 0 && badge(String(held), "warn"),
+        board: intents.escalated > 0 && badge(String(intents.escalated), "warn"),
+        checks: health === "red" && badge("red", "bad"),
+    };
+    const current = location.pathname.split("/")[2] ?? "";
+    return h(
+        "nav",
+        { class: "tabs", "aria-label": "Repository" },
+        sections.map(([section, label]) =>
+            h("a", { href: visit.to(section), "aria-current": section === current && "page" }, label, marks[section]),
+        ),
+    );
+}
+
+/**
+ * @param {Visit | null} visit
+ * @param {boolean} isOffline
+ */
+function drawBanner(visit, isOffline) {
+    const me = session?.me;
+    const account = me
+        ? [h("span", { class: "user" }, me.user), button("Sign out", () => signOut(me).then(startAfresh), "quiet")]
+        : !document.querySelector(".welcome") && button("Sign in", askToSignIn, "quiet");
+    redraw(banner, [
+        h(
+            "div",
+            { class: "bar" },
+            h(
+                "a",
+                { class: "brand", href: "/" },
+                h("img", { src: "/-/icon.svg", alt: "" }),
+                h("span", {}, "FastTrunk"),
+            ),
+            visit && h("a", { class: "place", href: visit.to() }, visit.repository.name),
+            h(
+                "span",
+                { class: `pulse ${isOffline ? "off" : ""}`, role: "status" },
+                isOffline ? "Offline" : visit && "Live",
+            ),
+            account,
+        ),
+        visit && tabs(visit),
+    ]);
+}
+
+/**
+ * @param {Child} why
+ * @returns {Page}
+ */
+function problemPage(why) {
+    return {
+        title: "Not shown",
+        body: [notice("bad", why), h("p", {}, link(shown.visit?.to() ?? "/", "Back to the start"))],
+    };
+}
+
+/**
+ * The page is null if it is to stay as it is.
+ * @param {boolean} keepsPage
+ * @returns {Promise<[Visit | null, Page | null]>}
+ */
+async function load(keepsPage) {
+    const [typed = "", section = "", ...rest] = location.pathname.slice(1).split("/").map(decodeURIComponent);
+    const name = typed.replace(/\.git$/, "");
+    /** @param {Repository} known */
+    const isNamed = (known) => known.name === name;
+    session = session?.repositories.some(isNamed) ? session : await loadSession();
+    const { me, repositories } = session;
+    const repository = repositories.find(isNamed);
+    if (!repository) {
+        return [
+            null,
+            keepsPage
+                ? null
+                : !name
+                  ? await homePage(me, repositories)
+                  : !me
+                    ? signInPage("This repository is private, or does not exist.")
+                    : problemPage(`There is no repository named ${name} that you can read.`),
+        ];
+    }
+    const visit = await visitTo(me, repository, rest);
+    const pageOf = sections.find(([known]) => known === section)?.[2] ?? overviewPage;
+    return [visit, keepsPage ? null : await pageOf(visit)];
+}
+
+/**
+ * A hidden tab gives its connection back, since a browser allows a server only a few.
+ * @param {Visit | null} visit
+ */
+function listen(visit) {
+    const path = visit?.may("viewer") && !document.hidden ? visit.api("events") : null;
+    if (feed?.path === path) {
+        return;
+    }
+    feed?.stop.abort();
+    const opened = path ? { path, stop: new AbortController() } : null;
+    feed = opened;
+    if (opened) {
+        follow(opened.path, opened.stop.signal, hear)
+            .catch(() => null)
+            .then(() => {
+                feed = feed === opened ? null : feed;
+            });
+    }
+}
+
+function hear() {
+    if (!hasNews && !isDrawing) {
+        drawIn(redrawGapMs);
+    }
+    hasNews = true;
+}
+
+/** @param {number} ms */
+function drawIn(ms) {
+    clearTimeout(timer);
+    timer = setTimeout(() => document.hidden || draw(false), ms);
+}
+
+/**
+ * @param {Page} page
+ * @param {boolean} isAsked
+ */
+function show(page, isAsked) {
+    const isElsewhere = shown.address !== location.pathname;
+    // A still page has listeners and typed text of its own, so it is never patched.
+    if (isElsewhere || page.still || shown.still) {
+        main.replaceChildren();
+    }
+    redraw(main, page.body);
+    if (isElsewhere && shown.address) {
+        scrollTo(0, 0);
+    }
+    if (isAsked && shown.address && (isElsewhere || document.activeElement === document.body)) {
+        main.focus({ preventScroll: true });
+    }
+    document.title = [page.title, shown.visit?.repository.name, "FastTrunk"].filter(Boolean).join(" · ");
+    shown = { ...shown, address: location.pathname, still: page.still ?? false };
+}
+
+/** @param {boolean} isAsked The visitor has gone somewhere or done something. */
+async function draw(isAsked) {
+    const drawing = ++drawings;
+    [isDrawing, hasNews] = [true, false];
+    clearTimeout(timer);
+    const isHere = !isAsked && shown.address === location.pathname;
+    let isOffline = false;
+    const [visit, page] = await load(isHere && shown.still).catch((error) => {
+        const status = error instanceof Refused ? error.status : null;
+        isOffline = status === 0 || status === 503;
+        session = status === 401 ? null : session;
+        hasNews = status === 401;
+        const problem = { ...problemPage(explain(error)), still: status === 400 || status === 404 };
+        return /** @type {const} */ ([shown.visit, isOffline && isHere ? null : problem]);
+    });
+    if (drawing !== drawings) {
+        return;
+    }
+    shown.visit = visit;
+    if (page) {
+        show(page, isAsked);
+    }
+    drawBanner(visit, isOffline);
+    listen(isOffline ? null : visit);
+    isDrawing = false;
+    drawIn(hasNews ? redrawGapMs : redrawEveryMs);
+}
+
+function startAfresh() {
+    session = null;
+    listen(null);
+    return draw(true);
+}
+
+/** @param {MouseEvent} event */
+function followLink(event) {
+    const href = event.target instanceof Element ? event.target.closest("a")?.getAttribute("href") : null;
+    if (href && /^[/?]/.test(href) && !(event.ctrlKey || event.metaKey || event.shiftKey || event.altKey)) {
+        event.preventDefault();
+        history.pushState(null, "", href);
+        draw(true);
+    }
+}
+
+/** A link may carry a token after "#token=", which no server is sent. It never replaces a session. */
+async function start() {
+    const token = new URLSearchParams(location.hash.slice(1)).get("token");
+    if (token) {
+        history.replaceState(null, "", location.pathname + location.search);
+        await whoAmI()
+            .then((me) => (me ? undefined : signIn(token)))
+            .catch(() => null);
+    }
+    if (token || !shown.address) {
+        await startAfresh();
+    }
+}
+
+addEventListener("click", followLink);
+addEventListener("popstate", () => location.hash || draw(true));
+addEventListener("hashchange", start);
+addEventListener("changed", () => draw(true));
+addEventListener("signed", startAfresh);
+addEventListener("storage", startAfresh);
+document.addEventListener("visibilitychange", () => (document.hidden ? listen(null) : draw(false)));
+start();

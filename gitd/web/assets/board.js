@@ -1,0 +1,208 @@
+// The board of intents, and one intent.
+
+import { get } from "./api.js";
+import { confirmButton } from "./dialogs.js";
+import { h } from "./dom.js";
+import { dependencyGraph } from "./graph.js";
+import {
+    ago,
+    badge,
+    card,
+    commitLink,
+    empty,
+    facts,
+    heading,
+    intentLink,
+    link,
+    meta,
+    notice,
+    switcher,
+} from "./parts.js";
+
+const liveStates = /** @type {const} */ (["escalated", "blocked", "open", "taken"]);
+const perState = 100;
+const landedMax = 8;
+
+/** @param {Intent} intent */
+function stateBadge({ state }) {
+    return badge(
+        state,
+        state === "escalated" ? "warn" : state === "taken" ? "info" : state === "landed" ? "good" : "plain",
+    );
+}
+
+/**
+ * @param {Visit} visit
+ * @param {Intent} intent
+ * @param {boolean} showsState
+ */
+function intentCard(visit, intent, showsState) {
+    return h(
+        "li",
+        { class: "intent", "data-key": intent.id },
+        h("div", { class: "title" }, link(visit.to("board", intent.id), intent.title)),
+        meta(
+            `#${intent.id}`,
+            intent.lease?.user ?? `from ${intent.createdBy}`,
+            intent.priority !== 5 && `priority ${intent.priority}`,
+        ),
+        h(
+            "div",
+            { class: "actions" },
+            showsState && stateBadge(intent),
+            intent.kind !== "task" && badge(intent.kind, intent.kind === "repair" ? "bad" : "plain"),
+            intent.conflictsWith.length > 0 && badge("conflicts", "warn"),
+        ),
+    );
+}
+
+/**
+ * @param {Visit} visit
+ * @param {string} title
+ * @param {Intent[]} intents
+ * @param {number | null} count
+ * @param {boolean} showsState
+ */
+function column(visit, title, intents, count, showsState) {
+    return h(
+        "section",
+        { class: "column", "data-key": title },
+        h("h2", {}, title, count !== null && badge(count.toLocaleString("en"))),
+        h(
+            "ul",
+            {},
+            intents.map((intent) => intentCard(visit, intent, showsState)),
+        ),
+        intents.length === 0 && meta("None"),
+        count !== null && count > intents.length && meta(`and ${(count - intents.length).toLocaleString("en")} more`),
+    );
+}
+
+/**
+ * A taken intent is its holder's, and any other is its creator's.
+ * @param {Visit} visit
+ * @param {Intent[]} live
+ */
+function columnsByPerson(visit, live) {
+    /** @param {Intent} intent */
+    const owner = (intent) => intent.lease?.user ?? intent.createdBy;
+    return [...new Set(live.map(owner))].sort().map((user) => {
+        const own = live.filter((intent) => owner(intent) === user);
+        return column(visit, user, own, own.length, true);
+    });
+}
+
+/**
+ * @param {Visit} visit
+ * @returns {Promise<Page>}
+ */
+async function intentPage(visit) {
+    const path = visit.api(`intents/${encodeURIComponent(visit.rest)}`);
+    /** @type {Intent} */
+    const intent = await get(path);
+    /** @param {string[]} ids */
+    const links = (ids) => ids.map((id, at) => [at > 0 && ", ", intentLink(visit, id)]);
+    const isEscalated = intent.state === "escalated";
+    const actions = visit.may("member") && [
+        isEscalated && confirmButton("Reopen", "Agents can then take it again.", `${path}/reopen`),
+        liveStates.some((state) => state === intent.state) &&
+            confirmButton("Withdraw", "It ends undone, and what waits for it is escalated.", `${path}/withdraw`),
+    ];
+    return {
+        title: intent.title,
+        body: [
+            heading(
+                intent.title,
+                meta(`intent ${intent.id}`, `from ${intent.createdBy}`, ago(intent.updated)),
+                stateBadge(intent),
+                actions,
+            ),
+            intent.reason && notice(isEscalated ? "warn" : "info", intent.reason),
+            h(
+                "div",
+                { class: "split" },
+                card("Why", null, h("p", { class: "prose" }, intent.why || "No reason was given.")),
+                card(
+                    "Details",
+                    null,
+                    facts([
+                        ["Kind", intent.kind],
+                        ["Priority", String(intent.priority)],
+                        ["Held by", intent.lease?.user],
+                        ["Paths", intent.paths.join("\n")],
+                        ["Waits for", links(intent.after)],
+                        ["Conflicts with", links(intent.conflictsWith)],
+                        ["Landed as", intent.commit && commitLink(visit, intent.commit)],
+                    ]),
+                ),
+            ),
+        ],
+    };
+}
+
+/**
+ * @param {Visit} visit
+ * @returns {Promise<Page>}
+ */
+export async function boardPage(visit) {
+    if (visit.rest) {
+        return intentPage(visit);
+    }
+    /** @type {List<Intent>[]} */
+    const lists = await Promise.all([
+        ...liveStates.map((state) => get(visit.api("intents", { state, limit: String(perState) }))),
+        get(visit.api("intents", { state: "landed", order: "newest", limit: String(landedMax) })),
+    ]);
+    // One that moved on between two of the calls is in both lists.
+    const all = [...new Map(lists.flatMap((list) => list.items).map((intent) => [intent.id, intent])).values()];
+    const top = heading(
+        "Board",
+        meta("Work that is wanted, and who has it"),
+        switcher(
+            visit,
+            "by",
+            [
+                ["state", "By state"],
+                ["person", "By person or agent"],
+            ],
+            "state",
+        ),
+    );
+    /** @param {string} state */
+    const inState = (state) => all.filter((intent) => intent.state === state);
+    const columns =
+        visit.query.get("by") === "person"
+            ? columnsByPerson(visit, liveStates.flatMap(inState))
+            : [
+                  ...liveStates.map((state) =>
+                      column(
+                          visit,
+                          state.charAt(0).toUpperCase() + state.slice(1),
+                          inState(state),
+                          visit.status.intents[state],
+                          false,
+                      ),
+                  ),
+                  column(visit, "Landed lately", inState("landed"), null, false),
+              ];
+    if (all.length === 0 || columns.length === 0) {
+        return {
+            title: "Board",
+            body: [
+                top,
+                h(
+                    "section",
+                    { class: "card" },
+                    empty(
+                        "No work is waiting. Declare some, and agents can take it:",
+                        'git ft intent add "TITLE" --why "REASON" --path FILE',
+                    ),
+                ),
+            ],
+        };
+    }
+    return {
+        title: "Board",
+        body: [top, h("div", { class: "board" }, columns), card("Dependencies", null, dependencyGraph(visit, all))],
+    };
+}

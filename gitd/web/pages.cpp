@@ -1,0 +1,48 @@
+#include "gitd/web/pages.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "ft/text.hpp"
+#include "gitd/web/assets.hpp"
+
+namespace ft {
+namespace {
+
+// With trusted types required and no policy allowed, the browser refuses to read any string as markup.
+constexpr const char* page_headers =
+    "Content-Security-Policy: default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; "
+    "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+    "require-trusted-types-for 'script'; trusted-types 'none'\r\n"
+    "Cross-Origin-Opener-Policy: same-origin\r\n"
+    "Referrer-Policy: same-origin\r\n";
+
+// What may follow /NAME/. app.js has a page for each.
+constexpr auto sections = std::to_array<std::string_view>({"", "landings", "code", "board", "review", "checks"});
+
+std::string media_type_of(std::string_view name) {
+    return name.ends_with(".js")     ? "text/javascript; charset=utf-8"
+           : name.ends_with(".css")  ? "text/css; charset=utf-8"
+           : name.ends_with(".svg")  ? "image/svg+xml"
+           : name.ends_with(".yaml") ? "application/yaml"
+                                     : "text/html; charset=utf-8";
+}
+
+}  // namespace
+
+bool serve_page(const HttpRequest& request, HttpReply& reply) {
+    if ((request.method != "GET" && request.method != "HEAD") || !request.path.starts_with('/')) {
+        return false;
+    }
+    // No repository's name starts with a dash or a dot.
+    const auto [first, rest] = cut(std::string_view(request.path).substr(1), '/');
+    const bool is_page = !first.starts_with('.') && std::ranges::count(sections, cut(rest, '/').first) > 0;
+    const std::string_view name = first == "-" ? rest : is_page ? "index.html" : "";
+    const auto content = embedded_file(name);
+    if (content) {
+        reply.send({200, media_type_of(name), page_headers}, std::string(*content));
+    }
+    return content.has_value();
+}
+
+}  // namespace ft

@@ -1,0 +1,216 @@
+// What the API answers, as far as the pages use it. gitd/api/openapi.yaml describes all of it.
+
+interface List<Item> {
+    items: Item[];
+    next: string | null;
+}
+interface Problem {
+    message: string;
+    hint: string;
+}
+interface Me {
+    user: string;
+    role: string;
+    repos: string[] | null;
+    tokenId: string;
+}
+interface Repository {
+    name: string;
+    trunk: string;
+    public: boolean;
+}
+
+interface Status {
+    trunk: string | null;
+    landings: number;
+    queued: number;
+    held: number;
+    intents: Record<"blocked" | "open" | "taken" | "escalated", number>;
+    paused: { by: string; reason: string; since: string } | null;
+    halted: { reason: string; tip: string | null } | null;
+    upstream: { url: string; problem: Problem | null; followProblem: Problem | null } | null;
+    certified: string | null;
+    uncertified: number;
+    health: "unknown" | "green" | "red";
+    tested: string | null;
+    testing: string | null;
+    failedRun: string | null;
+    bisecting: number | null;
+    firstBad: string | null;
+    culprits: string[];
+    repair: string | null;
+    braked: string[];
+    lostTests: string | null;
+    checkProblem: string | null;
+}
+
+interface Tally {
+    landings: number;
+    waitMs: number | null;
+    slowWaitMs: number | null;
+    returns: Record<string, number>;
+}
+
+interface Activity {
+    start: string;
+    stepSeconds: number;
+    steps: Tally[];
+    total: Tally;
+    lanes: { name: string; landings: number; queued: number; braked: boolean }[];
+    hotFiles: { path: string; returns: number }[];
+}
+
+interface Decision {
+    layer: string;
+    action: string;
+    by: string;
+    reason?: string;
+    model?: string;
+    confidenceThousandths?: number;
+}
+
+interface NotedProposal {
+    agentKind: string;
+    model?: string;
+    lane?: string;
+    base: string;
+    reads: string;
+    intent: { id?: string; title: string; why?: string };
+    readSet: { path: string; firstLine?: number; lastLine?: number }[];
+    searches?: string[];
+    merged?: { path: string }[];
+    decisions: Decision[];
+    evidence: { checks: { name: string; ok: boolean; ms: number; run?: string }[] };
+    remarks?: string[];
+    reverts?: string;
+}
+
+interface Landing {
+    commit: string;
+    subject: string;
+    user: string;
+    time: string;
+    proposal: string | null;
+    certified: boolean;
+    revertedBy: string | null;
+    paths: string[];
+}
+
+interface WholeLanding extends Landing {
+    verdict: string;
+    reason: string | null;
+    answerable: string | null;
+    note: { landingId: string; proposals: NotedProposal[] } | null;
+    diff: string;
+    omitted: string | null;
+}
+
+interface Entry {
+    name: string;
+    kind: string;
+    items?: Entry[];
+    count?: number;
+}
+interface Place {
+    path: string;
+    kind: string;
+    commit: string;
+    next: string | null;
+}
+interface Directory extends Place {
+    items: Entry[];
+    count: number;
+}
+interface TextFile extends Place {
+    text: string | null;
+    bytes: number;
+    firstLine: number;
+}
+
+interface Origin {
+    commit: string;
+    subject: string;
+    user: string;
+    time: string;
+    intent?: string | null;
+    title?: string;
+    why?: string;
+}
+
+interface Intent {
+    id: string;
+    kind: string;
+    state: string;
+    title: string;
+    why: string;
+    paths: string[];
+    priority: number;
+    after: string[];
+    conflictsWith: string[];
+    createdBy: string;
+    updated: string;
+    lease: { user: string } | null;
+    reason?: string;
+    commit?: string | null;
+}
+
+interface Rule {
+    paths: string[];
+    forbid: string;
+}
+
+interface Outcome {
+    status: string;
+    proposal: string;
+    head: string;
+    user: string;
+    time: string;
+    message?: string;
+    hint?: string;
+    commits?: { to: string }[];
+    review?: { awaits: string; concerns: { check: string; message: string; lines: string }[]; decisions?: Decision[] };
+    why?: string;
+    intent?: string;
+    diff?: string;
+    omitted?: string | null;
+    suggestedRule?: Rule | null;
+}
+
+interface Run {
+    id: string;
+    check: string;
+    purpose: string;
+    status: string;
+    summary: string;
+    commit: string | null;
+    proposals: string[];
+    started: string;
+    ms: number;
+    failing: string[];
+    files: { name: string; bytes: number }[];
+}
+
+/** What a page is made from. */
+interface Visit {
+    repository: Repository;
+    status: Status;
+    /** The address after /NAME/SECTION/. */
+    rest: string;
+    query: URLSearchParams;
+    /** Whether the visitor's token covers the repository, and has at least that role. */
+    may(role: string): boolean;
+    /** The address of one of this repository's pages. */
+    to(...parts: string[]): string;
+    /** The same for its API. */
+    api(path: string, query?: Record<string, string | null>): string;
+}
+
+interface Page {
+    title: string;
+    body: Child[];
+    /** It is large and does not change by itself, so events do not redraw it. */
+    still?: boolean;
+}
+
+type Child = Node | string | number | false | null | undefined | Child[];
+type Attributes = Record<string, string | number | boolean | null | undefined | (() => unknown)>;

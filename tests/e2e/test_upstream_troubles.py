@@ -1,0 +1,169 @@
+"""An upstream that is rewritten, overloaded or gone, and a server that has forgotten what it sent there."""
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from harness import BIN, POLICY, run, wait_for
+from harness.checks import check, status, wait_for_run
+from harness.hosts import DaemonHost, Gateway, HttpsHost, caught_up, upstream_of
+from test_client import ft
+from test_upstream import fronted, gather, results  # noqa: F401
+from test_upstream_access import https_config, make_host  # noqa: F401
+
+
+def gitd(repo, *arguments):
+    return run(BIN / "gitd", *arguments, "--data", repo.server.data)
+
+
+def accept_rewrite(repo, host, tip):
+    host.git("update-ref", "refs/heads/main", tip)
+    repo.api("POST", "/upstream/fetch")
+    wait_for(lambda: status(repo)["halted"], "the halt")
+    repo.api("POST", "/trunk/accept", {"tip": tip})
+
+
+@pytest.fixture
+def over_https(make_host, configured, make_repo):  # noqa: F811
+    def make(**settings):
+        host = make_host(HttpsHost)
+        repo = make_repo(server=configured(https_config(host)), upstream={"url": host.url} | settings)
+        repo.root, repo.initial_files = repo.tip(), repo.files()
+        return repo, host
+    return make
+
+
+@pytest.mark.parametrize("origin", ["landed", "adopted"])
+def test_a_rebase_does_not_bring_a_removed_commit_back(host, fronted, origin):  # noqa: F811
+    repo = fronted(audit=False)
+    agent = repo.clone()
+    if origin == "landed":
+        agent.land({"leak": "secret\n"})
+    else:
+        host.commit({"leak": "secret\n"})
+        caught_up(repo, host)
+        agent.catch_up()
+    agent.commit({"mine": ""})
+    host.person.git("reset", "--hard", host.root)
+    tip = host.person.commit({"other": ""})
+    host.push("--force", "HEAD:main")
+    accept_rewrite(repo, host, tip)
+    ft(agent, "sync")
+    agent.propose().refused("already-landed")
+    assert host.tip() == tip
+
+
+def test_a_revert_that_was_queued_does_not_bring_removed_commits_back(signals, configured, host, fronted):  # noqa: F811
+    base = host.commit({POLICY: check(signals.wait_while("stall"), when="before")})
+    repo = fronted(audit=False, server=configured(signals.config))
+    agent = repo.clone()
+    landings = [agent.catch_up().land({name: "1\n"}) for name in ("leak", "b", "c")]
+    signals.set("stall")
+    with ThreadPoolExecutor() as pool:
+        pool.submit(repo.call, "POST", f"/landings/{landings[1]}/revert", {"reason": "No."})
+        wait_for_run(repo, status="running")
+        repo.server.restart()
+    accept_rewrite(repo, host, base)
+    signals.clear("stall")
+    assert (results(repo, ["4"]), host.tip()) == (["already-landed"], base)
+
+
+def test_what_has_landed_since_a_backup_does_not_land_again_after_a_restore(host, fronted, tmp_path):  # noqa: F811
+    repo = fronted(audit=False)
+    repo.api("POST", "/pause")
+    queued = repo.propose({"b": "1\n"}, "wait=no").proposal
+    gitd(repo, "backup", tmp_path / "backup")
+    repo.api("POST", "/resume")
+    assert results(repo, [queued]) == ["landed"]
+    tip = host.commit({"b": None})
+    repo.server.stop()
+    shutil.rmtree(repo.server.data)
+    gitd(repo, "restore", tmp_path / "backup")
+    repo.server.start()
+    repo.api("POST", "/resume")
+    assert (results(repo, [queued]), host.tip()) == (["empty"], tip)
+    assert "FT-Landing: 2\n" in host.history().commit(repo.propose().landed()).message
+
+
+@pytest.mark.parametrize("way_out", ["detach", "move"])
+def test_a_push_to_a_host_that_is_gone_does_not_block_for_good(host, fronted, start_server, make_host,  # noqa: F811
+                                                               way_out):
+    repo = fronted(server=start_server(limits={"upstream_doubt_seconds_max": 1}))
+    host.stall("pre-receive")
+    queued = repo.propose(None, "wait=no").proposal
+    host.wait_until_stalled()
+    repo.server.kill()
+    host.down()
+    repo.server.start()
+    if way_out == "detach":
+        wait_for(lambda: repo.call("DELETE", "/upstream").status == 200, "the doubt to end")
+    else:
+        other = make_host(DaemonHost, files=None)
+        assert "no branch main" in repo.call("PATCH", "/upstream", {"url": other.url}).error(400)["message"]
+        host.git("push", other.bare, "main")
+        repo.api("PATCH", "/upstream", {"url": other.url})
+    assert results(repo, [queued]) == ["landed"]
+
+
+def test_landing_goes_on_after_a_short_outage(over_https):
+    repo, host = over_https()
+    agent = repo.clone()
+    agent.commit({"a": ""})
+    host.lose = "request"
+    assert [agent.propose().outcome["status"] for _ in range(4)] == ["queued"] * 4
+    host.lose = None
+    assert agent.propose().landed() == host.tip()
+
+
+def test_of_a_trial_at_the_gate_only_the_change_that_the_upstream_minds_is_returned(host, fronted):  # noqa: F811
+    host.commit({POLICY: check("true", when="before")})
+    repo = fronted()
+    host.hook("pre-receive", "! git grep HUGE $new")
+    proposals = gather(repo, [{f"d/{number}": "HUGE" * (number == 3)} for number in range(6)])
+    assert results(repo, proposals) == ["upstream" if number == 3 else "landed" for number in range(6)]
+
+
+def test_notes_follow_though_changes_never_stop_waiting(host, fronted, start_server):  # noqa: F811
+    repo = fronted(server=start_server(limits={"cycle_proposals_max": 1}))
+    host.hook("pre-receive", "git rev-parse -q --verify refs/notes/firetrident || [ $old = %s ]" % host.root)
+    assert results(repo, gather(repo, [{f"d/{number}": ""} for number in range(4)])) == ["landed"] * 4
+
+
+def test_too_many_requests_is_no_objection_to_a_change(over_https, monkeypatch):
+    repo, host = over_https()
+
+    def turn_away(self):
+        if not self.path.endswith("receive-pack"):
+            return Gateway.do_GET(self)
+        self.body()
+        return self.answer(429, {})
+    with monkeypatch.context() as patched:
+        patched.setattr(Gateway, "do_POST", turn_away)
+        queued = gather(repo, [{"a": ""}, {"b": ""}])
+        assert "429" in repo.propose().refused("upstream").text
+    repo.propose().landed()
+    assert results(repo, queued) == ["landed"] * 2
+
+
+def test_a_problem_that_a_poll_found_ends_with_a_poll_that_works(over_https):
+    repo, host = over_https(pollSeconds=1)
+    token, host.token = host.token, "another"
+    wait_for(lambda: upstream_of(repo)["problem"], "the problem")
+    host.token = token
+    assert wait_for(lambda: upstream_of(repo)["problem"] is None, "the problem to end")
+
+
+def test_a_repository_is_not_deleted_in_the_middle_of_a_push(host, fronted):  # noqa: F811
+    repo = fronted()
+    host.stall("pre-receive")
+    queued = repo.propose(None, "wait=no").proposal
+    host.wait_until_stalled()
+    repo.call("DELETE", "").error(503)
+    host.go_on()
+    assert results(repo, [queued]) == ["landed"]
+
+
+def test_history_that_another_repository_landed_is_imported_as_sound(host, fronted):  # noqa: F811
+    repo = fronted()
+    repo.propose().landed()
+    gitd(repo, "repo", "import", host.url)
+    assert "without lineage" in gitd(repo, "check").stdout
