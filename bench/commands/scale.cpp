@@ -53,6 +53,24 @@ public:
         return cpu_us;
     }
 
+    /// What the web view's pages ask for. Returns the time once the server has read its feed.
+    double time_pages() {
+        const auto load_ms = [&] {
+            const Stopwatch loading;
+            for (const std::string& call :
+                 {std::string("status"), std::string("activity"), std::string("landings?limit=50"),
+                  fmt::format("landings?limit=50&cursor={}", work_.acknowledged() / 2), std::string("files"),
+                  "why?line=1&path=" + Layout{}.path_of(0).str()}) {
+                server_.get(call);
+            }
+            return loading.seconds() * 1e3;
+        };
+        add("FirstPagesMs", "the web view's calls, the first time (ms)", load_ms());
+        const double later = load_ms();
+        add("PagesMs", "the web view's calls, again (ms)", later);
+        return later;
+    }
+
     void kill_and_restart() {
         server_.kill();
         add("RecoverySeconds", "restart after SIGKILL, to the first landing (s)", time_restart());
@@ -128,11 +146,13 @@ Report scale(const Rig& rig, const ScaleSettings& settings) {
     Report report;
     Case small(rig, settings, "small", {std::min(small_files, settings.files)}, report);
     const double small_cpu_us = small.measure();
+    const double small_pages_ms = small.time_pages();
     small.repack_and_audit();
 
     Case large(rig, settings, "large", {settings.files}, report);
     large.make_and_verify_history();
     report.add("largeCpuRatio", "large: times the small case's CPU", large.measure() / small_cpu_us);
+    report.add("largePagesRatio", "large: times the small case's calls", large.time_pages() / small_pages_ms);
     large.kill_and_restart();
     large.repack_and_audit();
 

@@ -135,6 +135,10 @@ std::string Server::post(std::string_view path, std::string_view json) {
     return call("POST", fmt::format("/api/v1/repos/{}/{}", repository_name, path), json);
 }
 
+std::string Server::get(std::string_view path) {
+    return call("GET", fmt::format("/api/v1/repos/{}/{}", repository_name, path));
+}
+
 void Server::patch(std::string_view path, std::string_view json) {
     call("PATCH", fmt::format("/api/v1/repos/{}/{}", repository_name, path), json);
 }

@@ -38,6 +38,7 @@ public:
     void maintain();
     /// A POST below the repository's address, as the owner. Throws `Fault` unless it succeeds.
     std::string post(std::string_view path, std::string_view json = "{}");
+    std::string get(std::string_view path);
     void patch(std::string_view path, std::string_view json);
 
     [[nodiscard]] pid_t process() const { return group_.leader; }

@@ -5,7 +5,7 @@
 namespace ft {
 
 /// One item of a `propose` call.
-struct FileEdit {
+struct DraftEdit {
     enum class Kind { write, replace, remove };
 
     Kind kind = Kind::write;
@@ -16,7 +16,7 @@ struct FileEdit {
 };
 
 /// Applies `edits`, in order, each to the version that the agent has seen. The new blobs go into `made`.
-[[nodiscard]] Result<std::vector<Change>> apply_edits(std::span<const FileEdit> edits, const Notebook& notebook,
+[[nodiscard]] Result<std::vector<Change>> apply_edits(std::span<const DraftEdit> edits, const Notebook& notebook,
                                                       Repository& repository, ObjectSet& made);
 
 /// A change as the writer takes it: one tree, on one trunk commit, with reads that are measured there.

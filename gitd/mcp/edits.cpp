@@ -39,16 +39,16 @@ Result<Edited> as_seen(const Path& path, const Notebook& notebook, Trees& trees)
     return Edited{entry, entry.mode, content_of(trees.objects(), entry)->data, seen == nullptr || seen->lines.empty()};
 }
 
-Result<void> apply(const FileEdit& edit, Edited& file) {
-    if (edit.kind != FileEdit::Kind::write && file.mode == Mode::absent) {
+Result<void> apply(const DraftEdit& edit, Edited& file) {
+    if (edit.kind != DraftEdit::Kind::write && file.mode == Mode::absent) {
         return cannot(ErrorKind::not_found, edit.path, "does not exist",
                       "check the path; \"content\" makes a new file");
     }
-    if (edit.kind == FileEdit::Kind::remove) {
+    if (edit.kind == DraftEdit::Kind::remove) {
         file.mode = Mode::absent;
         return {};
     }
-    if (edit.kind == FileEdit::Kind::replace) {
+    if (edit.kind == DraftEdit::Kind::replace) {
         // Unlike `find`, this takes linear time whatever the two hold.
         const auto* found = static_cast<const char*>(
             ::memmem(file.content.data(), file.content.size(), edit.old_text.data(), edit.old_text.size()));
@@ -75,11 +75,11 @@ Result<void> apply(const FileEdit& edit, Edited& file) {
 
 }  // namespace
 
-Result<std::vector<Change>> apply_edits(std::span<const FileEdit> edits, const Notebook& notebook,
+Result<std::vector<Change>> apply_edits(std::span<const DraftEdit> edits, const Notebook& notebook,
                                         Repository& repository, ObjectSet& made) {
     Trees trees(repository.store());
     std::map<Path, Edited> files;
-    for (const FileEdit& edit : edits) {
+    for (const DraftEdit& edit : edits) {
         if (!files.contains(edit.path)) {
             auto file = as_seen(edit.path, notebook, trees);
             if (!file) {

@@ -102,7 +102,7 @@ Result<void> submit(const RepositoryPtr& repository, const Offer& offer, const R
     }
     Notebook notebook(*repository, offer.pusher);
     std::vector<Path> written;
-    std::ranges::transform(offer.edits, std::back_inserter(written), &FileEdit::path);
+    std::ranges::transform(offer.edits, std::back_inserter(written), &DraftEdit::path);
     if (auto outcome = repository->ledger().outcome(notebook.landed(offer.digest, written))) {
         outcome->remarks.emplace_back("nothing was landed again: this is the answer to your earlier, equal call");
         reply(*outcome);

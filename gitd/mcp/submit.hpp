@@ -8,7 +8,7 @@ namespace ft {
 struct Offer {
     Pusher pusher;
     std::string digest;  ///< The same whenever the call is.
-    std::vector<FileEdit> edits;
+    std::vector<DraftEdit> edits;
     std::string message;
     Options options;
 };

@@ -249,8 +249,8 @@ void read(const Use& use) {
     use.reply(result);
 }
 
-FileEdit edit_in(const Body& file) {
-    FileEdit edit{.path = typed_path(file.required_text("path")), .executable = file.flag("executable")};
+DraftEdit edit_in(const Body& file) {
+    DraftEdit edit{.path = typed_path(file.required_text("path")), .executable = file.flag("executable")};
     const auto content = file.text("content");
     const auto base64 = file.text("base64");
     const bool replaces = file.text("old") || file.text("new");
@@ -260,7 +260,7 @@ FileEdit edit_in(const Body& file) {
         invalid(fmt::format("the item for \"{}\" does not say what becomes of one file", file.required_text("path")),
                 "give a file's path and exactly one of: content, base64, old with new, delete");
     }
-    edit.kind = deletes ? FileEdit::Kind::remove : replaces ? FileEdit::Kind::replace : FileEdit::Kind::write;
+    edit.kind = deletes ? DraftEdit::Kind::remove : replaces ? DraftEdit::Kind::replace : DraftEdit::Kind::write;
     edit.old_text = replaces ? file.required_text("old") : "";
     auto text = base64 ? from_base64(*base64) : replaces ? file.required_text("new") : content.value_or("");
     if (!text || (replaces && edit.old_text.empty())) {

@@ -165,6 +165,7 @@ interface Outcome {
     head: string;
     user: string;
     time: string;
+    code?: string;
     message?: string;
     hint?: string;
     commits?: { to: string }[];

@@ -21,7 +21,9 @@ import {
 
 const liveStates = /** @type {const} */ (["escalated", "blocked", "open", "taken"]);
 const perState = 100;
-const landedMax = 8;
+const landedMax = 5;
+// Each takes a call.
+const lookedUpMax = 10;
 
 /** @param {Intent} intent */
 function stateBadge({ state }) {
@@ -90,6 +92,21 @@ function columnsByPerson(visit, live) {
         const own = live.filter((intent) => owner(intent) === user);
         return column(visit, user, own, own.length, true);
     });
+}
+
+/**
+ * Adds some of those that `intents` wait for and that are not among them, such as ones that landed long ago.
+ * @param {Visit} visit
+ * @param {Intent[]} intents
+ * @returns {Promise<Intent[]>}
+ */
+async function withDependencies(visit, intents) {
+    const awaited = new Set(intents.flatMap((intent) => (intent.state === "landed" ? [] : intent.after)));
+    intents.forEach((intent) => awaited.delete(intent.id));
+    return [
+        ...intents,
+        ...(await Promise.all([...awaited].slice(0, lookedUpMax).map((id) => get(visit.api(`intents/${id}`))))),
+    ];
 }
 
 /**
@@ -203,6 +220,10 @@ export async function boardPage(visit) {
     }
     return {
         title: "Board",
-        body: [top, h("div", { class: "board" }, columns), card("Dependencies", null, dependencyGraph(visit, all))],
+        body: [
+            top,
+            h("div", { class: "board" }, columns),
+            card("Dependencies", null, dependencyGraph(visit, await withDependencies(visit, all))),
+        ],
     };
 }

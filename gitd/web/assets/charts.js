@@ -110,7 +110,7 @@ export function charts(activity) {
             ),
         ),
         card(
-            "From push to trunk",
+            "Waiting time",
             null,
             total.waitMs === null || total.slowWaitMs === null
                 ? empty("Nothing has landed in this time.")

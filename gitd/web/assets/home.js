@@ -75,7 +75,7 @@ async function repositoryRow(repository, place) {
  */
 export async function homePage(me, repositories) {
     if (!me && repositories.length === 0) {
-        return signInPage("See what is landing, what is stuck and what needs you.");
+        return signInPage("See what is landing, and what needs you.");
     }
     const list =
         repositories.length > 0

@@ -165,7 +165,7 @@ function laneBars(visit, lanes) {
               lanes
                   .slice(0, 12)
                   .map((lane) => [
-                      lane.name || "(root)",
+                      lane.name === "." ? "(root)" : lane.name,
                       lane.landings,
                       [
                           lane.braked && badge("braked", "bad"),
@@ -174,6 +174,33 @@ function laneBars(visit, lanes) {
                       ],
                   ]),
           );
+}
+
+/**
+ * It asks for no more than there have lately been, so that the server need not search far.
+ * @param {Visit} visit
+ * @param {Activity} activity
+ */
+async function latestReturns(visit, activity) {
+    const count = Object.values(activity.total.returns).reduce((sum, more) => sum + more, 0);
+    if (count === 0 || !visit.may("viewer")) {
+        return null;
+    }
+    /** @type {List<Outcome>} */
+    const list = await get(visit.api("proposals", { status: "returned", limit: String(Math.min(count, listedMax)) }));
+    return card(
+        "Latest returns",
+        null,
+        rows(
+            list.items.map((outcome) =>
+                row(
+                    outcome.proposal,
+                    link(visit.to("review", outcome.proposal), outcome.message),
+                    meta(outcome.code, outcome.user, ago(outcome.time)),
+                ),
+            ),
+        ),
+    );
 }
 
 /** @param {Visit} visit */
@@ -245,7 +272,12 @@ export async function overviewPage(visit) {
                         ? nothingLanded(visit)
                         : rows(landings.items.map((landing) => landingRow(visit, landing))),
                 ),
-                card("Lanes", meta("landings in this time"), laneBars(visit, activity.lanes)),
+                h(
+                    "div",
+                    { class: "stack" },
+                    card("Lanes", meta("landings in this time"), laneBars(visit, activity.lanes)),
+                    await latestReturns(visit, activity),
+                ),
             ),
         ],
     };

@@ -14,7 +14,7 @@ export function counted(count, noun) {
 /** @param {number} ms */
 export function duration(ms) {
     const [size, unit] = ms < 1e3 ? [1, "ms"] : ms < 9e4 ? [1e3, "s"] : ms < 54e5 ? [6e4, "min"] : [36e5, "h"];
-    return `${Number((ms / size).toFixed(ms / size < 10 ? 1 : 0))} ${unit}`;
+    return `${ms === 0 ? "<1" : Number((ms / size).toFixed(ms / size < 10 ? 1 : 0))}\u00a0${unit}`;
 }
 
 /** @param {string} time */

@@ -150,11 +150,15 @@ async function proposalPage(visit) {
               ]
             : meta("Only an admin can decide."));
     const decisions = outcome.review?.decisions && card("Decisions", null, decisionRows(outcome.review.decisions));
+    /** @type {Intent | null} */
+    const intent = /^\d+$/.test(outcome.intent ?? "")
+        ? await get(visit.api(`intents/${outcome.intent}`)).catch(() => null)
+        : null;
     const about = card(
-        "What its pusher says",
+        "Why it was made",
         null,
-        h("p", { class: "prose" }, outcome.why || "The push gave no reason."),
-        facts([["For", outcome.intent && intentLink(visit, outcome.intent)]]),
+        h("p", { class: "prose" }, [intent?.why, outcome.why].filter(Boolean).join("\n\n") || "No reason was given."),
+        facts([["For", outcome.intent && [intentLink(visit, outcome.intent), intent && `: ${intent.title}`]]]),
     );
     return {
         title,
