@@ -1,11 +1,11 @@
-add_library(ft_os STATIC os/files.cpp os/process.cpp)
+add_library(ft_os STATIC os/files.cpp os/process.cpp os/watched_run.cpp)
 target_link_libraries(ft_os PUBLIC ft_include Threads::Threads)
 
 add_library(ft_manual STATIC client/manual.cpp)
 target_link_libraries(ft_manual PUBLIC ft_include)
 
-# The web view's files and the API's description go into the program as they are.
-file(GLOB embedded CONFIGURE_DEPENDS web/assets/*.* api/openapi.yaml)
+# The web view's files, the API's description and the agents' prompts go into the programs as they are.
+file(GLOB embedded CONFIGURE_DEPENDS web/assets/*.* api/openapi.yaml client/crew/*.md)
 add_custom_command(OUTPUT assets.cpp DEPENDS ${embedded} web/embed.cmake VERBATIM
     COMMAND ${CMAKE_COMMAND} "-DFILES=${embedded}" -DOUTPUT=assets.cpp -P "${CMAKE_CURRENT_SOURCE_DIR}/web/embed.cmake")
 add_library(ft_assets STATIC "${CMAKE_CURRENT_BINARY_DIR}/assets.cpp")
@@ -21,6 +21,9 @@ add_library(ft_server STATIC
     api/forms.cpp
     api/history_routes.cpp
     api/intent_routes.cpp
+    api/release_routes.cpp
+    api/request_routes.cpp
+    api/contest_routes.cpp
     api/repository_routes.cpp
     api/review_routes.cpp
     api/runner_routes.cpp
@@ -71,6 +74,8 @@ add_library(ft_server STATIC
     operate/snapshot.cpp
     os/log.cpp
     os/pool.cpp
+    release/release_config.cpp
+    release/releaser.cpp
     review/consultation.cpp
     review/learned_rule.cpp
     review/model_config.cpp

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "gitd/release/release_config.hpp"
 #include "gitd/review/model_config.hpp"
 #include "gitd/upstream/access_config.hpp"
 
@@ -95,10 +96,10 @@ Result<void> read_limit(Limits& limits, std::string_view name, const toml::node&
 
 Result<void> read_setting(ServerConfig& config, std::string_view name, const toml::node& value, const fs::path& base) {
     if (std::ranges::find(setting_names, name) == setting_names.end()) {
-        return fail(
-            ErrorKind::invalid, "there is no such setting",
-            "the keys are data, http, ssh, tls-cert, tls-key, log-level and webhook-networks; limits go under "
-            "[limits], the sandbox under [checks], each model under [[model]], and credentials under [[upstream]]");
+        return fail(ErrorKind::invalid, "there is no such setting",
+                    "the keys are data, http, ssh, tls-cert, tls-key, log-level and webhook-networks; limits go under "
+                    "[limits], the sandbox under [checks], each model under [[model]], credentials under [[upstream]], "
+                    "and each release command under [[release]]");
     }
     if (!value.is_string()) {
         return fail(ErrorKind::invalid, "the value must be a string",
@@ -132,6 +133,15 @@ Result<void> read_check_setting(CheckSettings& checks, std::string_view name, co
     return {};
 }
 
+template <typename Value>
+Result<void> assign(Value& target, Result<Value> read) {
+    if (!read) {
+        return pass_on(read);
+    }
+    target = std::move(*read);
+    return {};
+}
+
 /// `section` is empty for the top of the file.
 Result<void> read_table(ServerConfig& config, const toml::table& table, const fs::path& file,
                         std::string_view section) {
@@ -140,18 +150,13 @@ Result<void> read_table(ServerConfig& config, const toml::table& table, const fs
             if (auto read = read_table(config, *value.as_table(), file, key); !read) {
                 return read;
             }
-        } else if (section.empty() && key == "model") {
-            auto models = read_models(value, file);
-            if (!models) {
-                return pass_on(models);
+        } else if (section.empty() && (key == "model" || key == "upstream" || key == "release")) {
+            if (auto read = key == "model"      ? assign(config.models, read_models(value, file))
+                            : key == "upstream" ? assign(config.upstreams, read_upstreams(value, file))
+                                                : assign(config.releases, read_releases(value, file));
+                !read) {
+                return read;
             }
-            config.models = std::move(*models);
-        } else if (section.empty() && key == "upstream") {
-            auto upstreams = read_upstreams(value, file);
-            if (!upstreams) {
-                return pass_on(upstreams);
-            }
-            config.upstreams = std::move(*upstreams);
         } else if (auto read = section == "limits"   ? read_limit(config.limits, key, value)
                                : section == "checks" ? read_check_setting(config.checks, key, value)
                                                      : read_setting(config, key, value, file.parent_path());

@@ -8,6 +8,7 @@
 #include "gitd/checks/settings.hpp"
 #include "gitd/http/socket.hpp"
 #include "gitd/os/log.hpp"
+#include "gitd/release/settings.hpp"
 #include "gitd/upstream/access.hpp"
 #include "hooks/events/networks.hpp"
 #include "hooks/review/model.hpp"
@@ -25,6 +26,7 @@ struct ServerConfig {
     Networks webhook_networks;
     CheckSettings checks;
     std::vector<UpstreamAccess> upstreams;
+    std::vector<ReleaseSettings> releases;
     std::vector<Model> models;  ///< The one that decides, then the one for when that is unsure.
 };
 

@@ -9,6 +9,7 @@
 #include "gitd/host/webhooks.hpp"
 #include "gitd/http/http_server.hpp"
 #include "gitd/http/router.hpp"
+#include "gitd/release/releaser.hpp"
 #include "gitd/review/surveyor.hpp"
 #include "gitd/ssh/commands.hpp"
 #include "gitd/ssh/ssh_server.hpp"
@@ -101,6 +102,8 @@ void serve_until_signal(const ServerConfig& config, Catalog& catalog, const sigs
                          {"ssh_host_key", ssh.host_key_fingerprint()},
                          {"data", facilities.directory.root().string()}});
 
+    // It waits for the writers, so it goes before the pools stop.
+    const Releaser releaser(catalog);
     int signal = 0;
     sigwait(&stopping, &signal);
     log_info("stopping");
@@ -135,7 +138,7 @@ Result<void> serve(const ServerConfig& config) {
     if (!directory) {
         return pass_on(directory);
     }
-    Facilities facilities(std::move(*directory), config.limits, config.models, config.upstreams);
+    Facilities facilities(std::move(*directory), config.limits, config.models, config.upstreams, config.releases);
     facilities.accounts.provide_owner_token(facilities.directory.owner_token());
     Catalog catalog(facilities);
     const PoolsRunning recovering(facilities);

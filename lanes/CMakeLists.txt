@@ -15,6 +15,12 @@ add_library(ft_lanes STATIC
     merge/merge_table.cpp
     merge/text_merge.cpp
     review/cleanups.cpp
+    requests/contest.cpp
+    requests/contests.cpp
+    requests/releases.cpp
+    requests/requests.cpp
+    requests/spending.cpp
+    requests/stage.cpp
     review/clearance.cpp
     review/orders.cpp
     review/records.cpp
@@ -26,6 +32,7 @@ add_library(ft_lanes STATIC
     work/feed.cpp
     work/hot_files.cpp
     work/intents.cpp
+    work/intents_of_requests.cpp
     work/leases.cpp
     work/likeness.cpp
     work/ready_queue.cpp
@@ -33,6 +40,7 @@ add_library(ft_lanes STATIC
     writer/admission.cpp
     writer/checking.cpp
     writer/exporting.cpp
+    writer/racing.cpp
     writer/resetting.cpp
     writer/rulings.cpp
     writer/verdicts.cpp

@@ -46,8 +46,9 @@ NotedIntent note_intent(const Submission& submission, const Intent* intent) {
     if (!options.why.empty() && options.why != why) {
         why.append(why.empty() ? "" : "\n\n").append(options.why);
     }
-    return {options.intent, mask_secrets(intent->aim.title), mask_secrets(why), intent->creator.user,
-            kind_of(intent->creator)};
+    return {to_string(intent->id),    mask_secrets(intent->aim.title),
+            mask_secrets(why),        intent->creator.user,
+            kind_of(intent->creator), intent->request == RequestId::none ? "" : to_string(intent->request)};
 }
 
 /// The part of a note that is the same for every commit of a proposal.
@@ -74,7 +75,8 @@ NotedProposal describe(const Ticket& ticket, ProposalId id, const Accepted& acce
             .checks = std::move(checks),
             .remarks = accepted.noted_remarks,
             .reverts = order ? order->reverts : Oid{},
-            .learned_from = order && !order->reverts ? to_string(order->about) : ""};
+            .learned_from = order && !order->reverts ? to_string(order->about) : "",
+            .rivals = accepted.rivals};
 }
 
 /// A commit's note has the reads of the options and of its own trailers.

@@ -20,6 +20,7 @@ struct Accepted {
     std::vector<std::string> noted_remarks;
     bool watch_for_undoing = false;
     std::vector<Evidence> evidence;  ///< The passes of the gate.
+    std::vector<NotedRival> rivals;
 };
 
 /// The landings that move trunk and notes once, together, as they are being built. Nothing is durable until its record
@@ -27,6 +28,8 @@ struct Accepted {
 class Cycle {
 public:
     Cycle(const Context& context, const Head& head);
+
+    [[nodiscard]] bool has_release() const { return context_->has_release; }
 
     [[nodiscard]] Ledger& ledger() { return ledger_; }
     [[nodiscard]] Time time() const { return time_; }

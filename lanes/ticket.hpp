@@ -24,6 +24,7 @@ struct Context {
     const Signers* signers;
     const Clock* clock;
     const Limits* limits;
+    bool has_release = false;  ///< The host runs a command for each certified commit.
 
     [[nodiscard]] std::string trunk_ref() const { return "refs/heads/" + trunk; }
 };

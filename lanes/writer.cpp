@@ -26,6 +26,8 @@ void Writer::restore() {
     runs_.abandon();
     gate_ = Gate(Ledger(*context_.state, head_));
     certifier_ = Certifier(Ledger(*context_.state, head_));
+    contests_ = Contests(Ledger(*context_.state, head_));
+    judges_again_ = !contests_.all().empty();
     outbox_.restore(Ledger(*context_.state, head_), context_.clock->now());
     Ledger(*context_.state, head_).scan(Table::live, {}, [&](std::string_view /*key*/, std::string_view value) {
         Live& live = live_.add(codec::decode<Live>(value));
@@ -67,7 +69,8 @@ std::optional<Time> Writer::next_due() const {
 bool Writer::has_work() const {
     const bool gate_is_stopped = outbox_.bond() && (closing_ || outbox_.is_unsettled() || !head_.tip);
     return !arrivals_.empty() || !withdrawals_.empty() || !errands_.empty() || desk_.has_calls() ||
-           (!stalled_ && (sweep_ || !released_.empty() || !lanes_.empty() || (gate_.has_work() && !gate_is_stopped))) ||
+           (!stalled_ && (sweep_ || judges_again_ || !released_.empty() || !lanes_.empty() ||
+                          (gate_.has_work() && !gate_is_stopped))) ||
            next_due().value_or(Time::max()) <= context_.clock->now();
 }
 
@@ -125,6 +128,7 @@ void Writer::fill(Cycle& cycle) {
         }
     }
     decide_waiting(cycle);
+    work_contests(cycle);
     work_certifier(cycle);
     work_outbox(cycle);
     renew_for_waiting(cycle);
@@ -155,8 +159,11 @@ void Writer::fill(Cycle& cycle) {
 void Writer::sweep(Cycle& cycle) {
     for (auto next = live_.all().begin(); next != live_.all().end();) {
         const ProposalId id = next->first;
-        if (!may_land(*context_.screen, next->second.outcome.pusher) && !outbox_.is_sent(id)) {
-            settle(cycle, id, Status::returned, revoked());
+        auto refusal = may_land(*context_.screen, next->second.outcome.pusher)
+                           ? desk_.intents(cycle).why_unwanted(parse_intent_id(next->second.intent))
+                           : revoked();
+        if (refusal && !outbox_.is_sent(id)) {
+            settle(cycle, id, Status::returned, std::move(refusal));
         }
         next = live_.all().upper_bound(id);
     }
@@ -181,7 +188,7 @@ void Writer::decide_waiting(Cycle& cycle) {
 }
 
 bool Writer::is_set_aside(const Live& live) const {
-    return paused_.contains(live.id()) || gate_.holds(live.id()) || outbox_.holds(live.id()) ||
+    return paused_.contains(live.id()) || gate_.holds(live.id()) || outbox_.holds(live.id()) || is_candidate(live) ||
            live.outcome.review.awaits == Review::Awaits::model;
 }
 

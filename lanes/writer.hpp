@@ -9,6 +9,7 @@
 #include "lanes/cycle.hpp"
 #include "lanes/lanes.hpp"
 #include "lanes/live.hpp"
+#include "lanes/requests/contests.hpp"
 #include "lanes/review/cleanups.hpp"
 #include "lanes/upstream/outbox.hpp"
 #include "lanes/work/desk.hpp"
@@ -45,7 +46,8 @@ public:
     void submit(std::unique_ptr<Ticket> ticket, Reply reply, Progress progress = {});
     /// `reply` gets the proposal's outcome, which is `withdrawn` unless it was decided first.
     void withdraw(ProposalId id, const Pusher& by, Reply reply);
-    /// Returns every live proposal whose pusher has lost its access, and ends that pusher's leases and turn.
+    /// Returns every live proposal whose pusher has lost its access, and ends that pusher's leases and turn. So it does
+    /// with one whose request has been cancelled.
     void drop_revoked() { sweep_ = true; }
     /// From now on nobody waits for an intent or a turn, because the server is stopping.
     void close();
@@ -65,6 +67,9 @@ public:
     void test_trunk_again(Done done);
     /// None makes this server the source of truth.
     void set_upstream(std::optional<UpstreamSettings> settings, Done done);
+    /// `work` changes nothing if it fails.
+    void run_errand(std::move_only_function<Result<void>(Workbench&)> work, Done done);
+    void start_contest(IntentId id, std::uint64_t attempts, Done done);
     void hear_upstream(TripReport report);
     void look_at_upstream() { outbox_.look_soon(); }
 
@@ -72,6 +77,7 @@ public:
     /// Each trip is to get `hear_upstream`.
     [[nodiscard]] std::optional<Trip> take_trip() { return outbox_.take_trip(); }
 
+    [[nodiscard]] const Contests& contests() const { return contests_; }
     [[nodiscard]] const Standing& standing() const { return certifier_.standing(); }
     /// Each run that is started is to get `hear_run`, unless it is cancelled.
     [[nodiscard]] RunErrands take_run_errands() { return runs_.take_errands(); }
@@ -164,8 +170,20 @@ private:
     [[nodiscard]] Rehearsal rehearse(Cycle& cycle, const std::vector<ProposalId>& ids);
     [[nodiscard]] Landing seal_passed(Cycle& cycle, Passed& passed, std::size_t at);
     void land_from_gate(Cycle& cycle);
-    [[nodiscard]] Certifier::Bench bench_for(Cycle& cycle);
+    [[nodiscard]] Workbench bench_for(Cycle& cycle);
     void work_certifier(Cycle& cycle);
+
+    // In writer/racing.cpp.
+    /// It names an intent that has rivals, and has not been chosen.
+    [[nodiscard]] bool is_candidate(const Live& live) const;
+    void enter_contest(Cycle& cycle, Live& live, const Accepted& accepted, const Objects& objects);
+    void choose_candidate(Cycle& cycle, Live& live, Decision choice);
+    void note_contest(const Live& live, Accepted& accepted) const;
+    void end_contest(Cycle& cycle, ProposalId winner, IntentId served);
+    void drop_candidate(Cycle& cycle, ProposalId id, const Refusal& refusal);
+    bool prune_contest(Cycle& cycle, const Contest& contest);
+    void act_on(Cycle& cycle, const Judgement& judgement);
+    void work_contests(Cycle& cycle);
 
     // In writer/exporting.cpp.
     [[nodiscard]] Result<void> change_bond(Cycle& cycle, const std::optional<UpstreamSettings>& settings);
@@ -189,6 +207,7 @@ private:
     Gate gate_;
     Certifier certifier_;
     Outbox outbox_;
+    Contests contests_;
     std::vector<Arrival> arrivals_;
     std::vector<Withdrawal> withdrawals_;
     std::vector<Errand> errands_;
@@ -203,6 +222,7 @@ private:
     /// The heads of cycles whose records may or may not have reached the disk. Only a restart can tell.
     std::set<Oid> unsettled_;
     bool sweep_ = true;
+    bool judges_again_ = false;
     bool stalled_ = false;
     bool closing_ = false;
 };

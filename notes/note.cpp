@@ -125,6 +125,16 @@ json encode(const Evidence& evidence) {
     return object;
 }
 
+json encode(const NotedRival& rival) {
+    json object;
+    put_text(object, "intent", rival.intent);
+    put_text(object, "proposal", rival.proposal);
+    put_text(object, "agentId", rival.agent_id);
+    put_text(object, "head", rival.head ? rival.head.hex() : "");
+    put_text(object, "reason", rival.reason);
+    return object;
+}
+
 json encode(const NotedIntent& intent) {
     json object;
     object["title"] = to_utf8(intent.title);
@@ -132,6 +142,7 @@ json encode(const NotedIntent& intent) {
     put_text(object, "why", intent.why);
     put_text(object, "createdBy", intent.created_by);
     put_text(object, "source", intent.source);
+    put_text(object, "request", intent.request);
     return object;
 }
 
@@ -181,6 +192,9 @@ json encode(const NotedProposal& proposal) {
     }
     if (!proposal.remarks.empty()) {
         object["remarks"] = encode(proposal.remarks);
+    }
+    if (!proposal.rivals.empty()) {
+        object["rivals"] = encode(proposal.rivals);
     }
     put_text(object, "reverts", proposal.reverts ? proposal.reverts.hex() : "");
     put_text(object, "learnedFrom", proposal.learned_from);

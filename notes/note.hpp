@@ -44,12 +44,22 @@ struct Evidence {
     Oid tree;
 };
 
+/// A candidate that lost to the landing.
+struct NotedRival {
+    std::string intent;
+    std::string proposal;  ///< Empty if it never got that far, as are the next two.
+    std::string agent_id;
+    Oid head;
+    std::string reason;
+};
+
 struct NotedIntent {
     std::string id;
     std::string title;
     std::string why;
     std::string created_by;
     std::string source;  ///< `human` or `agent`.
+    std::string request;
 };
 
 /// One proposal's part in a landing. Texts that do not apply are empty.
@@ -74,6 +84,7 @@ struct NotedProposal {
     std::vector<std::string> remarks;  ///< What screening noticed and asked nobody about.
     Oid reverts;
     std::string learned_from;  ///< For a rule, the proposal whose rejection taught it.
+    std::vector<NotedRival> rivals;
 };
 
 /// The lineage of one landed commit; docs/lineage.md gives its format.

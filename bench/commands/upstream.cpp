@@ -25,7 +25,7 @@ std::uint16_t free_port() {
     sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
     socklen_t size = sizeof(address);
     auto* general = reinterpret_cast<sockaddr*>(&address);
-    if (::bind(probe.get(), general, size) != 0 || ::getsockname(probe.get(), general, &size) != 0) {
+    if (!probe || ::bind(probe.get(), general, size) != 0 || ::getsockname(probe.get(), general, &size) != 0) {
         throw_system_fault("looking for a free port");
     }
     return ntohs(address.sin_port);

@@ -57,6 +57,10 @@ Path typed_path(const std::string& typed) {
     return *path;
 }
 
+void run_errand(Repository& repository, const std::function<Result<void>(Workbench&)>& work) {
+    or_fail(repository.have_done([&](Writer& writer, Done done) { writer.run_errand(work, std::move(done)); }));
+}
+
 Json parse_json(std::string_view text) {
     // The parser's own callback could tell the depth, but makes a long list of objects cost the square of its length.
     int depth = 0;
@@ -91,8 +95,9 @@ void guarded(std::string_view name, const Responder& responder, const std::funct
 
 std::vector<Route> all_routes() {
     std::vector<Route> all = account_routes();
-    for (const auto routes : {activity_routes, check_routes, event_routes, history_routes, intent_routes,
-                              repository_routes, review_routes, runner_routes, server_routes, upstream_routes}) {
+    for (const auto routes :
+         {activity_routes, check_routes, contest_routes, release_routes, request_routes, event_routes, history_routes,
+          intent_routes, repository_routes, review_routes, runner_routes, server_routes, upstream_routes}) {
         std::ranges::copy(routes(), std::back_inserter(all));
     }
     return all;

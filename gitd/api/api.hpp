@@ -72,10 +72,13 @@ private:
 [[nodiscard]] std::vector<Route> account_routes();
 [[nodiscard]] std::vector<Route> activity_routes();
 [[nodiscard]] std::vector<Route> check_routes();
+[[nodiscard]] std::vector<Route> contest_routes();
 [[nodiscard]] std::vector<Route> event_routes();
 [[nodiscard]] std::vector<Route> history_routes();
 [[nodiscard]] std::vector<Route> intent_routes();
+[[nodiscard]] std::vector<Route> release_routes();
 [[nodiscard]] std::vector<Route> repository_routes();
+[[nodiscard]] std::vector<Route> request_routes();
 [[nodiscard]] std::vector<Route> review_routes();
 [[nodiscard]] std::vector<Route> runner_routes();
 [[nodiscard]] std::vector<Route> server_routes();

@@ -6,6 +6,7 @@
 #include "gitd/api/api.hpp"
 #include "gitd/host/catalog.hpp"
 #include "lanes/history.hpp"
+#include "lanes/requests/releases.hpp"
 
 namespace ft {
 
@@ -84,6 +85,10 @@ public:
     Webhooks* webhooks;
 };
 
+/// Has the writer do `work` in its next cycle, and waits until that is durable.
+void run_errand(Repository& repository, const std::function<Result<void>(Workbench&)>& work);
+/// All but "after", whose items differ from call to call.
+[[nodiscard]] AimEdit aim_without_order_in(const Body& body);
 [[nodiscard]] Path typed_path(const std::string& typed);
 /// Gives a discarded value for text that is not JSON, or is nested too deep to be walked safely.
 [[nodiscard]] Json parse_json(std::string_view text);
@@ -104,6 +109,8 @@ void guarded(std::string_view name, const Responder& responder, const std::funct
 [[nodiscard]] Json to_json(const IntentView& view);
 [[nodiscard]] Json to_json(const RecentLanding& landing);
 [[nodiscard]] Json to_json(const std::optional<Pause>& pause);
+[[nodiscard]] Json to_json(const Spend& spend);
+[[nodiscard]] Json to_json(const Release& release);
 [[nodiscard]] Json to_json(Time time);
 [[nodiscard]] Json to_json(const Oid& id);
 

@@ -108,6 +108,9 @@ Json to_json(const Outcome& outcome) {
     } else if (outcome.status == Status::queued) {
         object["next"] = name_of(Next::wait);
     }
+    if (!outcome.subject.empty()) {
+        object["subject"] = outcome.subject;
+    }
     if (!outcome.topic.empty()) {
         object["topic"] = outcome.topic;
     }

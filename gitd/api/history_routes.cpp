@@ -15,11 +15,17 @@
 namespace ft {
 namespace {
 
-constexpr std::size_t listed_paths_max = 20;
+constexpr std::size_t listed_paths_max = 200;
 constexpr std::size_t listed_children_max = 48;
 constexpr std::size_t landing_diff_bytes_max = mebibyte;
 // The first commit of an import may add every file.
 constexpr std::uint64_t diffed_paths_max = 2'000;
+
+/// None for a commit on the merged side of imported history.
+std::optional<std::uint64_t> place_on_trunk(const Oid& commit, const Ledger& ledger) {
+    const auto height = ledger.height_of(commit);
+    return height && *height <= ledger.head.height && ledger.commit_at(*height) == commit ? height : std::nullopt;
+}
 
 Json commit_json(std::uint64_t height, const Ledger& ledger, History& history) {
     const Mover mover = history.mover_at(height);
@@ -68,8 +74,8 @@ ApiAnswer show_landing(const Call& call) {
     const Ledger ledger = repository->ledger();
     const Objects& objects = repository->store();
     const Oid id = Oid::from_hex(call.parts[1]).value_or(Oid{});
-    const auto height = ledger.height_of(id);
-    if (!height || *height > ledger.head.height || ledger.commit_at(*height) != id) {
+    const auto height = place_on_trunk(id, ledger);
+    if (!height) {
         throw CallFailed{{ErrorKind::not_found, "that is not a commit of trunk",
                           "give a full id that git log --first-parent shows on trunk"}};
     }
@@ -150,11 +156,11 @@ ApiAnswer explain_line(const Call& call) {
     const Objects& objects = repository->store();
     // A reader names the commit that it was shown, since lines move.
     if (const std::string commit = call.query("commit"); !commit.empty()) {
-        const auto height = ledger.height_of(Oid::from_hex(commit).value_or(Oid{}));
+        const auto height = place_on_trunk(Oid::from_hex(commit).value_or(Oid{}), ledger);
         if (!height) {
             invalid("commit is not on trunk", "give a full id, or leave it out for the tip");
         }
-        ledger.head.height = std::min(*height, ledger.head.height);
+        ledger.head.height = *height;
         ledger.head.tree = read_commit(objects, ledger.commit_at(ledger.head.height)).tree;
     }
     Trees trees(objects);

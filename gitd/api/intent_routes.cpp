@@ -24,8 +24,7 @@ Claim claim_in(const Body& body) {
 }
 
 AimEdit aim_in(const Body& body) {
-    AimEdit aim{
-        body.text("title"), body.text("why"), body.texts("paths"), body.count("priority", priority_max, 0), {}, {}};
+    AimEdit aim = aim_without_order_in(body);
     if (const auto after = body.texts("after")) {
         std::ranges::transform(*after, std::back_inserter(aim.after.emplace()), [](const std::string& text) {
             if (parse_intent_id(text) == IntentId::none) {
@@ -34,9 +33,6 @@ AimEdit aim_in(const Body& body) {
             }
             return parse_intent_id(text);
         });
-    }
-    if (const auto claims = body.objects("claims", {"resource", "action", "shape"})) {
-        std::ranges::transform(*claims, std::back_inserter(aim.claims.emplace()), claim_in);
     }
     return aim;
 }
@@ -93,14 +89,23 @@ void start(const Call& call, const Responder& responder) {
                          Writer& writer) mutable { writer.desk().call(std::move(asked), std::move(reply)); });
 }
 
+Wanted wanted_in(const Body& body) {
+    const auto only = body.text("only");
+    if (only && only != "plans" && only != "changes") {
+        invalid(R"("only" must be "plans" or "changes")", "correct it, or leave it out for both");
+    }
+    return !only ? Wanted::any : only == "plans" ? Wanted::plans : Wanted::changes;
+}
+
 void start_take(const Call& call, const Responder& responder) {
     static std::atomic<std::uint64_t> takes{0};
     const RepositoryPtr repository = call.repository(Role::agent);
-    const auto wait = call.body({"wait"}).seconds("wait", wait_max).value_or(std::chrono::milliseconds(0));
+    const Body body = call.body({"wait", "only"});
+    const auto wait = body.seconds("wait", wait_max).value_or(std::chrono::milliseconds(0));
     const bool waits = wait.count() > 0;
     const std::uint64_t number = ++takes;
     Taker taker{call.caller().pusher, waits ? repository->facilities().clock.now() + wait : Time{},
-                reply_to(responder, repository, Verb::take)};
+                reply_to(responder, repository, Verb::take), wanted_in(body)};
     repository->post(
         [number, taker = std::move(taker)](Writer& writer) mutable { writer.desk().take(number, std::move(taker)); });
     if (waits && responder.on_hang_up) {
@@ -232,6 +237,15 @@ ApiAnswer list_intents(const Call& call) {
 }
 
 }  // namespace
+
+AimEdit aim_without_order_in(const Body& body) {
+    AimEdit aim{
+        body.text("title"), body.text("why"), body.texts("paths"), body.count("priority", priority_max, 0), {}, {}};
+    if (const auto claims = body.objects("claims", {"resource", "action", "shape"})) {
+        std::ranges::transform(*claims, std::back_inserter(aim.claims.emplace()), claim_in);
+    }
+    return aim;
+}
 
 std::vector<Route> intent_routes() {
     return {

@@ -533,7 +533,7 @@ paths:
       operationId: takeIntent
       summary: Lease the best open intent; 204 if there is none
       security: [{token: [agent]}]
-      requestBody: {content: {application/json: {schema: {type: object, properties: {wait: {type: number}}}}}}
+      requestBody: {content: {application/json: {schema: {type: object, properties: {wait: {type: number}, only: {type: string}}}}}}
       responses:
         '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Intent'}}}}
         '204': {description: None}
@@ -624,6 +624,207 @@ paths:
       responses:
         '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Intent'}}}}
         default: {$ref: '#/components/responses/Error'}
+  /repos/{repo}/intents/{id}/plan:
+    parameters: [{$ref: '#/components/parameters/repo'}, {$ref: '#/components/parameters/id'}]
+    post:
+      operationId: givePlan
+      summary: Give the tasks or the questions of a plan intent
+      security: [{token: [agent]}]
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties: {tasks: {type: array, items: {$ref: '#/components/schemas/Task'}}, questions: {type: array, items: {type: string}}}
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Request'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /repos/{repo}/intents/{id}/attempts:
+    parameters: [{$ref: '#/components/parameters/repo'}, {$ref: '#/components/parameters/id'}]
+    get:
+      operationId: listAttempts
+      summary: List the latest attempts at an intent
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Attempts'}}}}
+        default: {$ref: '#/components/responses/Error'}
+    post:
+      operationId: reportAttempt
+      summary: Report an attempt, and what it spent
+      security: [{token: [agent]}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [ending]
+              properties:
+                ending: {$ref: '#/components/schemas/Ending'}
+                text: {type: string}
+                model: {type: string}
+                tokens: {type: integer}
+                costMicros: {type: integer}
+      responses:
+        '201': {description: Created, content: {application/json: {schema: {$ref: '#/components/schemas/Attempts'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /repos/{repo}/intents/{id}/contest:
+    parameters: [{$ref: '#/components/parameters/repo'}, {$ref: '#/components/parameters/id'}]
+    get:
+      operationId: showContest
+      summary: An intent's rivals and their candidates
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Contest'}}}}
+        default: {$ref: '#/components/responses/Error'}
+    post:
+      operationId: startContest
+      summary: Race it against its contradictions, or as a member against more attempts
+      security: [{token: [agent]}]
+      requestBody: {content: {application/json: {schema: {type: object, properties: {attempts: {type: integer}}}}}}
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Contest'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /repos/{repo}/requests:
+    parameters: [{$ref: '#/components/parameters/repo'}]
+    get:
+      operationId: listRequests
+      summary: List requests, newest first
+      security: [{}, {token: []}]
+      parameters: [{$ref: '#/components/parameters/cursor'}, {$ref: '#/components/parameters/limit'}]
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items, next]
+                properties: {items: {type: array, items: {$ref: '#/components/schemas/Request'}}, next: {type: [string, 'null']}}
+        default: {$ref: '#/components/responses/Error'}
+    post:
+      operationId: makeRequest
+      summary: Make a request; 200 gives a likely duplicate
+      security: [{token: [member]}]
+      requestBody:
+        required: true
+        content: {application/json: {schema: {type: object, required: [text], properties: {text: {type: string}, force: {type: boolean}}}}}
+      responses:
+        '201': {description: Created, content: {application/json: {schema: {$ref: '#/components/schemas/Request'}}}}
+        '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Request'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /repos/{repo}/requests/{id}:
+    parameters: [{$ref: '#/components/parameters/repo'}, {$ref: '#/components/parameters/id'}]
+    get:
+      operationId: showRequest
+      summary: A request
+      security: [{}, {token: []}]
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Request'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /repos/{repo}/requests/{id}/answer:
+    parameters: [{$ref: '#/components/parameters/repo'}, {$ref: '#/components/parameters/id'}]
+    post:
+      operationId: answerRequest
+      summary: Answer the planner
+      security: [{token: [member]}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, required: [text], properties: {text: {type: string}}}}}}
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Request'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /repos/{repo}/requests/{id}/cancel:
+    parameters: [{$ref: '#/components/parameters/repo'}, {$ref: '#/components/parameters/id'}]
+    post:
+      operationId: cancelRequest
+      summary: Withdraw what is left of a request
+      security: [{token: [member]}]
+      requestBody: {content: {application/json: {schema: {type: object, properties: {reason: {type: string}}}}}}
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Request'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /repos/{repo}/requests/{id}/budget:
+    parameters: [{$ref: '#/components/parameters/repo'}, {$ref: '#/components/parameters/id'}]
+    patch:
+      operationId: setRequestBudget
+      summary: Set one request's cap
+      security: [{token: [admin]}]
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/Spend'}}}}
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Request'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /repos/{repo}/budgets:
+    parameters: [{$ref: '#/components/parameters/repo'}]
+    get:
+      operationId: showBudgets
+      summary: The caps, and today's spend
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Budgets'}}}}
+        default: {$ref: '#/components/responses/Error'}
+    patch:
+      operationId: setBudgets
+      summary: Set the caps
+      security: [{token: [admin]}]
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                request: {$ref: '#/components/schemas/Spend'}
+                user: {$ref: '#/components/schemas/Spend'}
+                repository: {$ref: '#/components/schemas/Spend'}
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Budgets'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /repos/{repo}/releases:
+    parameters: [{$ref: '#/components/parameters/repo'}]
+    get:
+      operationId: listReleases
+      summary: List releases, newest first
+      parameters: [{$ref: '#/components/parameters/cursor'}, {$ref: '#/components/parameters/limit'}]
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items, next]
+                properties:
+                  items: {type: array, items: {$ref: '#/components/schemas/Release'}}
+                  next: {type: [string, 'null']}
+                  live: {type: [string, 'null']}
+                  configured: {type: boolean}
+        default: {$ref: '#/components/responses/Error'}
+    post:
+      operationId: releaseAgain
+      summary: Release the certified commit once more
+      security: [{token: [admin]}]
+      responses:
+        '201': {description: Created, content: {application/json: {schema: {$ref: '#/components/schemas/Release'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /repos/{repo}/releases/rollback:
+    parameters: [{$ref: '#/components/parameters/repo'}]
+    post:
+      operationId: rollBack
+      summary: Release an earlier release's commit
+      security: [{token: [admin]}]
+      requestBody: {content: {application/json: {schema: {type: object, properties: {to: {type: string}}}}}}
+      responses:
+        '201': {description: Created, content: {application/json: {schema: {$ref: '#/components/schemas/Release'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /repos/{repo}/releases/{id}:
+    parameters: [{$ref: '#/components/parameters/repo'}, {$ref: '#/components/parameters/id'}]
+    get:
+      operationId: showRelease
+      summary: A release
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Release'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /repos/{repo}/releases/{id}/log:
+    parameters: [{$ref: '#/components/parameters/repo'}, {$ref: '#/components/parameters/id'}]
+    get:
+      operationId: showReleaseLog
+      summary: A release's log
+      responses: {'200': {description: OK, content: {text/plain: {}}}, default: {$ref: '#/components/responses/Error'}}
   /repos/{repo}/events:
     parameters: [{$ref: '#/components/parameters/repo'}]
     get:
@@ -743,6 +944,7 @@ components:
     limit: {name: limit, in: query, schema: {type: integer, minimum: 1, default: 100}}
   responses: {Error: {description: 'What went wrong, and what to do', content: {application/json: {schema: {$ref: '#/components/schemas/Error'}}}}}
   schemas:
+    Ending: {type: string, enum: [landed, planned, waiting, stopped, overtaken, returned, failed, timed-out, no-change, bad-plan]}
     Role: {type: string, enum: [viewer, agent, member, admin, owner]}
     Error: {type: object, required: [error], properties: {error: {$ref: '#/components/schemas/ErrorDetail'}}}
     ErrorDetail:
@@ -800,6 +1002,7 @@ components:
         queued: {type: integer}
         held: {type: integer}
         uncertified: {type: integer}
+        overBudget: {type: integer}
         intents: {type: object, additionalProperties: {type: integer}}
         lastEvent: {type: string}
         paused: {anyOf: [{$ref: '#/components/schemas/Pause'}, {type: 'null'}]}
@@ -864,6 +1067,7 @@ components:
         user: {type: string}
         time: {type: string, format: date-time}
         topic: {type: string}
+        subject: {type: string}
         commits: {type: array, items: {$ref: '#/components/schemas/LandedCommit'}}
         code: {type: string}
         message: {type: string}
@@ -996,6 +1200,13 @@ components:
         commit: {type: [string, 'null']}
         duplicate: {type: boolean}
         recent: {type: array, items: {$ref: '#/components/schemas/Origin'}}
+        request: {type: string}
+        contest: {type: string}
+        attemptAt: {type: string}
+        lostTo: {type: string}
+        waitsFor: {type: string, enum: [answer, budget]}
+        failures: {type: integer}
+        certified: {type: boolean}
     Event:
       type: object
       required: [id, type, time, text]
@@ -1014,6 +1225,7 @@ components:
         paths: {type: array, items: {type: string}}
         lane: {type: string}
         waitedMs: {type: integer}
+        request: {type: string}
     Webhook:
       type: object
       required: [id]
@@ -1036,7 +1248,7 @@ components:
       properties:
         id: {type: string}
         check: {type: string}
-        purpose: {type: string, enum: [gate, certify, again, bisect]}
+        purpose: {type: string, enum: [gate, certify, again, bisect, candidate]}
         status: {type: string, enum: [running, passed, failed, timed-out, crashed, no-tests, error, cancelled]}
         summary: {type: string}
         tree: {type: string}
@@ -1048,6 +1260,97 @@ components:
         failing: {type: array, items: {type: string}}
         files: {type: array, items: {$ref: '#/components/schemas/KeptFile'}}
         runner: {type: [string, 'null']}
+    Spend: {type: object, properties: {tokens: {type: integer}, costMicros: {type: integer}}}
+    Budgets:
+      type: object
+      properties:
+        request: {$ref: '#/components/schemas/Spend'}
+        user: {$ref: '#/components/schemas/Spend'}
+        repository: {$ref: '#/components/schemas/Spend'}
+        spentForYou: {$ref: '#/components/schemas/Spend'}
+        spentInAll: {$ref: '#/components/schemas/Spend'}
+    Attempt:
+      type: object
+      required: [ending]
+      properties:
+        ending: {$ref: '#/components/schemas/Ending'}
+        user: {type: string}
+        model: {type: string}
+        text: {type: string}
+        spent: {$ref: '#/components/schemas/Spend'}
+        time: {type: string, format: date-time}
+    Attempts:
+      type: object
+      required: [items, next]
+      properties:
+        items: {type: array, items: {$ref: '#/components/schemas/Attempt'}}
+        next: {type: [string, 'null']}
+        failures: {type: integer}
+        overBudget: {type: [string, 'null']}
+    CandidateCheck: {type: object, properties: {name: {type: string}, run: {type: string}, ok: {type: boolean}, optional: {type: boolean}}}
+    Entrant:
+      type: object
+      required: [intent]
+      properties:
+        intent: {type: string}
+        proposal: {type: [string, 'null']}
+        user: {type: [string, 'null']}
+        changedLines: {type: integer}
+        tested: {type: boolean}
+        lostBecause: {type: [string, 'null']}
+        checks: {type: array, items: {$ref: '#/components/schemas/CandidateCheck'}}
+    Contest:
+      type: object
+      required: [id]
+      properties:
+        id: {type: string}
+        ended: {type: boolean}
+        winner: {type: [string, 'null']}
+        entrants: {type: array, items: {$ref: '#/components/schemas/Entrant'}}
+    Release:
+      type: object
+      required: [id, commit, state]
+      properties:
+        id: {type: string}
+        commit: {type: string}
+        state: {type: string, enum: [queued, running, released, failed, skipped]}
+        restores: {type: [string, 'null']}
+        by: {type: [string, 'null']}
+        tries: {type: integer}
+        created: {type: string, format: date-time}
+        ended: {type: [string, 'null'], format: date-time}
+        url: {type: [string, 'null']}
+        summary: {type: [string, 'null']}
+    Exchange: {type: object, properties: {questions: {type: array, items: {type: string}}, answer: {type: [string, 'null']}}}
+    Task:
+      type: object
+      required: [title]
+      properties:
+        key: {type: string}
+        title: {type: string}
+        why: {type: string}
+        paths: {type: array, items: {type: string}}
+        priority: {type: integer}
+        after: {type: array, items: {type: string}}
+        claims: {type: array, items: {$ref: '#/components/schemas/Claim'}}
+    Request:
+      type: object
+      required: [id, text, stage]
+      properties:
+        id: {type: string}
+        text: {type: string}
+        stage: {type: string, enum: [proposed, needs-answer, building, checking, shipped, not-built]}
+        reason: {type: [string, 'null']}
+        needsPerson: {type: boolean}
+        createdBy: {type: string}
+        created: {type: string, format: date-time}
+        plan: {type: string}
+        exchanges: {type: array, items: {$ref: '#/components/schemas/Exchange'}}
+        tasks: {type: array, items: {$ref: '#/components/schemas/Intent'}}
+        spent: {anyOf: [{$ref: '#/components/schemas/Spend'}, {type: 'null'}]}
+        budget: {anyOf: [{$ref: '#/components/schemas/Spend'}, {type: 'null'}]}
+        release: {anyOf: [{$ref: '#/components/schemas/Release'}, {type: 'null'}]}
+        duplicate: {type: boolean}
     SshKey:
       type: object
       required: [id]

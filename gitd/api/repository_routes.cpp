@@ -98,6 +98,7 @@ ApiAnswer show_status(const Call& call) {
                     {"halted", halt_json(*repository, writer)}};
         status["uncertified"] =
             writer.head().height - repository->ledger().height_of(writer.head().certified).value_or(0);
+        status["overBudget"] = writer.desk().board().over_budget().size();
         status.update(standing_json(writer));
         return status;
     }));

@@ -53,12 +53,23 @@ Json suggestion_for(const StoredProposal* stored, const Outcome& outcome) {
     return lesson ? Json{{"paths", lesson->paths}, {"forbid", lesson->forbid}} : Json(nullptr);
 }
 
+/// So that a large file cannot push what the change is held for out of the diff.
+std::vector<Step> concerns_first(std::vector<Step> steps, const std::vector<Concern>& concerns) {
+    for (Step& step : steps) {
+        std::ranges::stable_partition(step.changes, [&](const Change& change) {
+            return std::ranges::count(concerns, change.path, &Concern::path) > 0;
+        });
+    }
+    return steps;
+}
+
 ApiAnswer show_review(const Call& call) {
     const RepositoryPtr repository = call.covered_repository("proposals");
     const Outcome outcome = find_outcome(call, *repository);
     Json shown = to_json(outcome);
     if (const auto stored = StoredProposal::load(*repository, outcome.proposal)) {
-        const Brief brief = write_brief(stored->proposal().steps, stored->objects(), shown_diff_bytes_max);
+        const Brief brief = write_brief(concerns_first(stored->proposal().steps, outcome.review.question.concerns),
+                                        stored->objects(), shown_diff_bytes_max);
         shown["base"] = to_json(stored->proposal().base);
         shown["why"] = mask_secrets(stored->submission().options.why);
         shown["intent"] = stored->submission().options.intent;

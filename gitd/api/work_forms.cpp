@@ -43,7 +43,28 @@ Json lease_json(const IntentView& view) {
     return lease;
 }
 
+void put_place_in_request(Json& object, const Intent& intent) {
+    for (const auto& [key, id] : {std::pair{"request", to_string(intent.request)},
+                                  {"contest", to_string(intent.contest)},
+                                  {"attemptAt", to_string(intent.attempt_at)},
+                                  {"lostTo", to_string(intent.lost_to)}}) {
+        if (id != "0") {
+            object[key] = id;
+        }
+    }
+    if (intent.is_live() && intent.aim.waits_for != Aim::Wait::nothing) {
+        object["waitsFor"] = intent.aim.waits_for == Aim::Wait::answer ? "answer" : "budget";
+    }
+    if (intent.failures > 0) {
+        object["failures"] = intent.failures;
+    }
+}
+
 }  // namespace
+
+Json to_json(const Spend& spend) {
+    return {{"tokens", spend.tokens}, {"costMicros", spend.cost_micros}};
+}
 
 Json to_json(const Event& event) {
     Json object;
@@ -63,6 +84,7 @@ Json to_json(const Event& event) {
     put_if(!event.holder.empty(), "holder", event.holder);
     put_if(static_cast<bool>(event.commit), "commit", event.commit.hex());
     put_if(event.code.has_value(), "code", name_of(event.code.value_or(Code::busy)));
+    put_if(event.request != RequestId::none, "request", to_string(event.request));
     put_if(!event.lane.empty(), "lane", event.lane);
     if (event.kind == Event::Kind::proposal_landed) {
         object["waitedMs"] = event.waited_ms;
@@ -116,6 +138,7 @@ Json to_json(const IntentView& view) {
         object["proposal"] = to_string(intent.proposal);
         object["commit"] = to_json(intent.commit);
     }
+    put_place_in_request(object, intent);
     if (view.duplicate) {
         object["duplicate"] = true;
     }

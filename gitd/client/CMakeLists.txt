@@ -16,6 +16,8 @@ add_executable(git-ft
     commands/pause.cpp
     commands/propose.cpp
     commands/reads.cpp
+    commands/release.cpp
+    commands/request.cpp
     commands/revert.cpp
     commands/review.cpp
     commands/setup.cpp
@@ -25,6 +27,11 @@ add_executable(git-ft
     commands/verify.cpp
     commands/watch.cpp
     commands/why.cpp
+    commands/work.cpp
+    crew/agent_command.cpp
+    crew/crew.cpp
+    crew/worker.cpp
+    crew/worksite.cpp
     sync/carried_reads.cpp
     sync/plan.cpp
     sync/replay.cpp
@@ -33,6 +40,7 @@ add_executable(git-ft
     work/intents.cpp
     work/outcomes.cpp
     work/server.cpp
+    work/spend.cpp
     audit.cpp
     blame.cpp
     check_notes.cpp
@@ -50,4 +58,4 @@ add_executable(git-ft
 )
 # Its heavy work is in the libraries and in git, so its own code is built for size, which compiles faster.
 target_compile_options(git-ft PRIVATE -Os)
-target_link_libraries(git-ft PRIVATE ft_manual ft_agent ft_hooks ft_os CLI11::CLI11 nlohmann_json::nlohmann_json PkgConfig::libcurl)
+target_link_libraries(git-ft PRIVATE ft_assets ft_manual ft_agent ft_hooks ft_os CLI11::CLI11 nlohmann_json::nlohmann_json PkgConfig::libcurl)

@@ -9,11 +9,12 @@ int main(int argc, char** argv) {
     // Looked for by hand, because a command line that does not parse also deserves its error as JSON.
     const bool as_json = std::find(argv, argv + argc, std::string_view("--json")) != argv + argc;
     try {
-        const std::vector commands{setup_command(),  propose_command(), sync_command(),   reads_command(),
-                                   status_command(), intent_command(),  take_command(),   watch_command(),
-                                   verify_command(), why_command(),     init_command(),   check_command(),
-                                   checks_command(), review_command(),  revert_command(), pause_command(),
-                                   resume_command(), mcp_command(),     hook_command()};
+        const std::vector commands{setup_command(),   propose_command(), sync_command(),   reads_command(),
+                                   status_command(),  intent_command(),  take_command(),   watch_command(),
+                                   verify_command(),  why_command(),     init_command(),   check_command(),
+                                   checks_command(),  review_command(),  revert_command(), pause_command(),
+                                   resume_command(),  request_command(), work_command(),   budget_command(),
+                                   release_command(), mcp_command(),     hook_command()};
         return run_command_line(commands, argc, argv);
     } catch (const Failure& failure) {
         report_error(failure.error(), as_json);

@@ -11,6 +11,7 @@
 #include "gitd/checks/shelf.hpp"
 #include "gitd/os/pool.hpp"
 #include "gitd/os/system_clock.hpp"
+#include "gitd/release/settings.hpp"
 #include "gitd/store/data_directory.hpp"
 #include "gitd/store/object_cache.hpp"
 #include "gitd/upstream/access.hpp"
@@ -69,8 +70,12 @@ struct Counters {
 /// What all of one server's repositories have in common. Each part is safe to use from any thread.
 struct Facilities {
     Facilities(DataDirectory data, const Limits& bounds, std::optional<std::vector<Model>> reviewers = {},
-               std::vector<UpstreamAccess> access = {})
-        : directory(std::move(data)), limits(bounds), models(std::move(reviewers)), upstreams(std::move(access)) {}
+               std::vector<UpstreamAccess> access = {}, std::vector<ReleaseSettings> commands = {})
+        : directory(std::move(data)),
+          limits(bounds),
+          models(std::move(reviewers)),
+          upstreams(std::move(access)),
+          releases(std::move(commands)) {}
 
     /// Otherwise an operator's command has opened the directory.
     [[nodiscard]] bool is_serving() const { return models.has_value(); }
@@ -80,6 +85,7 @@ struct Facilities {
     /// None for a command that has opened the directory without the server's config. What may need a model then waits.
     const std::optional<std::vector<Model>> models;
     const std::vector<UpstreamAccess> upstreams;
+    const std::vector<ReleaseSettings> releases;
     const SystemClock clock;
     Database database{directory.state(), clock, limits};
     ObjectCache cache{48 * mebibyte};

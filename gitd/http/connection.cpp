@@ -51,6 +51,7 @@ public:
         : connection_(std::move(connection)), exchange_(std::move(exchange)), listener_(&listener) {}
     Reply(const Reply&) = delete;
     Reply& operator=(const Reply&) = delete;
+    // NOLINTNEXTLINE(bugprone-exception-escape): only a want of memory could throw here.
     ~Reply() override {
         change([](Exchange& exchange) { exchange.abandoned = true; });
     }

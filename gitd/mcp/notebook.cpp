@@ -71,7 +71,7 @@ Notebook::Notebook(Repository& repository, const Pusher& pusher)
         return true;
     });
     repository.state().scan(prefix_ + attempt_rows, {}, [this](std::string_view /*key*/, std::string_view value) {
-        const auto attempt = codec::decode<Attempt>(value);
+        const auto attempt = codec::decode<SentProposal>(value);
         last_order_ = std::max(last_order_, attempt.order);
         attempts_[attempt.order] = attempt;
         return true;
@@ -86,7 +86,7 @@ Notebook::Notebook(Repository& repository, const Pusher& pusher)
     }
 }
 
-void Notebook::take_in(const Attempt& attempt, const Receipt& receipt) {
+void Notebook::take_in(const SentProposal& attempt, const Receipt& receipt) {
     for (const auto& [key, seen] : std::map(seen_)) {
         if (seen.order < attempt.order) {
             set_aside(seen);
@@ -94,7 +94,7 @@ void Notebook::take_in(const Attempt& attempt, const Receipt& receipt) {
     }
     Trees trees(repository_->store());
     const Oid tree = read_commit(trees.objects(), receipt.copy).tree;
-    for (const Attempt::Write& write : attempt.writes) {
+    for (const SentProposal::Write& write : attempt.writes) {
         const Entry landed = trees.find(tree, write.path).leaf();
         const Seen* before = find(write.path);
         // What it has read since the call is what its next write starts from, and may not have this one in it.
@@ -181,7 +181,7 @@ ProposalId Notebook::landed(const std::string& digest, const std::vector<Path>& 
 }
 
 std::optional<Submission> Notebook::pending(const std::string& digest) const {
-    const auto is_as_it_was = [this](const Attempt::Write& write) {
+    const auto is_as_it_was = [this](const SentProposal::Write& write) {
         return find(write.path) == nullptr || find(write.path)->entry.id == write.before;
     };
     for (const auto& [order, attempt] : attempts_) {
@@ -193,9 +193,9 @@ std::optional<Submission> Notebook::pending(const std::string& digest) const {
     return std::nullopt;
 }
 
-void Notebook::begin(Attempt attempt, const Submission& submission) {
+void Notebook::begin(SentProposal attempt, const Submission& submission) {
     if (attempts_.size() >= attempts_max) {
-        end(Attempt(attempts_.begin()->second));
+        end(SentProposal(attempts_.begin()->second));
     }
     attempt.order = ++last_order_;
     draft(attempt_rows, codec::sortable(attempt.order), codec::encode(attempt));
@@ -211,7 +211,7 @@ void Notebook::abandon(const Oid& head) {
     }
 }
 
-void Notebook::end(const Attempt& attempt) {
+void Notebook::end(const SentProposal& attempt) {
     draft(attempt_rows, codec::sortable(attempt.order), {});
     draft(submission_rows, codec::sortable(attempt.order), {});
     attempts_.erase(attempt.order);

@@ -44,7 +44,7 @@ struct Seen {
 };
 
 /// A proposal that has been handed to the writer, and is not known to have ended.
-struct Attempt {
+struct SentProposal {
     struct Write {
         Path path;
         Oid before;
@@ -82,7 +82,7 @@ public:
     [[nodiscard]] ProposalId landed(const std::string& digest, const std::vector<Path>& written) const;
     /// The same for a call whose end is not known.
     [[nodiscard]] std::optional<Submission> pending(const std::string& digest) const;
-    void begin(Attempt attempt, const Submission& submission);
+    void begin(SentProposal attempt, const Submission& submission);
     /// For an attempt that will never land.
     void abandon(const Oid& head);
 
@@ -90,11 +90,11 @@ public:
     [[nodiscard]] Result<void> save();
 
 private:
-    void take_in(const Attempt& attempt, const Receipt& receipt);
+    void take_in(const SentProposal& attempt, const Receipt& receipt);
     void set_aside(const Seen& seen);
     void put(const Seen& seen);
     void erase(const Seen& seen);
-    void end(const Attempt& attempt);
+    void end(const SentProposal& attempt);
     void draft(char table, const std::string& key, std::optional<std::string> value);
 
     std::unique_lock<std::mutex> lock_;
@@ -102,7 +102,7 @@ private:
     std::string prefix_;
     Head head_;
     std::map<std::string, Seen> seen_;
-    std::map<std::uint64_t, Attempt> attempts_;  ///< By order.
+    std::map<std::uint64_t, SentProposal> attempts_;  ///< By order.
     std::uint64_t last_order_ = 0;
     std::vector<Row> rows_;
 };

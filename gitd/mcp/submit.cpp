@@ -69,7 +69,7 @@ Result<Submission> begin(const RepositoryPtr& repository, const Offer& offer, No
     // The guesses at amended and rebased copies go by author dates, and would refuse a quick agent's next change.
     // Here a repeat is known for certain, from the notebook.
     submission.options.reland = true;
-    Attempt attempt{offer.digest, head};
+    SentProposal attempt{offer.digest, head};
     for (const Change& change : *changes) {
         attempt.writes.push_back({change.path, change.before.id, change.after.id});
     }

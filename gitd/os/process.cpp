@@ -3,6 +3,7 @@
 #include <array>
 #include <cerrno>
 #include <csignal>
+#include <thread>
 
 #include <fcntl.h>
 #include <poll.h>
@@ -79,7 +80,8 @@ pid_t spawn(const Command& command, const std::array<int, 3>& streams) {
     posix_spawnattr_setsigmask(&attributes, &signals);
     sigaddset(&signals, SIGPIPE);
     posix_spawnattr_setsigdefault(&attributes, &signals);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+    posix_spawnattr_setflags(
+        &attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | (command.own_session ? POSIX_SPAWN_SETSID : 0));
 
     const std::vector<std::string> environment = environment_for(command);
     pid_t id = -1;
@@ -113,7 +115,8 @@ bool drain(Descriptor& pipe, const Child::Sink& sink) {
 
 }  // namespace
 
-Child::Child(const Command& command) : kept_(command.kept), silence_(command.silence) {
+Child::Child(const Command& command)
+    : kept_(command.kept), silence_(command.silence), own_session_(command.own_session) {
     // Writing to a program that has exited must be an error, not the end of this one.
     [[maybe_unused]] static const auto previous = std::signal(SIGPIPE, SIG_IGN);
     Pipe input;
@@ -127,7 +130,7 @@ Child::Child(const Command& command) : kept_(command.kept), silence_(command.sil
 
 Child::~Child() {
     if (id_ > 0) {
-        ::kill(id_, SIGKILL);
+        kill();
         wait();
     }
 }
@@ -142,8 +145,13 @@ int Child::communicate(std::string_view input, const Sink& output, const Sink& e
     while (wanted && (output_ || errors_)) {
         std::array<pollfd, 3> ready{
             {{input_.get(), POLLOUT, 0}, {output_.get(), POLLIN, 0}, {errors_.get(), POLLIN, 0}}};
+        // What it has left running may hold its pipes open.
+        const bool is_over = own_session_ && has_exited();
+        if (is_over) {
+            kill();
+        }
         if (::poll(ready.data(), ready.size(), static_cast<int>(silence_.count())) == 0) {
-            wanted = output({});
+            wanted = !is_over && output({});
         }
         if (ready[0].revents != 0) {
             feed(input_, input);
@@ -152,10 +160,26 @@ int Child::communicate(std::string_view input, const Sink& output, const Sink& e
         wanted = wanted && (ready[2].revents == 0 || drain(errors_, errors));
     }
     input_.close();
-    if (!wanted) {
-        ::kill(id_, SIGKILL);
+    // It may have closed its streams and gone on.
+    for (std::chrono::milliseconds pause{1}; own_session_ && wanted && !has_exited();
+         pause = std::min(pause * 2, silence_)) {
+        std::this_thread::sleep_for(pause);
+        wanted = output({});
+    }
+    if (!wanted || own_session_) {
+        kill();
     }
     return wait();
+}
+
+void Child::kill() const {
+    ::kill(own_session_ ? -id_ : id_, SIGKILL);
+}
+
+/// It is not reaped, so its id is not given to another.
+bool Child::has_exited() const {
+    siginfo_t ended{};
+    return ::waitid(P_PID, static_cast<id_t>(id_), &ended, WEXITED | WNOHANG | WNOWAIT) == 0 && ended.si_pid == id_;
 }
 
 int Child::wait() {

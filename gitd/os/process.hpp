@@ -23,6 +23,8 @@ struct Command {
     std::shared_ptr<const void> kept;
     /// How long it may be silent before `Child::communicate` says so.
     std::chrono::milliseconds silence{1000};
+    /// It has no terminal and gets no Ctrl-C, and all that it has started is killed when it ends.
+    bool own_session = false;
 };
 
 /// A running program with a pipe on each standard stream. It is killed if it outlives this.
@@ -47,10 +49,13 @@ public:
     int communicate(std::string_view input, const Sink& output, const Sink& errors);
 
 private:
+    void kill() const;
+    [[nodiscard]] bool has_exited() const;
     int wait();
 
     std::shared_ptr<const void> kept_;
     std::chrono::milliseconds silence_;
+    bool own_session_;
     pid_t id_ = -1;
     Descriptor input_;
     Descriptor output_;

@@ -3,7 +3,7 @@
 
 # __fasttrunk_complete PROGRAM WORD...
 __fasttrunk_complete() {
-    mapfile -t COMPREPLY < <(compgen -W "$("$1" --complete "${@:2}" 2>/dev/null)" -- "${COMP_WORDS[COMP_CWORD]}")
+    mapfile -t COMPREPLY < <(compgen -W "$("${1/#\~/$HOME}" --complete "${@:2}" 2>/dev/null)" -- "${COMP_WORDS[COMP_CWORD]}")
 }
 
 _fasttrunk() {

@@ -19,7 +19,7 @@ std::unexpected<Error> as_bad_request(Error error) {
 
 Result<std::string> choose_trunk(const Visited& listed, const std::string& asked, bool may_be_empty) {
     const std::string usual = listed.head.starts_with(branches) ? listed.head.substr(branches.size()) : "main";
-    const std::string trunk = asked.empty() ? usual : asked;
+    std::string trunk = asked.empty() ? usual : asked;
     if (listed.find(std::string(branches) + trunk) || (may_be_empty && listed.refs.empty())) {
         return trunk;
     }

@@ -18,7 +18,8 @@ constexpr const char* page_headers =
     "Referrer-Policy: same-origin\r\n";
 
 // What may follow /NAME/. app.js has a page for each.
-constexpr auto sections = std::to_array<std::string_view>({"", "landings", "code", "board", "review", "checks"});
+constexpr auto sections =
+    std::to_array<std::string_view>({"", "landings", "code", "requests", "board", "review", "checks"});
 
 std::string media_type_of(std::string_view name) {
     return name.ends_with(".js")     ? "text/javascript; charset=utf-8"
@@ -34,11 +35,13 @@ bool serve_page(const HttpRequest& request, HttpReply& reply) {
     if ((request.method != "GET" && request.method != "HEAD") || !request.path.starts_with('/')) {
         return false;
     }
-    // No repository's name starts with a dash or a dot.
+    // No repository's name starts with a dash.
     const auto [first, rest] = cut(std::string_view(request.path).substr(1), '/');
-    const bool is_page = !first.starts_with('.') && std::ranges::count(sections, cut(rest, '/').first) > 0;
+    // A program that asks for what looks like a file must not take the page for it.
+    const bool may_be_name = !first.contains('.') || request.header("accept").contains("text/html");
+    const bool is_page = may_be_name && std::ranges::count(sections, cut(rest, '/').first) > 0;
     const std::string_view name = first == "-" ? rest : is_page ? "index.html" : "";
-    const auto content = embedded_file(name);
+    const auto content = name.ends_with(".md") ? std::nullopt : embedded_file(name);
     if (content) {
         reply.send({200, media_type_of(name), page_headers}, std::string(*content));
     }

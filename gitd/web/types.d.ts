@@ -25,6 +25,7 @@ interface Status {
     landings: number;
     queued: number;
     held: number;
+    overBudget: number;
     intents: Record<"blocked" | "open" | "taken" | "escalated", number>;
     paused: { by: string; reason: string; since: string } | null;
     halted: { reason: string; tip: string | null } | null;
@@ -75,7 +76,7 @@ interface NotedProposal {
     lane?: string;
     base: string;
     reads: string;
-    intent: { id?: string; title: string; why?: string };
+    intent: { id?: string; title: string; why?: string; request?: string };
     readSet: { path: string; firstLine?: number; lastLine?: number }[];
     searches?: string[];
     merged?: { path: string }[];
@@ -83,6 +84,7 @@ interface NotedProposal {
     evidence: { checks: { name: string; ok: boolean; ms: number; run?: string }[] };
     remarks?: string[];
     reverts?: string;
+    rivals?: { intent: string; reason: string }[];
 }
 
 interface Landing {
@@ -152,6 +154,9 @@ interface Intent {
     lease: { user: string } | null;
     reason?: string;
     commit?: string | null;
+    request?: string;
+    contest?: string;
+    certified?: boolean;
 }
 
 interface Rule {
@@ -166,6 +171,7 @@ interface Outcome {
     user: string;
     time: string;
     code?: string;
+    subject?: string;
     message?: string;
     hint?: string;
     commits?: { to: string }[];
@@ -191,6 +197,60 @@ interface Run {
     files: { name: string; bytes: number }[];
 }
 
+interface Spend {
+    tokens: number;
+    costMicros: number;
+}
+
+interface Attempt {
+    ending: string;
+    user: string;
+    model: string;
+    text: string;
+    spent: Spend;
+    time: string;
+}
+
+interface Contest {
+    winner: string | null;
+    entrants: {
+        intent: string;
+        proposal: string | null;
+        changedLines: number;
+        tested: boolean;
+        lostBecause: string | null;
+        checks: { name: string; run: string; ok: boolean; optional: boolean }[];
+    }[];
+}
+
+interface Release {
+    id: string;
+    commit: string;
+    state: string;
+    restores: string | null;
+    created: string;
+    url: string | null;
+    summary: string | null;
+}
+
+/** The browser has a Request of its own. */
+interface Wish {
+    id: string;
+    text: string;
+    stage: string;
+    reason: string | null;
+    needsPerson: boolean;
+    createdBy: string;
+    created: string;
+    plan: string;
+    exchanges: { questions: string[]; answer: string | null }[];
+    tasks: Intent[];
+    spent: Spend | null;
+    budget: Spend | null;
+    release: Release | null;
+    duplicate?: boolean;
+}
+
 /** What a page is made from. */
 interface Visit {
     repository: Repository;
@@ -211,6 +271,8 @@ interface Page {
     body: Child[];
     /** It is large and does not change by itself, so events do not redraw it. */
     still?: boolean;
+    /** Tells, at less cost than drawing it, that a still page has changed after all. */
+    isOutdated?(visit: Visit): boolean | Promise<boolean>;
 }
 
 type Child = Node | string | number | false | null | undefined | Child[];

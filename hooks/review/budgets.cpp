@@ -69,7 +69,8 @@ Result<Budgets::Reservation> Budgets::reserve(const Spender& spender, std::uint6
 void Budgets::settle(const Reservation& reservation, std::uint64_t used) {
     const std::scoped_lock lock(mutex_);
     for (const Account& account : reservation.accounts) {
-        if ((reserved_[account.key] -= reservation.tokens) == 0) {
+        reserved_[account.key] -= reservation.tokens;
+        if (reserved_[account.key] == 0) {
             reserved_.erase(account.key);
         }
     }

@@ -197,6 +197,7 @@ void read_checks(const toml::table& file, PolicySettings& settings) {
                   {{"name", Form::text, true},
                    {"run", Form::text, true},
                    {"when", Form::when},
+                   {"optional", Form::flag},
                    {"paths", Form::globs},
                    {"timeout", Form::seconds},
                    {"setup", Form::text},
@@ -213,6 +214,9 @@ void read_checks(const toml::table& file, PolicySettings& settings) {
                     .setup_files = texts_of(table["setup_files"]),
                     .reports = texts_of(table["reports"]),
                     .keep = texts_of(table["keep"])};
+        if (table["optional"].value_or(false)) {
+            check.when = Check::When::optional;
+        }
         if (check.setup.empty() && !check.setup_files.empty()) {
             mistake(table["setup_files"].node()->source(), R"("check.setup_files" needs "check.setup")");
         }

@@ -15,7 +15,8 @@ namespace ft {
 
 /// A command that judges one tree: a `[[check]]` of the policy.
 struct Check {
-    enum class When { after, before };
+    /// An optional one is run only on candidates, to choose among them.
+    enum class When { after, before, optional };
 
     std::string name;
     std::string run;
@@ -93,8 +94,8 @@ struct RunResult {
 
 /// One check on one tree.
 struct Run {
-    enum class Purpose { gate, certify, again, bisect };
-    static constexpr std::array<std::string_view, 4> purpose_names{"gate", "certify", "again", "bisect"};
+    enum class Purpose { gate, certify, again, bisect, candidate };
+    static constexpr std::array<std::string_view, 5> purpose_names{"gate", "certify", "again", "bisect", "candidate"};
 
     RunId id = RunId::none;
     Check check;

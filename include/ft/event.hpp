@@ -19,6 +19,13 @@ enum class IntentId : std::uint64_t { none = 0 };
     return std::to_string(static_cast<std::uint64_t>(id));
 }
 
+/// Counts from 1 in each repository.
+enum class RequestId : std::uint64_t { none = 0 };
+
+[[nodiscard]] inline std::string to_string(RequestId id) {
+    return std::to_string(static_cast<std::uint64_t>(id));
+}
+
 /// Something that has happened in a repository. Members that do not apply to its kind are empty.
 struct Event {
     enum class Kind {
@@ -48,6 +55,15 @@ struct Event {
         check_lost_tests,
         upstream_adopted,
         upstream_rewritten,
+        intent_attempted,
+        request_made,
+        request_questioned,
+        request_planned,
+        request_cancelled,
+        candidate_entered,
+        candidate_chosen,
+        release_queued,
+        release_ended,
     };
 
     Kind kind = Kind::trunk_set;
@@ -64,20 +80,22 @@ struct Event {
     std::vector<Path> paths;
     std::string lane;
     std::uint64_t waited_ms = 0;  ///< From the push to its landing.
+    RequestId request = RequestId::none;
 
     static auto fields(auto& self) {
         return std::tie(self.kind, self.id, self.time, self.user, self.text, self.proposal, self.intent, self.other,
-                        self.holder, self.commit, self.code, self.paths, self.lane, self.waited_ms);
+                        self.holder, self.commit, self.code, self.paths, self.lane, self.waited_ms, self.request);
     }
 };
 
 inline constexpr auto event_names = std::to_array<std::string_view>(
-    {"trunk.set",         "proposal.landed",   "proposal.returned", "proposal.held",    "turn.granted",
-     "intent.declared",   "intent.edited",     "intent.opened",     "intent.taken",     "intent.released",
-     "intent.escalated",  "intent.landed",     "intent.withdrawn",  "intent.conflict",  "lease.expired",
-     "lease.moved",       "proposal.approved", "trunk.paused",      "trunk.resumed",    "trunk.certified",
-     "trunk.red",         "trunk.bisected",    "check.flaky",       "check.lost-tests", "upstream.adopted",
-     "upstream.rewritten"});
+    {"trunk.set",          "proposal.landed",   "proposal.returned", "proposal.held",      "turn.granted",
+     "intent.declared",    "intent.edited",     "intent.opened",     "intent.taken",       "intent.released",
+     "intent.escalated",   "intent.landed",     "intent.withdrawn",  "intent.conflict",    "lease.expired",
+     "lease.moved",        "proposal.approved", "trunk.paused",      "trunk.resumed",      "trunk.certified",
+     "trunk.red",          "trunk.bisected",    "check.flaky",       "check.lost-tests",   "upstream.adopted",
+     "upstream.rewritten", "intent.attempted",  "request.made",      "request.questioned", "request.planned",
+     "request.cancelled",  "candidate.entered", "candidate.chosen",  "release.queued",     "release.ended"});
 
 [[nodiscard]] inline std::string_view name_of(Event::Kind kind) {
     return event_names.at(static_cast<std::size_t>(kind));

@@ -24,6 +24,51 @@ struct Claim {
     static auto fields(auto& self) { return std::tie(self.resource, self.action, self.shape); }
 };
 
+/// What agents say that their work has taken.
+struct Spend {
+    std::uint64_t tokens = 0;
+    std::uint64_t cost_micros = 0;  ///< Millionths of a dollar.
+
+    Spend& operator+=(const Spend& more) {
+        tokens += more.tokens;
+        cost_micros += more.cost_micros;
+        return *this;
+    }
+    static auto fields(auto& self) { return std::tie(self.tokens, self.cost_micros); }
+};
+
+/// One run of an agent or a planner on an intent.
+struct Attempt {
+    /// From `overtaken` on, it counts against the intent's tries.
+    enum class Ending {
+        landed,
+        planned,
+        waiting,
+        stopped,
+        overtaken,
+        returned,
+        failed,
+        timed_out,
+        no_change,
+        bad_plan
+    };
+    static constexpr auto ending_names =
+        std::to_array<std::string_view>({"landed", "planned", "waiting", "stopped", "overtaken", "returned", "failed",
+                                         "timed-out", "no-change", "bad-plan"});
+
+    Ending ending = Ending::failed;
+    std::string user;
+    std::string model;
+    std::string text;  ///< What went wrong, for the next attempt and for people.
+    Spend spend;
+    Time time;
+
+    [[nodiscard]] bool is_failure() const { return ending >= Ending::overtaken; }
+    static auto fields(auto& self) {
+        return std::tie(self.ending, self.user, self.model, self.text, self.spend, self.time);
+    }
+};
+
 /// What whoever declares an intent says about it.
 struct Aim {
     std::string title;
@@ -34,8 +79,14 @@ struct Aim {
     std::vector<IntentId> after;
     std::vector<Claim> claims;
 
+    /// The rest is the server's to set.
+    enum class Wait { nothing, answer, budget };
+    Wait waits_for = Wait::nothing;  ///< It blocks the intent, as `after` does.
+    bool shares_paths = false;       ///< A rival's lease holds nothing, so that rivals can work at once.
+
     static auto fields(auto& self) {
-        return std::tie(self.title, self.why, self.paths, self.priority, self.after, self.claims);
+        return std::tie(self.title, self.why, self.paths, self.priority, self.after, self.claims, self.waits_for,
+                        self.shares_paths);
     }
 };
 
@@ -59,12 +110,20 @@ struct Intent {
     ProposalId proposal = ProposalId::none;
     Oid commit;                  ///< The last commit of the landing that closed it.
     std::vector<Event> notices;  ///< The latest events that whoever works on it should know of.
+    RequestId request = RequestId::none;
+    IntentId contest = IntentId::none;     ///< The first of its rivals, or itself.
+    IntentId attempt_at = IntentId::none;  ///< The intent that it is one more attempt at.
+    IntentId lost_to = IntentId::none;
+    std::string last_holder;        ///< A token's id.
+    std::vector<Attempt> attempts;  ///< The latest.
+    std::uint32_t failures = 0;     ///< Since it was declared or reopened.
 
     [[nodiscard]] bool is_live() const { return state != State::landed && state != State::withdrawn; }
 
     static auto fields(auto& self) {
         return std::tie(self.id, self.kind, self.state, self.aim, self.creator, self.created, self.updated, self.holder,
-                        self.reason, self.proposal, self.commit, self.notices);
+                        self.reason, self.proposal, self.commit, self.notices, self.request, self.contest,
+                        self.attempt_at, self.lost_to, self.last_holder, self.attempts, self.failures);
     }
 };
 

@@ -40,12 +40,13 @@ enum class Code {
     rejected,
     check_failed,
     upstream,
+    candidate,
 };
 
-inline constexpr auto code_names =
-    std::to_array<std::string_view>({"same-edit", "conflict", "stale-read", "already-landed", "empty", "unrelated",
-                                     "bad-option", "invalid-object", "too-large", "forbidden", "trunk-protected",
-                                     "busy", "rule", "held", "withdrawn", "rejected", "check-failed", "upstream"});
+inline constexpr auto code_names = std::to_array<std::string_view>(
+    {"same-edit", "conflict", "stale-read", "already-landed", "empty", "unrelated", "bad-option", "invalid-object",
+     "too-large", "forbidden", "trunk-protected", "busy", "rule", "held", "withdrawn", "rejected", "check-failed",
+     "upstream", "candidate"});
 
 inline constexpr std::array<std::string_view, 4> status_names{"landed", "returned", "queued", "held"};
 
@@ -97,10 +98,10 @@ struct Refusal {
     std::string log;                 ///< The end of that run's.
 
     [[nodiscard]] static Refusal of(Code code, std::string message, std::string hint) {
-        const Next next = code <= Code::stale_read ? Next::redo
-                          : code == Code::busy     ? Next::retry
-                          : code == Code::held     ? Next::wait
-                                                   : Next::fix;
+        const Next next = code <= Code::stale_read                        ? Next::redo
+                          : code == Code::busy                            ? Next::retry
+                          : code == Code::held || code == Code::candidate ? Next::wait
+                                                                          : Next::fix;
         return {code, std::move(message), std::move(hint), next, {}, code == Code::busy ? 1U : 0U};
     }
 
@@ -137,12 +138,13 @@ struct Outcome {
     std::optional<Refusal> refusal;
     std::vector<std::string> remarks;  ///< Worth telling the pusher, whatever the status.
     Review review;
+    std::string subject;  ///< Of its head, once it has been held.
 
     [[nodiscard]] bool landed() const { return status == Status::landed; }
 
     static auto fields(auto& self) {
         return std::tie(self.status, self.proposal, self.trunk, self.head, self.pusher, self.topic, self.time,
-                        self.commits, self.refusal, self.remarks, self.review);
+                        self.commits, self.refusal, self.remarks, self.review, self.subject);
     }
 };
 

@@ -60,7 +60,7 @@ bool is_undone_by(const Round& round, const Breakage& breakage, const Ledger& le
 
 }  // namespace
 
-void Certifier::conclude_red(Bench& bench, const Run& failure) {
+void Certifier::conclude_red(Workbench& bench, const Run& failure) {
     Cycle& cycle = bench.cycle;
     const Round& round = standing_.last;
     standing_.health = Standing::Health::red;
@@ -81,7 +81,7 @@ void Certifier::conclude_red(Bench& bench, const Run& failure) {
                        : begin_breakage(bench, failure, std::move(undone));
 }
 
-void Certifier::reopen_repair(Bench& bench, const std::string& why) {
+void Certifier::reopen_repair(Workbench& bench, const std::string& why) {
     const Ledger& ledger = bench.cycle.ledger();
     const Round& round = standing_.last;
     const auto repair = standing_.breakage ? bench.board.load(standing_.breakage->repair, ledger) : std::nullopt;
@@ -91,7 +91,7 @@ void Certifier::reopen_repair(Bench& bench, const std::string& why) {
     }
 }
 
-void Certifier::begin_breakage(Bench& bench, const Run& failure, std::vector<Stretch> undone) {
+void Certifier::begin_breakage(Workbench& bench, const Run& failure, std::vector<Stretch> undone) {
     Cycle& cycle = bench.cycle;
     const Round& round = standing_.last;
     Breakage breakage{.failure = failure, .good = round.height - 1, .bad = round.height, .undone = std::move(undone)};
@@ -116,7 +116,7 @@ void Certifier::begin_breakage(Bench& bench, const Run& failure, std::vector<Str
     standing_.breakage = std::move(breakage);
 }
 
-void Certifier::end_breakage(Bench& bench, bool is_mended, std::string reason) {
+void Certifier::end_breakage(Workbench& bench, bool is_mended, std::string reason) {
     if (!standing_.breakage) {
         return;
     }
@@ -129,7 +129,7 @@ void Certifier::end_breakage(Bench& bench, bool is_mended, std::string reason) {
     changed_ = true;
 }
 
-bool Certifier::bisect(Bench& bench) {
+bool Certifier::bisect(Workbench& bench) {
     Breakage& breakage = standing_.breakage.value();
     Cycle& cycle = bench.cycle;
     while (probe_ == RunId::none) {
@@ -159,7 +159,7 @@ bool Certifier::bisect(Bench& bench) {
     return false;
 }
 
-bool Certifier::name_first_bad(Bench& bench) {
+bool Certifier::name_first_bad(Workbench& bench) {
     Breakage& breakage = standing_.breakage.value();
     Cycle& cycle = bench.cycle;
     Trees trees(cycle.objects());

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "lanes/requests/releases.hpp"
 #include "notes/git/commit.hpp"
 
 namespace ft {
@@ -64,7 +65,7 @@ void Certifier::test_again() {
     rests_until_ = {};
 }
 
-bool Certifier::work(Bench bench) {
+bool Certifier::work(Workbench bench) {
     Cycle& cycle = bench.cycle;
     const Head& head = cycle.ledger().head;
     std::vector<Check> checks;
@@ -100,13 +101,13 @@ bool Certifier::work(Bench bench) {
 }
 
 /// There are no checks any more, or trunk has another history.
-void Certifier::start_over(Bench& bench) {
+void Certifier::start_over(Workbench& bench) {
     end_round(bench);
     end_breakage(bench, false, "the check no longer applies");
     standing_ = {};
 }
 
-void Certifier::begin_round(Bench& bench, std::vector<Check> checks) {
+void Certifier::begin_round(Workbench& bench, std::vector<Check> checks) {
     const Head& head = bench.cycle.ledger().head;
     standing_.epoch = head.epoch;
     standing_.round = {head.tip, head.height, std::move(checks)};
@@ -114,7 +115,7 @@ void Certifier::begin_round(Bench& bench, std::vector<Check> checks) {
     advance_round(bench);
 }
 
-void Certifier::end_round(Bench& bench) {
+void Certifier::end_round(Workbench& bench) {
     for (const auto& [id, check] : std::exchange(round_runs_, {})) {
         bench.runs.cancel(bench.cycle, id);
     }
@@ -131,7 +132,7 @@ std::optional<Run> Certifier::standing_pass(const Check& check, const Oid& tree,
     return known_pass(cycle.ledger(), check, tree);
 }
 
-void Certifier::advance_round(Bench& bench) {
+void Certifier::advance_round(Workbench& bench) {
     Round& round = standing_.round.value();
     const Oid tree = read_commit(bench.cycle.objects(), round.commit).tree;
     std::optional<Run> failure;
@@ -169,7 +170,7 @@ void Certifier::advance_round(Bench& bench) {
     }
 }
 
-void Certifier::conclude_green(Bench& bench) {
+void Certifier::conclude_green(Workbench& bench) {
     Cycle& cycle = bench.cycle;
     const Round& round = standing_.last;
     for (const Run& run : round.runs) {
@@ -198,7 +199,7 @@ void Certifier::conclude_green(Bench& bench) {
     cycle.announce({.kind = Event::Kind::check_lost_tests, .text = standing_.lost_tests, .commit = round.commit});
 }
 
-void Certifier::certify(Bench& bench, const std::string& accepted_by) {
+void Certifier::certify(Workbench& bench, const std::string& accepted_by) {
     const Round& round = standing_.last;
     Ledger& ledger = bench.cycle.ledger();
     standing_.health = Health::green;
@@ -214,10 +215,13 @@ void Certifier::certify(Bench& bench, const std::string& accepted_by) {
                               .user = accepted_by,
                               .text = round.commit.abbreviated() + " is certified",
                               .commit = round.commit});
+        if (bench.cycle.has_release()) {
+            queue_release(bench.cycle, {.commit = round.commit});
+        }
     }
 }
 
-Result<void> Certifier::accept_loss(Bench bench, const Oid& commit, const std::string& by) {
+Result<void> Certifier::accept_loss(Workbench bench, const Oid& commit, const std::string& by) {
     if (standing_.lost_tests.empty()) {
         return fail(ErrorKind::conflict, "no passing commit is waiting for agreement to a loss of tests",
                     "git ft checks shows where trunk stands");

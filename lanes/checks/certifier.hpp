@@ -3,9 +3,8 @@
 #include <map>
 #include <optional>
 
-#include "lanes/checks/runs.hpp"
 #include "lanes/checks/standing.hpp"
-#include "lanes/work/intents.hpp"
+#include "lanes/workbench.hpp"
 
 namespace ft {
 
@@ -13,14 +12,6 @@ namespace ft {
 /// docs/checks.md has the rules. A bisect goes on beside the testing of newer trunks, which may end it.
 class Certifier {
 public:
-    /// What it works with, for the length of one call.
-    struct Bench {
-        Cycle& cycle;
-        Runs& runs;
-        Intents intents;
-        const Board& board;
-    };
-
     Certifier() = default;
     explicit Certifier(const Ledger& ledger);
 
@@ -28,30 +19,30 @@ public:
 
     void hear(const Run& run, Time now);
     /// For the end of each cycle. Returns whether the policy now wants the guilty proposal reverted.
-    [[nodiscard]] bool work(Bench bench);
+    [[nodiscard]] bool work(Workbench bench);
     /// Trunk has been set, which takes no cycle.
     void wake() { due_ = Time{}; }
     [[nodiscard]] std::optional<Time> next_due() const { return due_; }
 
     /// A person agrees that the tests which are missing from the last passing commit may stay so.
-    [[nodiscard]] Result<void> accept_loss(Bench bench, const Oid& commit, const std::string& by);
+    [[nodiscard]] Result<void> accept_loss(Workbench bench, const Oid& commit, const std::string& by);
     /// Tests trunk again though it has not moved.
     void test_again();
 
 private:
-    void start_over(Bench& bench);
-    void begin_round(Bench& bench, std::vector<Check> checks);
-    void advance_round(Bench& bench);
+    void start_over(Workbench& bench);
+    void begin_round(Workbench& bench, std::vector<Check> checks);
+    void advance_round(Workbench& bench);
     [[nodiscard]] std::optional<Run> standing_pass(const Check& check, const Oid& tree, Cycle& cycle) const;
-    void end_round(Bench& bench);
-    void conclude_green(Bench& bench);
-    void certify(Bench& bench, const std::string& accepted_by);
-    void conclude_red(Bench& bench, const Run& failure);
-    void begin_breakage(Bench& bench, const Run& failure, std::vector<Stretch> undone);
-    void reopen_repair(Bench& bench, const std::string& why);
-    void end_breakage(Bench& bench, bool is_mended, std::string reason);
-    [[nodiscard]] bool bisect(Bench& bench);
-    [[nodiscard]] bool name_first_bad(Bench& bench);
+    void end_round(Workbench& bench);
+    void conclude_green(Workbench& bench);
+    void certify(Workbench& bench, const std::string& accepted_by);
+    void conclude_red(Workbench& bench, const Run& failure);
+    void begin_breakage(Workbench& bench, const Run& failure, std::vector<Stretch> undone);
+    void reopen_repair(Workbench& bench, const std::string& why);
+    void end_breakage(Workbench& bench, bool is_mended, std::string reason);
+    [[nodiscard]] bool bisect(Workbench& bench);
+    [[nodiscard]] bool name_first_bad(Workbench& bench);
 
     Standing standing_;
     std::map<RunId, Check> round_runs_;

@@ -20,20 +20,6 @@ std::string names_of(const std::vector<Check>& checks) {
     return names;
 }
 
-Refusal refusal_for(const Run& run) {
-    const bool is_error = run.result.status == RunResult::Status::error;
-    Refusal refusal = Refusal::of(
-        Code::check_failed, "the check " + run.sentence(),
-        is_error ? "nothing is known against your change: tell the operator, then push again"
-                 : fmt::format("it ran on trunk with your change merged in. git ft sync, mend it, then push again; git "
-                               "ft checks log {} shows the whole log. If trunk fails by itself, mend that first",
-                               to_string(run.id)));
-    refusal.next = is_error ? Next::retry : Next::fix;
-    refusal.run = static_cast<std::uint64_t>(run.id);
-    refusal.log = run.result.log_end;
-    return refusal;
-}
-
 }  // namespace
 
 Gate::Gate(const Ledger& ledger) {
@@ -184,7 +170,7 @@ bool Gate::settle_failure(Queue& queue, Cycle& cycle, const Hands& hands) {
     save(queue, cycle);
     for (const ProposalId id : run.proposals) {
         if (holds(id)) {
-            hands.refuse(id, refusal_for(run));
+            hands.refuse(id, refusal_for_run(run));
         }
     }
     queue.is_due = true;

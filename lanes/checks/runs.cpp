@@ -1,5 +1,7 @@
 #include "lanes/checks/runs.hpp"
 
+#include <fmt/core.h>
+
 #include "lanes/merge/glob.hpp"
 #include "notes/git/hash.hpp"
 #include "notes/git/tree_diff.hpp"
@@ -74,6 +76,20 @@ std::optional<Run> known_pass(const Ledger& ledger, const Check& check, const Oi
         run->check = check;
     }
     return run;
+}
+
+Refusal refusal_for_run(const Run& run) {
+    const bool is_error = run.result.status == RunResult::Status::error;
+    Refusal refusal = Refusal::of(
+        Code::check_failed, "the check " + run.sentence(),
+        is_error ? "nothing is known against your change: tell the operator, then push again"
+                 : fmt::format("it ran on trunk with your change merged in. git ft sync, mend it, then push again; git "
+                               "ft checks log {} shows the whole log. If trunk fails by itself, mend that first",
+                               to_string(run.id)));
+    refusal.next = is_error ? Next::retry : Next::fix;
+    refusal.run = static_cast<std::uint64_t>(run.id);
+    refusal.log = run.result.log_end;
+    return refusal;
 }
 
 bool touches(const Check& check, std::span<const Change> changes) {

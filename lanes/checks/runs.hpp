@@ -38,6 +38,9 @@ private:
 /// An earlier pass of the very same check on the very same tree. A failure is never reused, since it may be chance.
 [[nodiscard]] std::optional<Run> known_pass(const Ledger& ledger, const Check& check, const Oid& tree);
 
+/// For the change that `run` was made on, and that has not passed.
+[[nodiscard]] Refusal refusal_for_run(const Run& run);
+
 /// Whether `check` depends on any path of `changes`.
 [[nodiscard]] bool touches(const Check& check, std::span<const Change> changes);
 

@@ -42,6 +42,11 @@ enum class Table : char {
     standing = 'C',
     upstream = 'M',
     removals = 'x',
+    requests = 'q',
+    spending = 's',
+    contests = 'c',
+    live_contests = 'l',
+    releases = 'd',
 };
 
 /// Where one repository's trunk stands.
@@ -66,11 +71,17 @@ struct Head {
     Oid adoption_notes;
     bool has_removals = false;  ///< A rewrite of the upstream has taken commits off trunk.
     std::uint64_t adoptions = 0;
+    std::uint64_t requests = 0;
+    bool has_spending = false;
+    std::uint64_t releases = 0;
+    std::uint64_t releases_ended = 0;  ///< They end in order.
+    std::uint64_t live_release = 0;    ///< The last that succeeded.
 
     static auto fields(auto& self) {
         return std::tie(self.tip, self.tree, self.notes, self.height, self.epoch, self.landings, self.proposals,
                         self.intents, self.events, self.pause, self.runs, self.certified, self.check_notes, self.braked,
-                        self.test_loss_agreed_at, self.adoption_notes, self.has_removals, self.adoptions);
+                        self.test_loss_agreed_at, self.adoption_notes, self.has_removals, self.adoptions, self.requests,
+                        self.has_spending, self.releases, self.releases_ended, self.live_release);
     }
 };
 

@@ -1,5 +1,7 @@
 #include "lanes/work/aim.hpp"
 
+#include <span>
+
 #include <fmt/core.h>
 
 #include "ft/codec.hpp"
@@ -70,7 +72,7 @@ Result<Aim> edited(Aim aim, const AimEdit& edit) {
 
 std::vector<Path> paths_of(const Aim& aim) {
     std::vector<Path> paths;
-    for (const std::string& typed : aim.paths) {
+    for (const std::string& typed : aim.shares_paths ? std::span<const std::string>{} : aim.paths) {
         Path path = Path::parse(typed).value_or(Path{});
         while (path.str().contains('*')) {
             path = path.parent();

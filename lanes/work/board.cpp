@@ -60,12 +60,21 @@ std::vector<IntentId> Board::dependents_of(IntentId id) const {
 const Intent* Board::like(const Aim& aim) const {
     for (const IntentId id : likeness_.candidates(aim)) {
         const Intent& intent = live_.at(id);
-        if (intent.state != Intent::State::escalated && std::ranges::find(aim.after, id) == aim.after.end() &&
-            alike(intent.aim, aim)) {
+        if (intent.state != Intent::State::escalated && intent.kind != Intent::Kind::plan &&
+            std::ranges::find(aim.after, id) == aim.after.end() && alike(intent.aim, aim)) {
             return &intent;
         }
     }
     return nullptr;
+}
+
+IntentId Board::best(Wanted wanted) {
+    const IntentId change = wanted == Wanted::plans ? IntentId::none : queue_.best();
+    const IntentId plan = wanted == Wanted::changes ? IntentId::none : plans_.best();
+    if (change == IntentId::none || plan == IntentId::none) {
+        return std::max(change, plan);
+    }
+    return std::min(ReadyQueue::rank_of(live_.at(change)), ReadyQueue::rank_of(live_.at(plan))).second;
 }
 
 void Board::save(Intent intent, Time now) {
@@ -88,7 +97,10 @@ void Board::save(Intent intent, Time now) {
 void Board::index(const Intent& intent, bool with_aim) {
     by_state_.at(static_cast<std::size_t>(intent.state)).insert(intent.id);
     if (intent.state == Intent::State::open) {
-        queue_.add(intent);
+        (intent.kind == Intent::Kind::plan ? plans_ : queue_).add(intent);
+    }
+    if (intent.aim.waits_for == Aim::Wait::budget) {
+        over_budget_.insert(intent.id);
     }
     if (with_aim) {
         claims_.add(intent);
@@ -102,6 +114,8 @@ void Board::index(const Intent& intent, bool with_aim) {
 void Board::unindex(const Intent& intent, bool with_aim) {
     by_state_.at(static_cast<std::size_t>(intent.state)).erase(intent.id);
     queue_.remove(intent.id);
+    plans_.remove(intent.id);
+    over_budget_.erase(intent.id);
     if (with_aim) {
         claims_.remove(intent);
         likeness_.remove(intent);

@@ -14,6 +14,9 @@
 
 namespace ft {
 
+/// Which intents a taker can do.
+enum class Wanted { any, plans, changes };
+
 /// One repository's live intents, and the ways to find them. It holds no rules about what may change.
 class Board {
 public:
@@ -33,6 +36,10 @@ public:
     [[nodiscard]] std::vector<IntentId> dependents_of(IntentId id) const;
     /// The oldest that is like `aim`, leaving out the escalated and those that `aim` is to come after.
     [[nodiscard]] const Intent* like(const Aim& aim) const;
+
+    /// The open one to take next, or none.
+    [[nodiscard]] IntentId best(Wanted wanted);
+    [[nodiscard]] const std::set<IntentId>& over_budget() const { return over_budget_; }
 
     [[nodiscard]] const Claims& claims() const { return claims_; }
     [[nodiscard]] ReadyQueue& queue() { return queue_; }
@@ -57,6 +64,8 @@ private:
     Claims claims_;
     Likeness likeness_;
     ReadyQueue queue_;
+    ReadyQueue plans_;
+    std::set<IntentId> over_budget_;
     Leases leases_;
     std::set<IntentId> unwritten_;
     /// Those of `unwritten_` that are no longer live.

@@ -38,7 +38,9 @@ std::optional<Time> Desk::next_due() const {
     if (holder_is_back_) {
         return Time{};
     }
-    return earliest(board_->leases().next_due(),
+    const auto midnight =
+        board_->over_budget().empty() ? std::nullopt : std::optional(budget_day_ + std::chrono::days(1));
+    return earliest(earliest(board_->leases().next_due(), midnight),
                     deadlines_.empty() ? std::nullopt : std::optional(deadlines_.begin()->first));
 }
 
@@ -69,6 +71,10 @@ void Desk::work(Cycle& cycle, bool closing, const std::function<bool(const Inten
         is_proposed(*board_->find(id)) ? board_->leases().prolong(id, cycle.time())
                                        : intents(cycle).end_lease(id, "its holder fell silent");
     }
+    if (const Time today = std::chrono::floor<std::chrono::days>(cycle.time());
+        std::exchange(budget_day_, today) != today) {
+        intents(cycle).end_waits_for_budget();
+    }
     for (auto& [call, reply] : calls_) {
         Given given = context_->screen->still_allowed(call.by) ? Given(intents(cycle).apply(call)) : access_lost();
         answers_.emplace_back(std::exchange(reply, {}), std::move(given));
@@ -80,12 +86,16 @@ void Desk::work(Cycle& cycle, bool closing, const std::function<bool(const Inten
 
 void Desk::serve_takers(Cycle& cycle, bool closing) {
     has_new_taker_ = false;
-    while (!takers_.empty()) {
-        const IntentId best = board_->queue().best();
-        if (best == IntentId::none) {
-            break;
+    for (auto next = takers_.begin(); next != takers_.end() && board_->best(Wanted::any) != IntentId::none;) {
+        const auto& [number, taker] = *next;
+        const IntentId best = board_->best(taker.wanted);
+        if (best != IntentId::none && intents(cycle).stop_if_over_budget(best)) {
+            continue;
         }
-        const auto& [number, taker] = *takers_.begin();
+        ++next;
+        if (best == IntentId::none) {
+            continue;
+        }
         // It may hold another lease, and have been silent for as long as it has waited.
         hear(taker.by, cycle.time());
         answer_taker(number, context_->screen->still_allowed(taker.by) ? Given(intents(cycle).lease(best, taker.by))

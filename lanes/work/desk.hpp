@@ -19,6 +19,7 @@ struct Taker {
     Pusher by;
     Time until;
     IntentReply reply;
+    Wanted wanted = Wanted::any;
 };
 
 /// Where calls about intents wait for the writer's next cycle, and takers for an intent.
@@ -72,6 +73,7 @@ private:
     std::map<std::uint64_t, Taker> takers_;
     std::set<std::pair<Time, std::uint64_t>> deadlines_;
     std::vector<std::pair<IntentReply, Given>> answers_;
+    Time budget_day_;  ///< The start of the day on which budgets were last looked at afresh.
     bool has_new_taker_ = false;
     bool holder_is_back_ = false;
     /// The board holds changes that are in a record which has not been committed.

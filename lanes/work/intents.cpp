@@ -83,24 +83,33 @@ Result<IntentView> Intents::declare(const IntentCall& call) {
         given.duplicate = true;
         return given;
     }
-    if (board_->size() >= limits_->live_intents_max) {
+    if (auto room = check_room(1); !room) {
+        return pass_on(room);
+    }
+    return view(add({.aim = std::move(*aim), .creator = call.by}));
+}
+
+Result<void> Intents::check_room(std::size_t more) const {
+    if (board_->size() + more > limits_->live_intents_max) {
         return fail(ErrorKind::busy,
                     fmt::format("the repository has {} live intents (live_intents_max)", board_->size()),
                     "land or withdraw some, or ask the operator to raise that limit");
     }
-    return view(add(Intent::Kind::task, std::move(*aim), call.by));
+    return {};
 }
 
 IntentId Intents::open(Intent::Kind kind, Aim aim) {
-    return board_->size() < limits_->live_intents_max ? add(kind, std::move(aim), the_server()) : IntentId::none;
+    return check_room(1) ? add({.kind = kind, .aim = std::move(aim), .creator = the_server()}) : IntentId::none;
 }
 
-IntentId Intents::add(Intent::Kind kind, Aim aim, const Pusher& by) {
+IntentId Intents::add(Intent intent) {
     const IntentId id{++cycle_->ledger().head.intents};
-    const Intent::State state = untaken_state(aim);
-    record({.id = id, .kind = kind, .aim = std::move(aim), .creator = by, .created = cycle_->time()}, state,
-           Kind::intent_declared, by.user);
-    tell_of_conflicts(id, {}, by.user);
+    const Intent::State state = untaken_state(intent.aim);
+    const std::string user = intent.creator.user;
+    intent.id = id;
+    intent.created = cycle_->time();
+    record(std::move(intent), state, Kind::intent_declared, user);
+    tell_of_conflicts(id, {}, user);
     return id;
 }
 
@@ -135,6 +144,9 @@ Result<void> Intents::take(const Intent& intent, const Pusher& by) {
                         obstacle->first.is_root() ? "every path" : obstacle->first.str(), to_string(obstacle->second)),
             "take without an id, to get one whose paths are free");
     }
+    if (stop_if_over_budget(intent.id)) {
+        return fail(ErrorKind::conflict, board_->find(intent.id)->reason, "an admin raises it with git ft budget");
+    }
     lease(intent.id, by);
     return {};
 }
@@ -142,6 +154,7 @@ Result<void> Intents::take(const Intent& intent, const Pusher& by) {
 IntentView Intents::lease(IntentId id, const Pusher& to) {
     Intent intent = view(id).intent;
     intent.holder = to;
+    intent.last_holder = to.id;
     record(std::move(intent), Intent::State::taken, Kind::intent_taken, to.user);
     return view(id);
 }
@@ -160,6 +173,7 @@ Result<void> Intents::change_state(Intent intent, const IntentCall& call) {
     }
     const Intent::State untaken = untaken_state(intent.aim);
     intent.reason = call.reason;
+    intent.failures = call.verb == Verb::reopen ? 0 : intent.failures;
     if (call.verb == Verb::withdraw) {
         withdraw(std::move(intent), call.by);
     } else if (call.verb == Verb::escalate) {
@@ -214,6 +228,7 @@ void Intents::reopen(IntentId id, std::string reason, const std::string& user) {
     intent.reason = std::move(reason);
     intent.proposal = ProposalId::none;
     intent.commit = {};
+    intent.failures = 0;
     record(std::move(intent), state, Kind::intent_opened, user);
     for (const IntentId dependent : board_->dependents_of(id)) {
         if (const Intent& waiting = *board_->find(dependent); waiting.state == Intent::State::open) {
@@ -240,6 +255,13 @@ void Intents::end_lease(IntentId id, const std::string& reason) {
 Refusable<const Intent*> Intents::named_by(const Submission& submission, std::vector<std::string>& remarks) const {
     const IntentId id = parse_intent_id(submission.options.intent);
     const Intent* intent = board_->find(id);
+    if (auto unwanted = why_unwanted(id)) {
+        return std::unexpected(std::move(*unwanted));
+    }
+    if (intent != nullptr && intent->kind == Intent::Kind::plan) {
+        remarks.push_back(fmt::format("no intent was closed: intent {} asks for a plan", to_string(id)));
+        return nullptr;
+    }
     if (intent == nullptr) {
         if (id != IntentId::none) {
             const auto ended = board_->load(id, cycle_->ledger());
@@ -255,7 +277,7 @@ Refusable<const Intent*> Intents::named_by(const Submission& submission, std::ve
                       fmt::format("{} holds the lease on intent {}", intent->holder.user, to_string(id)),
                       "push without intent=, or wait until that lease is released or fades");
     }
-    return intent;
+    return intent->attempt_at != IntentId::none ? board_->find(intent->attempt_at) : intent;
 }
 
 void Intents::landed(IntentId served, ProposalId proposal, const Pusher& pusher, std::span<const Path> written,
@@ -310,7 +332,8 @@ Result<void> Intents::check_dependencies(IntentId id, const std::vector<IntentId
 }
 
 Intent::State Intents::untaken_state(const Aim& aim) const {
-    return std::ranges::any_of(aim.after, [&](IntentId first) { return board_->find(first) != nullptr; })
+    return aim.waits_for != Aim::Wait::nothing ||
+                   std::ranges::any_of(aim.after, [&](IntentId first) { return board_->find(first) != nullptr; })
                ? Intent::State::blocked
                : Intent::State::open;
 }
@@ -325,7 +348,8 @@ void Intents::record(Intent intent, Intent::State state, Event::Kind kind, const
                       .intent = intent.id,
                       .holder = intent.holder.user,
                       .commit = intent.commit,
-                      .paths = paths_of(intent.aim)});
+                      .paths = paths_of(intent.aim),
+                      .request = intent.request});
     intent.state = state;
     intent.updated = cycle_->time();
     intent.holder = state == Intent::State::taken ? intent.holder : Pusher{};

@@ -40,8 +40,27 @@ public:
     /// Ends it as landed at trunk's tip, or as withdrawn.
     void finish(IntentId id, bool is_done, std::string reason);
 
-    /// The live intent that `submission` names, or null. If it names one that is not live, `remarks` gets a word on
-    /// that.
+    [[nodiscard]] Result<void> check_room(std::size_t more) const;
+    /// Declares one that has all but its id, state and times.
+    IntentId add(Intent intent);
+
+    // In intents_of_requests.cpp.
+    /// Saves a changed copy of a live one. If it is blocked or open, or with `frees`, its state follows its aim.
+    void amend(Intent intent, bool frees = false);
+    void escalate(IntentId id, std::string reason);
+    /// Withdraws one whose rival has landed.
+    void supersede(IntentId id, const Intent& winner, std::string reason);
+    /// Records an attempt, and counts what it has spent. The intent may have ended.
+    void add_attempt(Intent intent, Attempt attempt);
+    /// Blocks an open one, and returns true, if a budget that it counts against is used up.
+    bool stop_if_over_budget(IntentId id);
+    /// Each is looked at again when it is next to be taken.
+    void end_waits_for_budget();
+    /// Why no change may land for `id` any more, if that is so: its request was cancelled, or a rival has won.
+    [[nodiscard]] std::optional<Refusal> why_unwanted(IntentId id) const;
+
+    /// The live intent that `submission` names, or null. For one more attempt, it is the intent attempted. If it names
+    /// one that is not live, `remarks` gets a word on that.
     [[nodiscard]] Refusable<const Intent*> named_by(const Submission& submission,
                                                     std::vector<std::string>& remarks) const;
     /// Closes `served`, unless that is none, and tells the other holders of `written`. Trunk's tip is the landing.
@@ -62,7 +81,6 @@ private:
     [[nodiscard]] Result<void> check_dependencies(IntentId id, const std::vector<IntentId>& after) const;
     /// `blocked` or `open`.
     [[nodiscard]] Intent::State untaken_state(const Aim& aim) const;
-    IntentId add(Intent::Kind kind, Aim aim, const Pusher& by);
     /// Saves `intent` in `state`, and announces that.
     void record(Intent intent, Intent::State state, Event::Kind kind, const std::string& user);
     void tell_of_conflicts(IntentId id, const std::map<IntentId, std::string>& known, const std::string& user);

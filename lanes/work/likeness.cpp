@@ -118,7 +118,8 @@ struct Title {
 };
 
 std::size_t key_with_path(const Title& title, const Aim& aim) {
-    return title.key() ^ std::hash<std::string>{}(aim.paths.empty() ? "/" : '/' + paths_of(aim).front().str());
+    return title.key() ^
+           std::hash<std::string>{}(aim.paths.empty() || aim.shares_paths ? "/" : '/' + paths_of(aim).front().str());
 }
 
 /// A shortened title is filed under the complement of its key, so that two which each lose a word do not meet.
@@ -147,6 +148,22 @@ bool alike(const Aim& left, const Aim& right) {
                                ? own.empty() || theirs.empty() || overlap(own, theirs)
                                : !own.empty() && own == theirs && (one.extends(other) || other.extends(one));
     return same_work && same_direction && std::ranges::is_permutation(left.claims, right.claims);
+}
+
+bool say_much_the_same(const std::string& left, const std::string& right) {
+    constexpr std::size_t shared_percent_min = 60;
+    const Title one(left);
+    const Title other(right);
+    std::size_t shared = 0;
+    for (const auto& [own, theirs] : {std::pair{&one, &other}, std::pair{&other, &one}}) {
+        for (const auto& [word, is_telling] : own->words) {
+            if (is_telling && !theirs->words.contains(word)) {
+                return false;
+            }
+            shared += own == &one && theirs->words.contains(word) ? 1 : 0;
+        }
+    }
+    return shared * 100 >= (one.words.size() + other.words.size() - shared) * shared_percent_min;
 }
 
 void Likeness::add(const Intent& intent) {

@@ -10,6 +10,9 @@ namespace ft {
 /// Whether the two ask for the same work, as docs/work.md defines it.
 [[nodiscard]] bool alike(const Aim& left, const Aim& right);
 
+/// For texts of any length: most of their words are the same, and so are all that could reverse the meaning.
+[[nodiscard]] bool say_much_the_same(const std::string& left, const std::string& right);
+
 /// Finds the intents that may be like a new one, at a cost that does not follow their number.
 class Likeness {
 public:

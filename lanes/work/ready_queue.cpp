@@ -10,8 +10,12 @@ constexpr std::chrono::minutes age_per_priority{5};
 
 }  // namespace
 
+ReadyQueue::Rank ReadyQueue::rank_of(const Intent& intent) {
+    return {intent.created - age_per_priority * intent.aim.priority, intent.id};
+}
+
 void ReadyQueue::add(const Intent& intent) {
-    Entry entry{{intent.created - age_per_priority * intent.aim.priority, intent.id}, paths_of(intent.aim), {}};
+    Entry entry{rank_of(intent), paths_of(intent.aim), {}};
     if (!entry.paths.empty()) {
         entry.group = {Closer::within, entry.paths.front()};
     }

@@ -30,9 +30,11 @@ public:
     /// The first by priority plus age that no lease is in the way of, or none.
     [[nodiscard]] IntentId best();
 
-private:
     /// Priority plus age, as the time at which an intent of priority 0 would have had to be declared.
     using Rank = std::pair<Time, IntentId>;
+    [[nodiscard]] static Rank rank_of(const Intent& intent);
+
+private:
     /// What closes a group: nothing, a lease on exactly its path, or also one on anything inside it.
     enum class Closer { nothing, exact, within };
     using GroupKey = std::pair<Closer, Path>;

@@ -11,6 +11,8 @@ void Writer::hear_run(RunId id, RunResult result) {
                             if (const auto run = runs_.finish(cycle, id, std::move(result))) {
                                 gate_.hear(*run, cycle, runs_);
                                 certifier_.hear(*run, cycle.time());
+                                Workbench bench = bench_for(cycle);
+                                contests_.hear(bench, *run);
                             }
                             return Result<void>{};
                         },
@@ -32,7 +34,7 @@ void Writer::test_trunk_again(Done done) {
                         std::move(done)});
 }
 
-Certifier::Bench Writer::bench_for(Cycle& cycle) {
+Workbench Writer::bench_for(Cycle& cycle) {
     return {cycle, runs_, desk_.intents(cycle), desk_.board()};
 }
 
@@ -76,7 +78,8 @@ std::optional<Accepted> Writer::validate_on_trial(Cycle& cycle, Cycle& trial, Li
     Review review = live.outcome.review;
     auto accepted = validate(trial, ticket, review, TicketObjects(ticket, trial.objects(), trial.ledger()));
     ticket.memo.searches_hold_at = searches_hold_at;
-    if (!accepted) {
+    // It may have got rivals while it waited.
+    if (!accepted || is_candidate(live)) {
         return std::nullopt;
     }
     ticket.lane = ticket.lane.empty() ? choose_lane(*ticket.proposal, trial.policy()) : ticket.lane;

@@ -67,6 +67,15 @@ Result<void> Writer::take_ruling(Cycle& cycle, ProposalId id, Decision made) {
         return fail(ErrorKind::conflict, fmt::format("it builds on proposal {}", to_string(live->follows)),
                     "decide that one first; this one is then screened on its own");
     }
+    if (is_candidate(*live) && contests_.with(id) != nullptr) {
+        if (contests_.with(id)->winner != ProposalId::none) {
+            return fail(ErrorKind::conflict, "another candidate has been chosen",
+                        "if it lands, undo it with git ft revert");
+        }
+        made.shown.reset();
+        choose_candidate(cycle, *live, std::move(made));
+        return {};
+    }
     if (!is_waiting_for_review(*live)) {
         const bool is_repeat = !review.decisions.empty() && review.decisions.back().approves();
         return is_repeat ? Result<void>{}

@@ -4,6 +4,10 @@
 #include "lanes/review/records.hpp"
 #include "lanes/writer.hpp"
 #include "lanes/writer/outcomes.hpp"
+#include "notes/encoding.hpp"
+#include "notes/git/commit.hpp"
+#include "notes/message.hpp"
+#include "notes/secrets.hpp"
 
 namespace ft {
 namespace {
@@ -48,6 +52,10 @@ void Writer::decide(Cycle& cycle, Live& live) {
         return;
     }
     auto accepted = validate(cycle, ticket, live.outcome.review, objects);
+    if (accepted && is_candidate(live)) {
+        enter_contest(cycle, live, *accepted, objects);
+        return;
+    }
     const std::uint32_t rank = can_wait ? ticket.submission.options.priority : priority_max + 1;
     if (const auto checks = accepted ? gate_.admit(live.id(), accepted->rebased.steps, rank) : std::nullopt) {
         tell_waiters(live, "waiting at the gate for " + *checks);
@@ -98,6 +106,7 @@ Refusable<Accepted> Writer::validate(Cycle& cycle, Ticket& ticket, Review& revie
 Landing Writer::seal(Cycle& cycle, Live& live, Accepted accepted, const Objects* objects) {
     const Ticket& ticket = *live.ticket;
     const TicketObjects own(ticket, cycle.objects(), cycle.ledger());
+    note_contest(live, accepted);
     Landing landing{live.id(), cycle.land(ticket, live.id(), accepted, objects != nullptr ? *objects : own),
                     std::move(accepted.remarks)};
     landing.intent = accepted.intent != nullptr ? accepted.intent->id : IntentId::none;
@@ -124,6 +133,9 @@ void Writer::conclude_landing(Cycle& cycle, Live& live, Landing landing) {
         desk_.intents(cycle).landed(served.id, live.id(), live.outcome.pusher, landing.written, commit);
         keep_cleanup_open(served, landing.written, cycle.ledger(), desk_.intents(cycle));
     }
+    if (contests_.with(live.id()) != nullptr) {
+        end_contest(cycle, live.id(), landing.intent);
+    }
     if (landing.agrees_to_lose_tests) {
         cycle.ledger().head.test_loss_agreed_at = cycle.ledger().height_of(commit).value();
     }
@@ -148,6 +160,8 @@ void Writer::hold(Cycle& cycle, Live& live, Refusal refusal) {
     }
     ticket.objects = std::move(*whole);
     ticket.submission.kept_since = Time::max();
+    const Commit head = read_commit(TicketObjects(ticket, cycle.objects(), cycle.ledger()), ticket.submission.head);
+    live.outcome.subject = clip(mask_secrets(subject_of(head.message)), 120);
     live.outcome.status = Status::held;
     live.outcome.time = cycle.time();
     live.outcome.trunk = cycle.ledger().head.tip;
@@ -171,6 +185,9 @@ void Writer::settle(Cycle& cycle, ProposalId id, Status status, std::optional<Re
     gate_.leave(id, cycle, runs_);
     ensure(!outbox_.is_sent(id), "what the upstream may have is not settled before that is known");
     outbox_.leave(id);
+    if (refusal && contests_.with(id) != nullptr) {
+        drop_candidate(cycle, id, *refusal);
+    }
     Live live = live_.take(id);
     live.outcome.review.awaits = Review::Awaits::nobody;
     desk_.hear(live.outcome.pusher, cycle.time());

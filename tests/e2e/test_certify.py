@@ -245,7 +245,7 @@ def test_a_second_bad_landing_is_found_once_the_first_is_reverted(signals, confi
     assert [intent["state"] for intent in repairs(repo)] == ["landed"] * 2
 
 
-def test_a_commit_that_its_own_proposal_mends_is_not_blamed_and_a_guilty_proposal_goes_whole(signals, configured, green):
+def test_a_commit_that_its_proposal_mends_is_not_blamed_and_a_guilty_proposal_goes_whole(signals, configured, green):
     policy = check(f"{signals.wait_while('stall')}; {SUITE}") + "[red]\nrevert = true\n"
     repo = green(policy, server=configured(signals.config))
     agent = repo.clone()

@@ -37,6 +37,7 @@ def test_it_has_exactly_the_routes_of_the_server(server, description):
 
 def test_bodies_have_the_fields_and_calls_need_the_roles_that_it_says(server, make_repo, description):
     repo = make_repo({"a": ""}, public=True)
+    repo.api("POST", "/requests", {"text": "Do it"})
     viewer = server.add_user("viewer")
     for method, path, operation in operations(description):
         address = path.format(repo=repo.name, user=viewer.name, id="1", commit=repo.root)
@@ -61,6 +62,9 @@ def test_answers_are_as_it_says(start_server, make_repo, description):
     repo.propose({"src/a": "2\n"}).refused("conflict")
     repo.propose({POLICY: ""}).refused("held")
     settled(repo)
+    repo.api("POST", "/requests", {"text": "Do it"})
+    repo.api("POST", "/intents/1/attempts", {"ending": "failed", "tokens": 1})
+    repo.api("POST", "/intents/1/contest", {"attempts": 2})
     repo.api("POST", "/pause")
     components = closed(description["components"])
     checked = 0

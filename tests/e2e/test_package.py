@@ -34,13 +34,13 @@ def land_a_change(root, home):
         try:
             wait_for(endpoints.exists, "the server to start")
             address = json.loads(endpoints.read_text())["http"].removeprefix("http://")
-            return subprocess.check_output(["sh", "-ec", f"""
+            script = f"""
                 git config --global user.name tester; git config --global user.email tester@localhost
                 gitd repo create web; git clone "http://tester:$(gitd user add tester --role admin)@{address}/web.git"
                 cd web; git commit --allow-empty -m Start; git push origin HEAD:refs/heads/main
                 git ft setup --trunk main; echo 1 >a; git add a; git commit -m Change; git ft propose
-                git fetch; git ft verify origin/main; curl --silent {address}/-/app.js"""],
-                text=True, **options)
+                git fetch; git ft verify origin/main; curl --silent {address}/-/app.js"""
+            return subprocess.check_output(["sh", "-ec", script], text=True, **options)
         finally:
             server.terminate()
 

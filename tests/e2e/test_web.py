@@ -8,7 +8,7 @@ from harness.browser import Browser
 from harness.checks import check, settled, status
 from selenium.webdriver.common.keys import Keys
 
-SECTIONS = ["", "landings", "code", "board", "board?by=person", "review", "checks"]
+SECTIONS = ["", "landings", "code", "requests", "board", "board?by=person", "review", "checks"]
 FILES = {POLICY: "[review]\nprotect = ['infra/**']\n", "src/rate.ts": "one\ntwo\n", "infra/deploy": "1\n"}
 MARKUP = "<img src=x onerror=alert(1)><b>bold"
 
@@ -57,7 +57,7 @@ def test_sign_in_watch_a_landing_approve_a_held_change_and_follow_a_line_to_its_
     repo.propose({"src/rate.ts": "one\ntwo\nburst\n"}, "why=Peaks time out", message="Allow bursts\n").landed()
     browser.see("Allow bursts")
     held = hold(repo, message="Scale up\n")
-    browser.click("infra/deploy is protected")
+    browser.click("Scale up")
     browser.see("+2", ".added")
     browser.click("Approve")
     browser.fill("reason", "We need it")
@@ -142,6 +142,49 @@ def test_the_board_and_the_map_show_who_has_what(browser, repo):
     wait_for(lambda: repo.api("GET", f"/intents/{first}")["state"] == "open", "it to open")
 
 
+def test_a_request_is_made_answered_followed_and_cancelled(browser, repo):
+    visit(browser, repo, "requests")
+    browser.click("New request")
+    browser.fill("text", "Let guests order")
+    browser.click("Request")
+    browser.see("waits for a planner")
+    repo.api("POST", "/intents/take")
+    repo.api("POST", "/intents/1/plan", {"questions": ["With an email address?"]})
+    browser.click("Overview")
+    browser.click("Let guests order")
+    browser.click("Answer")
+    browser.fill("text", "Yes")
+    browser.click("Answer")
+    wait_for(lambda: repo.api("POST", "/intents/take"), "the answer")
+    repo.api("POST", "/intents/1/plan", {"tasks": [{"key": "a", "title": "Form"}, {"title": "Mail", "after": ["a"]}]})
+    repo.api("POST", "/intents/1/attempts", {"ending": "planned", "costMicros": 1_250_000})
+    browser.see("$1.25")
+    browser.see("Mail", ".graph text, .row")
+    browser.click("Form", ".row a")
+    browser.click("Race")
+    browser.click("Race")
+    browser.see("being built")
+    browser.click("Requests")
+    browser.click("New request")
+    browser.fill("text", "let a guest order")
+    browser.click("Request")
+    browser.see("Request 1 says much the same", "[role=alert]")
+    browser.click("Cancel")
+    browser.click("Let guests order")
+    browser.click("Cancel")
+    browser.click("Stop the work")
+    browser.see("not-built")
+
+
+def test_a_large_file_hides_no_other_and_a_held_page_follows_its_proposal(browser, repo):
+    held = hold(repo, {"a.txt": "line\n" * 10_100, "infra/deploy": "2\n", "z.txt": "last\n"})
+    visit(browser, repo, f"review/{held}")
+    assert browser.text(".card h3").splitlines() == ["infra/deploy", "a.txt (new)", "z.txt (new)"]
+    assert "the end of a.txt (new) is left out" in browser.text(".notice.warn").lower()
+    repo.api("POST", f"/proposals/{held}/withdraw")
+    browser.see("Returned", ".notice")
+
+
 def test_a_public_repository_reads_without_a_token_and_keeps_its_held_changes_back(browser, make_repo):
     repo = make_repo(FILES, public=True)
     hold(repo)
@@ -170,20 +213,21 @@ def test_words_of_users_stay_text_and_every_page_fits_the_screen(browser, make_r
     words, name = f"{MARKUP} {'long' * 30}", f"{MARKUP}#?%.txt"
     repo = make_repo(FILES | {POLICY: FILES[POLICY] + check(f"echo '{words}'; [ ! -e src/red ]", MARKUP)})
     settled(repo)
+    repo.api("POST", "/requests", {"text": words})
     intent = repo.api("POST", "/intents", {"title": words, "why": words, "paths": [name]})["id"]
     repo.api("POST", "/intents", {"title": words, "after": [intent], "force": True})
     landed = repo.propose({name: words, "src/red": ""}, f"why={words}", f"model={MARKUP}", message=words).landed()
-    held = hold(repo, {"infra/deploy": f"{words}\u202e\n"}, f"intent={intent}", message=words)
+    held = hold(repo, {"infra/deploy": f"{words}\u202e\U000e0041\n"}, f"intent={intent}", message=words)
     settled(repo)
     browser.show_as(width, scheme)
     visit(browser, repo)
     assert browser.script("return getComputedStyle(document.body).color").startswith(
         "rgb(22," if scheme == "light" else "rgb(227,")
-    for section in [*SECTIONS, f"landings/{landed}", f"board/{intent}", "checks/2", f"review/{held}"]:
+    for section in [*SECTIONS, f"landings/{landed}", f"board/{intent}", "requests/1", "checks/2", f"review/{held}"]:
         browser.open(f"{repo.server.url}/{repo.name}/{section}")
-        assert (MARKUP in browser.text() or section == "review") and not browser.all("main :is(img, b)"), section
+        assert MARKUP in browser.text() and not browser.all("main :is(img, b)"), section
         assert browser.script("return document.documentElement.scrollWidth") <= width, section
-    assert "‹U+202E›" in browser.text(".added")
+    assert "‹U+202E›‹U+E0041›" in browser.text(".added")
     browser.click("Code")
     browser.click(MARKUP, ".cell")
     browser.see(MARKUP, "td")

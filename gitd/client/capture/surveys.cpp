@@ -3,7 +3,7 @@
 
 namespace ft::client {
 
-using Kind = agent::Sight::Kind;
+using SightKind = agent::Sight::Kind;
 
 std::optional<std::string> below(const std::string& directory, const std::string& path) {
     if (directory.empty() || path == directory) {
@@ -42,7 +42,7 @@ std::optional<Read> Surveyor::effect(const agent::Sight& sight, Move& move, cons
     if (!rest || move.change.before.id == move.change.after.id) {
         return std::nullopt;
     }
-    if (sight.kind == Kind::search) {
+    if (sight.kind == SightKind::search) {
         if (!agent::matches_globs(sight, *rest)) {
             return std::nullopt;
         }
@@ -59,10 +59,10 @@ std::optional<Read> Surveyor::effect(const agent::Sight& sight, Move& move, cons
         const Path full = Path(sight.path) / name.str();
         if (agent::matches_globs(sight, name.str()) &&
             present_.trees->find(from, full).exists() != present_.trees->find(to, full).exists()) {
-            return sight.kind == Kind::listing ? Read{Read::Kind::listing, Path(sight.path)}
-                                               : Read{Read::Kind::content, path};
+            return sight.kind == SightKind::listing ? Read{Read::Kind::listing, Path(sight.path)}
+                                                    : Read{Read::Kind::content, path};
         }
-        if (sight.kind == Kind::listing) {
+        if (sight.kind == SightKind::listing) {
             break;
         }
     }
@@ -73,9 +73,9 @@ std::optional<Read> Surveyor::effect(const agent::Sight& sight, Move& move, cons
 /// point, such as the same text in another directory.
 void Surveyor::add_guards(Reliance& reliance) {
     const agent::Sight& sight = reliance.sight;
-    if (sight.kind == Kind::listing) {
+    if (sight.kind == SightKind::listing) {
         reliance.reads.push_back({Read::Kind::listing, Path(sight.path)});
-    } else if (sight.kind == Kind::search && sight.literals.texts.empty() && sight.globs.empty()) {
+    } else if (sight.kind == SightKind::search && sight.literals.texts.empty() && sight.globs.empty()) {
         reliance.reads.push_back({Read::Kind::content, Path(sight.path)});
     }
     for (const std::string& text : sight.literals.texts) {

@@ -22,14 +22,6 @@ void say_run(const JsonView& run) {
                     run["check"].str(), run["summary"].str()));
 }
 
-std::string fetch_bytes(const Server& server, const std::string& path) {
-    auto answer = server.send({.url = path});
-    if (!answer || answer->status != 200) {
-        throw Failure(answer ? server.error_in(*answer) : answer.error());
-    }
-    return std::move(answer->body);
-}
-
 int list_runs(const Arguments& arguments) {
     const Clone clone;
     const Server server(clone, arguments);
@@ -74,7 +66,7 @@ int show_run(const Arguments& arguments) {
 int show_log(const Arguments& arguments) {
     const Clone clone;
     const Server server(clone, arguments);
-    const std::string log = fetch_bytes(server, run_path(server, arguments) + "/log");
+    const std::string log = server.fetch_bytes(run_path(server, arguments) + "/log");
     if (arguments.json()) {
         say_json(Json::object({{"log", log}}));
     } else {
@@ -93,7 +85,7 @@ int get_file(const Arguments& arguments) {
     if (!arguments.has("--output") && fs::exists(file)) {
         give_up(ErrorKind::conflict, file.string() + " is already here", "name another place with --output");
     }
-    replace_file(fs::absolute(file), fetch_bytes(server, run_path(server, arguments) + "/file?name=" + escaped));
+    replace_file(fs::absolute(file), server.fetch_bytes(run_path(server, arguments) + "/file?name=" + escaped));
     arguments.json() ? say_json(Json::object({{"file", file.string()}})) : say("Wrote " + file.string());
     return exit_done;
 }

@@ -24,5 +24,9 @@ namespace ft::client {
 [[nodiscard]] Subcommand revert_command();
 [[nodiscard]] Subcommand pause_command();
 [[nodiscard]] Subcommand resume_command();
+[[nodiscard]] Subcommand request_command();
+[[nodiscard]] Subcommand work_command();
+[[nodiscard]] Subcommand budget_command();
+[[nodiscard]] Subcommand release_command();
 
 }  // namespace ft::client

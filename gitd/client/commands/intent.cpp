@@ -10,7 +10,7 @@
 namespace ft::client {
 namespace {
 
-constexpr auto repeated = Parameter::Count::repeated;
+constexpr auto many = Parameter::Count::repeated;
 
 Json claim_to_json(const std::string& typed) {
     const auto [action, rest] = cut(typed, ':');
@@ -105,7 +105,24 @@ int list(const Arguments& arguments) {
 int show(const Arguments& arguments) {
     const Clone clone;
     const Server server(clone, arguments);
-    return present(arguments, server.call("GET", server.in_repository(path_of_intent(clone, arguments))));
+    const std::string path = server.in_repository(path_of_intent(clone, arguments));
+    const JsonView intent = server.call("GET", path);
+    present(arguments, intent);
+    // A reader of a public repository is shown neither.
+    if (!arguments.json()) {
+        say_attempts(server.try_call("GET", path + "/attempts").value_or(JsonView{}));
+        say_contest(intent["contest"] ? server.try_call("GET", path + "/contest").value_or(JsonView{}) : JsonView{});
+    }
+    return exit_done;
+}
+
+int race(const Arguments& arguments) {
+    const Clone clone;
+    const Server server(clone, arguments);
+    const JsonView contest = server.call("POST", server.in_repository(path_of_intent(clone, arguments) + "/contest"),
+                                         Json::object({{"attempts", number_option(arguments, "--attempts", 100)}}));
+    arguments.json() ? say_json(contest.json()) : say_contest(contest);
+    return exit_done;
 }
 
 int edit(const Arguments& arguments) {
@@ -143,11 +160,11 @@ Parameter id_parameter() {
 
 std::vector<Parameter> with_aim(std::vector<Parameter> parameters) {
     parameters.insert(parameters.end(),
-                      {{"--path", "PATH", "A file or directory that it expects to write", repeated},
+                      {{"--path", "PATH", "A file or directory that it expects to write", many},
                        {"--why", "TEXT", "The reason, which goes into the landing's note"},
                        {"--priority", "0..10", "How soon it should be taken (5 unless given)"},
-                       {"--after", "ID", "An intent that must land first", repeated},
-                       {"--claim", "ACTION:RESOURCE[=SHAPE]", "What it does to a part of the product", repeated},
+                       {"--after", "ID", "An intent that must land first", many},
+                       {"--claim", "ACTION:RESOURCE[=SHAPE]", "What it does to a part of the product", many},
                        remote_parameter()});
     return parameters;
 }
@@ -184,7 +201,7 @@ Paths start from the current directory. A claim's ACTION is add, modify or remov
          add},
         {"list",
          "List the live intents, oldest first",
-         {{"--state", "STATE", "Only blocked, open, taken, escalated, landed or withdrawn ones", repeated},
+         {{"--state", "STATE", "Only blocked, open, taken, escalated, landed or withdrawn ones", many},
           {"--all", "", "Also those that have ended"},
           remote_parameter()},
          "  git ft intent list\n  git ft intent list --state escalated --json",
@@ -194,10 +211,17 @@ Paths start from the current directory. A claim's ACTION is add, modify or remov
          {id_parameter(), remote_parameter()},
          "  git ft intent show 12",
          show},
+        {"race",
+         "Have rivals built, of which only the best lands",
+         {id_parameter(),
+          {"--attempts", "N", "From 2 to 8 attempts at it; by default, it races those that its claims contradict"},
+          remote_parameter()},
+         "  git ft intent race 12 --attempts 3",
+         race},
         {"edit", "Replace some of an intent's fields",
          with_aim({id_parameter(),
                    {"--title", "TEXT", "What is to be done"},
-                   {"--clear", "LIST", "Empty its paths, after or claims", repeated}}),
+                   {"--clear", "LIST", "Empty its paths, after or claims", many}}),
          R"(  git ft intent edit 12 --priority 8 --clear after
   git ft intent edit --path src/rate.ts --path src/config.ts    a list is replaced whole)",
          edit}};

@@ -4,6 +4,7 @@
 
 #include "gitd/client/failure.hpp"
 #include "gitd/client/terminal.hpp"
+#include "gitd/client/work/spend.hpp"
 
 namespace ft::client {
 namespace {
@@ -14,13 +15,6 @@ std::string joined(const JsonView& list) {
         all.append(all.empty() ? "" : ", ").append(item.str());
     }
     return all;
-}
-
-/// Every line is indented, so that no text can pass for a line of the program's own.
-void say_field(std::string_view label, const std::string& text) {
-    for (const std::string_view line : split(text, '\n')) {
-        say(fmt::format("  {:10} {}", std::exchange(label, ""), line));
-    }
 }
 
 void say_recent(const JsonView& landing) {
@@ -71,6 +65,12 @@ std::optional<std::uint32_t> number_option(const Arguments& arguments, const std
     return number;
 }
 
+void say_field(std::string_view label, const std::string& text) {
+    for (const std::string_view line : split(text, '\n')) {
+        say(fmt::format("  {:10} {}", std::exchange(label, ""), line));
+    }
+}
+
 bool has_ended(const JsonView& intent) {
     return intent["state"].str() == "landed" || intent["state"].str() == "withdrawn";
 }
@@ -98,12 +98,37 @@ void say_intent(const JsonView& intent) {
                                        claim["shape"] ? "=" : "", claim["shape"].str()));
     }
     say_field("conflicts", joined(intent["conflictsWith"]));
+    say_field("request", intent["request"].str());
     say_field("reason", intent["reason"].str());
     say_field("landed as", intent["commit"].str());
     for (const JsonView& notice : intent["notices"].items()) {
         say_field("notice", notice["time"].str() + ' ' + notice["text"].str());
     }
     std::ranges::for_each(intent["recent"].items(), say_recent);
+}
+
+void say_attempts(const JsonView& attempts) {
+    for (const JsonView& attempt : attempts["items"].items()) {
+        say_field("attempt",
+                  fmt::format("{}, {}, {} {}\n{}", attempt["ending"].str(), attempt["time"].str(),
+                              describe_spend(attempt["spent"]), attempt["model"].str(), attempt["text"].str()));
+    }
+}
+
+void say_contest(const JsonView& contest) {
+    for (const JsonView& entrant : contest["entrants"].items()) {
+        std::string text = "intent " + entrant["intent"].str();
+        text += !entrant["proposal"] ? " has no candidate"
+                                     : fmt::format(" has proposal {}, of {} lines", entrant["proposal"].str(),
+                                                   entrant["changedLines"].str());
+        for (const JsonView& check : entrant["checks"].items()) {
+            text += fmt::format("; {} {}", check["name"].str(),
+                                check["ok"].json().text() == "true" ? "passed" : "did not pass");
+        }
+        const bool has_won = contest["winner"] && contest["winner"].str() == entrant["proposal"].str();
+        say_field(has_won ? "winner" : "rival",
+                  text + (entrant["lostBecause"] ? "\nit lost: " + entrant["lostBecause"].str() : ""));
+    }
 }
 
 }  // namespace ft::client

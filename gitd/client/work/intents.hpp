@@ -28,9 +28,13 @@ private:
 /// Whether an intent has landed or been withdrawn.
 [[nodiscard]] bool has_ended(const JsonView& intent);
 
+/// Every line is indented, so that no text can pass for a line of the program's own.
+void say_field(std::string_view label, const std::string& text);
 /// One line.
 void say_intent_briefly(const JsonView& intent);
 /// All that it has, with its notices, and the `recent` landings of a take.
 void say_intent(const JsonView& intent);
+void say_attempts(const JsonView& attempts);
+void say_contest(const JsonView& contest);
 
 }  // namespace ft::client

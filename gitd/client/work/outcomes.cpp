@@ -34,7 +34,7 @@ int say_outcome(const JsonView& outcome, const std::string& deed, bool as_json) 
 }
 
 void say_standing(const JsonView& status) {
-    const auto say_field = [](std::string_view label, const std::string& text) {
+    const auto say_line = [](std::string_view label, const std::string& text) {
         if (!text.empty()) {
             say(fmt::format("  {:<11}{}", label, text));
         }
@@ -47,18 +47,18 @@ void say_standing(const JsonView& status) {
         });
         return text;
     };
-    say_field("health",
-              status["tested"] ? fmt::format("{} at {}", status["health"].str(), brief(status["tested"])) : "");
-    say_field("certified", brief(status["certified"]));
-    say_field("testing", brief(status["testing"]));
-    say_field("failure", status["failedRun"] ? "git ft checks log " + status["failedRun"].str() : "");
-    say_field("bisecting", status["bisecting"] ? status["bisecting"].str() + " commits are left" : "");
-    say_field("first bad", brief(status["firstBad"]));
-    say_field("suspects", joined(status["culprits"], 7));
-    say_field("repair", status["repair"] ? "intent " + status["repair"].str() : "");
-    say_field("braked", joined(status["braked"], std::string::npos));
-    say_field("lost tests", status["lostTests"] ? status["lostTests"].str() + "; to agree: git ft checks accept" : "");
-    say_field("problem", status["checkProblem"].str());
+    say_line("health",
+             status["tested"] ? fmt::format("{} at {}", status["health"].str(), brief(status["tested"])) : "");
+    say_line("certified", brief(status["certified"]));
+    say_line("testing", brief(status["testing"]));
+    say_line("failure", status["failedRun"] ? "git ft checks log " + status["failedRun"].str() : "");
+    say_line("bisecting", status["bisecting"] ? status["bisecting"].str() + " commits are left" : "");
+    say_line("first bad", brief(status["firstBad"]));
+    say_line("suspects", joined(status["culprits"], 7));
+    say_line("repair", status["repair"] ? "intent " + status["repair"].str() : "");
+    say_line("braked", joined(status["braked"], std::string::npos));
+    say_line("lost tests", status["lostTests"] ? status["lostTests"].str() + "; to agree: git ft checks accept" : "");
+    say_line("problem", status["checkProblem"].str());
 }
 
 }  // namespace ft::client

@@ -92,6 +92,20 @@ Server::Server(const Clone& clone, const std::string& url)
     repository_.resize(repository_.size() - (repository_.ends_with(".git") ? 4 : 0));
 }
 
+Server Server::with_token(const std::string& token) const {
+    Server other = *this;
+    other.authorization_ = "Authorization: Bearer " + token;
+    return other;
+}
+
+std::string Server::fetch_bytes(const std::string& path) const {
+    auto answer = send({.url = path});
+    if (!answer || answer->status != 200) {
+        throw Failure(answer ? error_in(*answer) : answer.error());
+    }
+    return std::move(answer->body);
+}
+
 std::string Server::in_repository(std::string_view path) const {
     return fmt::format("/api/v1/repos/{}{}", repository_, path);
 }
@@ -130,8 +144,9 @@ Error Server::error_in(const HttpAnswer& answer) const {
 }
 
 Result<JsonView> Server::try_call(const std::string& method, const std::string& path, const Json& body,
-                                  std::chrono::seconds wait) const {
-    HttpRequest request{.method = method, .url = path, .body = body.text() == "null" ? "{}" : body.text()};
+                                  std::chrono::seconds wait, std::stop_token stop) const {
+    HttpRequest request{
+        .method = method, .url = path, .body = body.text() == "null" ? "{}" : body.text(), .stop = std::move(stop)};
     request.patience += wait;
     auto answer = send(std::move(request));
     if (!answer) {

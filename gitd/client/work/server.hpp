@@ -13,6 +13,13 @@ public:
     Server(const Clone& clone, const Arguments& arguments);
 
     [[nodiscard]] bool has_token() const { return !authorization_.empty(); }
+    /// The same server, called with another token.
+    [[nodiscard]] Server with_token(const std::string& token) const;
+    /// The header that carries the token.
+    [[nodiscard]] const std::string& authorization() const { return authorization_; }
+    /// With no credentials in it.
+    [[nodiscard]] std::string git_url() const { return address_ + '/' + repository_ + ".git"; }
+    [[nodiscard]] const HttpSettings& settings() const { return settings_; }
     [[nodiscard]] const std::string& repository() const { return repository_; }
     /// `path` below the repository's part of the API.
     [[nodiscard]] std::string in_repository(std::string_view path) const;
@@ -22,10 +29,13 @@ public:
 
     /// An API call. Its answer is null for a 204, and any status but a success is an error.
     [[nodiscard]] Result<JsonView> try_call(const std::string& method, const std::string& path, const Json& body = {},
-                                            std::chrono::seconds wait = {}) const;
+                                            std::chrono::seconds wait = {}, std::stop_token stop = {}) const;
     /// The same, but throws `Failure`.
     JsonView call(const std::string& method, const std::string& path, const Json& body = {},
                   std::chrono::seconds wait = {}) const;
+
+    /// The body of a GET that is not JSON.
+    [[nodiscard]] std::string fetch_bytes(const std::string& path) const;
 
     /// The items on all pages of a list. `path` has a query already.
     [[nodiscard]] std::vector<JsonView> list(const std::string& path) const;

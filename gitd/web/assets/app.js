@@ -4,12 +4,13 @@ import { follow, get, Refused, signIn, signOut, whoAmI } from "./api.js";
 import { boardPage } from "./board.js";
 import { checksPage } from "./checks.js";
 import { codePage } from "./code.js";
-import { askToSignIn } from "./dialogs.js";
+import { ask, askToSignIn } from "./dialogs.js";
 import { h, redraw } from "./dom.js";
-import { addressOf, homePage, signInPage } from "./home.js";
+import { homePage, signInPage } from "./home.js";
 import { landingsPage } from "./landings.js";
 import { overviewPage } from "./overview.js";
 import { badge, button, explain, link, notice } from "./parts.js";
+import { requestsPage } from "./requests.js";
 import { reviewPage } from "./review.js";
 
 // The least time between two redraws, and the most: not all that changes has an event, and a visitor may have no feed.
@@ -21,6 +22,7 @@ const sections = [
     ["", "Overview", overviewPage],
     ["landings", "Landings", landingsPage],
     ["code", "Code", codePage],
+    ["requests", "Requests", requestsPage],
     ["board", "Board", boardPage],
     ["review", "Review", reviewPage],
     ["checks", "Checks", checksPage],
@@ -34,7 +36,8 @@ let session = null;
 /** @type {{ path: string, stop: AbortController } | null} */
 let feed = null;
 /** What is on the screen. */
-let shown = { address: "", still: false, visit: /** @type {Visit | null} */ (null) };
+let shown = { address: "", page: /** @type {Page | null} */ (null), visit: /** @type {Visit | null} */ (null) };
+let linkProblem = "";
 let drawings = 0;
 let timer = 0;
 let isDrawing = false;
@@ -67,7 +70,7 @@ async function visitTo(me, repository, rest) {
         query: new URLSearchParams(location.search),
         may: (role) =>
             me !== null && (me.repos?.includes(name) ?? true) && roles.indexOf(me.role) >= roles.indexOf(role),
-        to: (...parts) => [addressOf(name), ...parts.filter(Boolean).map(encodeURIComponent)].join("/"),
+        to: (...parts) => [`/${name}`, ...parts.filter(Boolean).map(encodeURIComponent)].join("/"),
         api: (path, query = {}) =>
             `/repos/${name}/${path}${Object.entries(query)
                 .filter(([, value]) => value)
@@ -96,13 +99,39 @@ function tabs(visit) {
 }
 
 /**
+ * Signing out revokes the token, and so returns a revert that was ordered with it and still waits.
+ * @param {Me} me
+ * @param {Visit | null} visit
+ */
+async function leave(me, visit) {
+    /** @type {List<Outcome> | null} */
+    const queued =
+        visit?.status.queued && visit.may("admin")
+            ? await get(visit.api("proposals", { status: "queued", limit: "1000" })).catch(() => null)
+            : null;
+    const finish = () => signOut(me).then(startAfresh);
+    if (queued?.items.some((outcome) => outcome.user === me.user)) {
+        const warning =
+            "A change of yours is still queued. If it is a revert that you ordered here, signing out cancels it.";
+        ask("Sign out", "Sign out", "danger", h("p", {}, warning), finish);
+    } else {
+        await finish();
+    }
+}
+
+/** A new cursor is a new place, and a new choice of chart is not. */
+function address() {
+    return `${location.pathname}?${new URLSearchParams(location.search).get("cursor")}`;
+}
+
+/**
  * @param {Visit | null} visit
  * @param {boolean} isOffline
  */
 function drawBanner(visit, isOffline) {
     const me = session?.me;
     const account = me
-        ? [h("span", { class: "user" }, me.user), button("Sign out", () => signOut(me).then(startAfresh), "quiet")]
+        ? [h("span", { class: "user" }, me.user), button("Sign out", () => leave(me, visit), "quiet")]
         : !document.querySelector(".welcome") && button("Sign in", askToSignIn, "quiet");
     redraw(banner, [
         h(
@@ -158,13 +187,13 @@ async function load(keepsPage) {
                 : !name
                   ? await homePage(me, repositories)
                   : !me
-                    ? signInPage("This repository is private, or does not exist.")
+                    ? signInPage(linkProblem || "This repository is private, or does not exist.")
                     : problemPage(`There is no repository named ${name} that you can read.`),
         ];
     }
     const visit = await visitTo(me, repository, rest);
     const pageOf = sections.find(([known]) => known === section)?.[2] ?? overviewPage;
-    return [visit, keepsPage ? null : await pageOf(visit)];
+    return [visit, keepsPage && !(await shown.page?.isOutdated?.(visit)) ? null : await pageOf(visit)];
 }
 
 /**
@@ -206,20 +235,20 @@ function drawIn(ms) {
  * @param {boolean} isAsked
  */
 function show(page, isAsked) {
-    const isElsewhere = shown.address !== location.pathname;
+    const isElsewhere = shown.address !== address();
     // A still page has listeners and typed text of its own, so it is never patched.
-    if (isElsewhere || page.still || shown.still) {
+    if (isElsewhere || page.still || shown.page?.still) {
         main.replaceChildren();
     }
     redraw(main, page.body);
     if (isElsewhere && shown.address) {
-        scrollTo(0, 0);
+        scrollTo(0, history.state?.scrollY ?? 0);
     }
     if (isAsked && shown.address && (isElsewhere || document.activeElement === document.body)) {
         main.focus({ preventScroll: true });
     }
     document.title = [page.title, shown.visit?.repository.name, "FastTrunk"].filter(Boolean).join(" · ");
-    shown = { ...shown, address: location.pathname, still: page.still ?? false };
+    shown = { ...shown, address: address(), page };
 }
 
 /** @param {boolean} isAsked The visitor has gone somewhere or done something. */
@@ -227,11 +256,11 @@ async function draw(isAsked) {
     const drawing = ++drawings;
     [isDrawing, hasNews] = [true, false];
     clearTimeout(timer);
-    const isHere = !isAsked && shown.address === location.pathname;
+    const isHere = !isAsked && shown.address === address();
     let isOffline = false;
-    const [visit, page] = await load(isHere && shown.still).catch((error) => {
+    const [visit, page] = await load(isHere && (shown.page?.still ?? false)).catch((error) => {
         const status = error instanceof Refused ? error.status : null;
-        isOffline = status === 0 || status === 503;
+        isOffline = [0, 502, 503, 504].includes(status ?? -1);
         session = status === 401 ? null : session;
         hasNews = status === 401;
         const problem = { ...problemPage(explain(error)), still: status === 400 || status === 404 };
@@ -261,6 +290,7 @@ function followLink(event) {
     const href = event.target instanceof Element ? event.target.closest("a")?.getAttribute("href") : null;
     if (href && /^[/?]/.test(href) && !(event.ctrlKey || event.metaKey || event.shiftKey || event.altKey)) {
         event.preventDefault();
+        history.replaceState({ scrollY }, "");
         history.pushState(null, "", href);
         draw(true);
     }
@@ -273,7 +303,9 @@ async function start() {
         history.replaceState(null, "", location.pathname + location.search);
         await whoAmI()
             .then((me) => (me ? undefined : signIn(token)))
-            .catch(() => null);
+            .catch(() => {
+                linkProblem = "The token in that link does not work any more.";
+            });
     }
     if (token || !shown.address) {
         await startAfresh();
@@ -281,7 +313,10 @@ async function start() {
 }
 
 addEventListener("click", followLink);
-addEventListener("popstate", () => location.hash || draw(true));
+addEventListener("popstate", () => {
+    document.querySelector("dialog")?.close();
+    return location.hash.startsWith("#token=") || draw(true);
+});
 addEventListener("hashchange", start);
 addEventListener("changed", () => draw(true));
 addEventListener("signed", startAfresh);

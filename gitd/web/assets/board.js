@@ -1,6 +1,7 @@
 // The board of intents, and one intent.
 
 import { get } from "./api.js";
+import { attemptsCard, contestCard, raceButton } from "./attempts.js";
 import { confirmButton } from "./dialogs.js";
 import { h } from "./dom.js";
 import { dependencyGraph } from "./graph.js";
@@ -26,7 +27,7 @@ const landedMax = 5;
 const lookedUpMax = 10;
 
 /** @param {Intent} intent */
-function stateBadge({ state }) {
+export function stateBadge({ state }) {
     return badge(
         state,
         state === "escalated" ? "warn" : state === "taken" ? "info" : state === "landed" ? "good" : "plain",
@@ -53,6 +54,7 @@ function intentCard(visit, intent, showsState) {
             { class: "actions" },
             showsState && stateBadge(intent),
             intent.kind !== "task" && badge(intent.kind, intent.kind === "repair" ? "bad" : "plain"),
+            intent.contest && badge("racing", "info"),
             intent.conflictsWith.length > 0 && badge("conflicts", "warn"),
         ),
     );
@@ -121,6 +123,7 @@ async function intentPage(visit) {
     const links = (ids) => ids.map((id, at) => [at > 0 && ", ", intentLink(visit, id)]);
     const isEscalated = intent.state === "escalated";
     const actions = visit.may("member") && [
+        raceButton(intent, path),
         isEscalated && confirmButton("Reopen", "Agents can then take it again.", `${path}/reopen`),
         liveStates.some((state) => state === intent.state) &&
             confirmButton("Withdraw", "It ends undone, and what waits for it is escalated.", `${path}/withdraw`),
@@ -138,12 +141,21 @@ async function intentPage(visit) {
             h(
                 "div",
                 { class: "split" },
-                card("Why", null, h("p", { class: "prose" }, intent.why || "No reason was given.")),
+                h(
+                    "div",
+                    { class: "stack" },
+                    card("Why", null, h("p", { class: "prose" }, intent.why || "No reason was given.")),
+                    visit.may("viewer") && [await contestCard(visit, intent), await attemptsCard(visit, intent.id)],
+                ),
                 card(
                     "Details",
                     null,
                     facts([
                         ["Kind", intent.kind],
+                        [
+                            "Request",
+                            intent.request && link(visit.to("requests", intent.request), `request ${intent.request}`),
+                        ],
                         ["Priority", String(intent.priority)],
                         ["Held by", intent.lease?.user],
                         ["Paths", intent.paths.join("\n")],
@@ -223,6 +235,8 @@ export async function boardPage(visit) {
         body: [
             top,
             h("div", { class: "board" }, columns),
+            lists.some((list, at) => list.next && at < liveStates.length) &&
+                meta(`Only the oldest ${perState} of each state are shown. git ft intent list has all.`),
             card("Dependencies", null, dependencyGraph(visit, await withDependencies(visit, all))),
         ],
     };

@@ -104,7 +104,10 @@ export function charts(activity) {
         card(
             "Landings a minute",
             null,
-            figure(total.landings.toLocaleString("en"), "in all"),
+            figure(
+                Math.round(Math.max(...rates.flat())).toLocaleString("en"),
+                `at the peak, ${total.landings.toLocaleString("en")} in all`,
+            ),
             columns(activity, counted(total.landings, "landing"), rates, (rate) =>
                 Number(rate.toFixed(1)).toLocaleString("en"),
             ),
@@ -115,7 +118,7 @@ export function charts(activity) {
             total.waitMs === null || total.slowWaitMs === null
                 ? empty("Nothing has landed in this time.")
                 : [
-                      figure(duration(total.waitMs), `for half, ${duration(total.slowWaitMs)} for 95%`),
+                      figure(duration(total.waitMs), `for half, ${duration(total.slowWaitMs)} for 95% (pale)`),
                       columns(activity, `Half landed within ${duration(total.waitMs)}`, waits, duration),
                   ],
         ),

@@ -27,6 +27,7 @@ import {
 } from "./parts.js";
 
 const culpritsMax = 6;
+const culpritKeptMs = 10000;
 const picturesMax = 6;
 
 /** @param {Run} run */
@@ -69,7 +70,7 @@ async function logView(visit, run, linesMax) {
             path,
             text: send(path).then(
                 (response) => response.text(),
-                () => "The log is no longer kept.",
+                () => "The log cannot be read. It is kept for two weeks.",
             ),
         };
     }
@@ -169,13 +170,31 @@ async function runPage(visit) {
     };
 }
 
+/** @type {Map<string, { landing: Landing, time: number }>} */
+const knownCulprits = new Map();
+addEventListener("changed", () => knownCulprits.clear());
+
+/**
+ * A landing comes with its whole diff, which is too much to ask for at each redraw.
+ * @param {Visit} visit
+ * @param {string} commit
+ */
+async function culprit(visit, commit) {
+    const known = knownCulprits.get(commit);
+    if (known && Date.now() - known.time < culpritKeptMs) {
+        return known.landing;
+    }
+    /** @type {Landing} */
+    const landing = await get(visit.api(`landings/${commit}`));
+    knownCulprits.set(commit, { landing, time: Date.now() });
+    return landing;
+}
+
 /** @param {Visit} visit */
 async function redTrunk(visit) {
     const { status } = visit;
     /** @type {Landing[]} */
-    const culprits = await Promise.all(
-        status.culprits.slice(0, culpritsMax).map((commit) => get(visit.api(`landings/${commit}`))),
-    );
+    const culprits = await Promise.all(status.culprits.slice(0, culpritsMax).map((commit) => culprit(visit, commit)));
     /** @type {Run | null} It is forgotten after two weeks. */
     const run =
         status.failedRun && visit.may("viewer")

@@ -2,6 +2,7 @@
 
 import { get } from "./api.js";
 import { h, redraw } from "./dom.js";
+import { needsToken } from "./home.js";
 import {
     ago,
     badge,
@@ -20,7 +21,7 @@ import {
     rows,
 } from "./parts.js";
 
-/** @typedef {{ leases: [string, Intent][], landed: string[], hot: Activity["hotFiles"] }} Marks */
+/** @typedef {{ leases: [string, Intent][], landed: string[][], hot: Activity["hotFiles"] }} Marks */
 
 /**
  * @param {string} path
@@ -53,7 +54,7 @@ async function marksOf(visit) {
         leases: taken.items.flatMap((intent) =>
             intent.paths.map((path) => /** @type {[string, Intent]} */ ([leased(path), intent])),
         ),
-        landed: landings.items.flatMap((landing) => landing.paths),
+        landed: landings.items.map((landing) => landing.paths),
         hot: activity.hotFiles,
     };
 }
@@ -71,7 +72,7 @@ function cell(visit, marks, directory, entry) {
             .filter(([held]) => isWithin(held, path) || isWithin(path, held))
             .map(([, intent]) => intent.lease?.user),
     );
-    const landings = marks.landed.filter((written) => isWithin(written, path)).length;
+    const landings = marks.landed.filter((paths) => paths.some((written) => isWithin(written, path))).length;
     const returns = marks.hot.filter((hot) => isWithin(hot.path, path)).reduce((sum, hot) => sum + hot.returns, 0);
     const words = [
         holders.size > 0 && `leased: ${holders.size > 1 ? counted(holders.size, "agent") : [...holders][0]}`,
@@ -158,13 +159,20 @@ function markLists(visit, marks, directory) {
         card(
             "Hot files",
             null,
-            hot.length === 0
-                ? empty("No file here has sent work back in the last hour.")
-                : rows(
-                      hot.map(({ path, returns }) =>
-                          row(path, h("span", { class: "id" }, path), null, badge(counted(returns, "return"), "warn")),
-                      ),
-                  ),
+            !visit.may("viewer")
+                ? needsToken("Hot files")
+                : hot.length === 0
+                  ? empty("No file here has sent work back in the last hour.")
+                  : rows(
+                        hot.map(({ path, returns }) =>
+                            row(
+                                path,
+                                h("span", { class: "id" }, path),
+                                null,
+                                badge(counted(returns, "return"), "warn"),
+                            ),
+                        ),
+                    ),
         ),
     );
 }
@@ -253,7 +261,11 @@ function fileView(visit, file) {
                 : file.bytes === 0
                   ? "This file is empty."
                   : `This file of ${counted(file.bytes, "byte")} is not UTF-8 text.`;
-        return h("section", { class: "card" }, empty(`${what} In a clone, this tells its story:`, "git ft why PATH"));
+        return h(
+            "section",
+            { class: "card" },
+            empty(`${what} In a clone, this tells its story:`, `git ft why ${JSON.stringify(file.path)}`),
+        );
     }
     const table = h(
         "table",

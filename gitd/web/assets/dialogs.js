@@ -88,14 +88,23 @@ export function askToSignIn() {
  * @param {Landing} landing
  */
 export function revertButton(visit, landing) {
+    /** @type {HTMLElement[]} */
     const fields = [
         h("p", {}, `“${landing.subject}” is undone by a new landing. Later work stays.`),
         reasonField("Why", true, "It goes into the commit, and to whoever takes the work up again."),
     ];
     const revert = () =>
         ask(`Revert ${landing.commit.slice(0, 7)}`, "Revert", "danger", fields, async (value) => {
-            /** @type {Outcome} */
-            const outcome = await post(visit.api(`landings/${landing.commit}/revert`), { reason: value("reason") });
+            /** @type {Promise<Outcome>} */
+            const ordered = post(visit.api(`landings/${landing.commit}/revert`), { reason: value("reason") });
+            const waiting = setTimeout(
+                () =>
+                    fields[0]?.replaceChildren(
+                        "The revert is queued, and waits for checks or the upstream. It goes on if you press Esc.",
+                    ),
+                1000,
+            );
+            const outcome = await ordered.finally(() => clearTimeout(waiting));
             if (outcome.status === "returned") {
                 throw new Refused(409, { message: outcome.message ?? "", hint: outcome.hint ?? "" });
             }

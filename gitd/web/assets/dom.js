@@ -1,11 +1,12 @@
 // Building and updating elements. A string only ever becomes a text node, so nobody's words can become markup.
 
 // Control characters and those that reorder or hide text, which could make a diff read as something that it is not.
-const unseen = /(?![\t\n])[\p{Cc}\u061c\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069]/gu;
+// Joiners between emoji are spared, and so are those within the scripts that need them.
+const unseen = /(?![\t\n])(?!(?<=[^\p{ASCII}])(?:\u200c|\u200d)[^\p{ASCII}])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
 
 /** @param {string} text */
 function spelledOut(text) {
-    return text.replace(unseen, (found) => `‹U+${found.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0")}›`);
+    return text.replace(unseen, (found) => `‹U+${found.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}›`);
 }
 
 /**

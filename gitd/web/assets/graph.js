@@ -53,9 +53,10 @@ function node(visit, id, intent, { x, y }) {
 /**
  * @param {Visit} visit
  * @param {Intent[]} intents
+ * @param {boolean} showsAll Also those that have landed, or wait for none.
  */
-export function dependencyGraph(visit, intents) {
-    const waiting = intents.filter((intent) => intent.after.length > 0 && intent.state !== "landed");
+export function dependencyGraph(visit, intents, showsAll = false) {
+    const waiting = intents.filter((intent) => showsAll || (intent.after.length > 0 && intent.state !== "landed"));
     if (waiting.length === 0) {
         return empty("No intent waits for another. To declare one that does:", 'git ft intent add "TITLE" --after ID');
     }

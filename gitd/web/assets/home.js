@@ -8,14 +8,6 @@ import { badge, button, card, counted, empty, heading, link, meta, row, rows } f
 // Each takes a call.
 const statusesMax = 30;
 
-/**
- * These names are addresses of the server too.
- * @param {string} name
- */
-export function addressOf(name) {
-    return ["api", "mcp", "healthz", "metrics"].includes(name) ? `/${name}.git` : `/${name}`;
-}
-
 /** @param {Status} status */
 export function healthBadge(status) {
     return status.health === "unknown" ? null : badge(status.health, status.health === "red" ? "bad" : "good");
@@ -57,7 +49,7 @@ async function repositoryRow(repository, place) {
     const waiting = status ? status.held + status.intents.escalated : 0;
     return row(
         repository.name,
-        link(addressOf(repository.name), repository.name),
+        link(`/${repository.name}`, repository.name),
         meta(
             repository.public ? "public" : "private",
             status && counted(status.landings, "landing"),

@@ -127,6 +127,7 @@ function lineage(visit, landing, noted) {
             h("p", { class: "prose" }, intent.why ?? "No reason was given."),
             facts([
                 ["For", intent.id && [intentLink(visit, intent.id), `: ${intent.title}`]],
+                ["Request", intent.request && link(visit.to("requests", intent.request), `request ${intent.request}`)],
                 ["Answerable", landing.answerable ?? "nobody"],
                 ["Pushed by", `${landing.user} (${noted.agentKind === "human" ? "a person" : "an agent"})`],
                 ["Model", noted.model],
@@ -138,6 +139,14 @@ function lineage(visit, landing, noted) {
             ]),
         ),
         reads(noted),
+        noted.rivals &&
+            card(
+                "Rivals that lost",
+                null,
+                rows(
+                    noted.rivals.map((rival) => row(rival.intent, intentLink(visit, rival.intent), meta(rival.reason))),
+                ),
+            ),
         card("Decisions", null, decisionRows(noted.decisions)),
         card("Evidence", landing.certified && badge("certified", "good"), rows(evidence)),
     );
@@ -151,7 +160,12 @@ async function landingPage(visit) {
     /** @type {WholeLanding} */
     const landing = await get(visit.api(`landings/${encodeURIComponent(visit.rest)}`));
     const noted = landing.note?.proposals[0];
-    const diff = diffView(landing.diff, landing.omitted, `git show ${landing.commit.slice(0, 12)}`);
+    const diff = diffView(
+        landing.diff,
+        landing.omitted,
+        `git show ${landing.commit.slice(0, 12)}`,
+        landing.note !== null,
+    );
     const below = meta(
         landing.note && `landing ${landing.note.landingId}`,
         landing.user,
@@ -161,6 +175,7 @@ async function landingPage(visit) {
     return {
         title: landing.subject,
         still: true,
+        isOutdated: ({ status }) => !landing.certified && status.certified !== visit.status.certified,
         body: [
             heading(landing.subject || "(no subject)", below, badges(visit, landing), revertButton(visit, landing)),
             signature(landing),

@@ -24,6 +24,7 @@ import {
     sentence,
     switcher,
 } from "./parts.js";
+import { gist, requestsForPeople } from "./requests.js";
 import { heldRow } from "./review.js";
 
 const listedMax = 5;
@@ -83,13 +84,31 @@ function troubles(visit) {
  * @param {Visit} visit
  * @param {Outcome[]} held
  * @param {Intent[]} escalated
+ * @param {Wish[]} asking
  */
-function needsPerson(visit, held, escalated) {
+function needsPerson(visit, held, escalated, asking) {
     const { status } = visit;
     const [moreHeld, moreEscalated] = [status.held - held.length, status.intents.escalated - escalated.length];
     const items = [
         ...troubles(visit),
         ...held.map((outcome) => heldRow(visit, outcome)),
+        ...asking
+            .slice(0, listedMax)
+            .map((request) =>
+                row(
+                    `request-${request.id}`,
+                    link(visit.to("requests", request.id), gist(request)),
+                    meta(request.reason, request.createdBy),
+                    badge("request", "warn"),
+                ),
+            ),
+        status.overBudget > 0 &&
+            row(
+                "budget",
+                link(visit.to("board"), `${counted(status.overBudget, "intent")} cannot go on within the budget`),
+                meta(["Raise it with ", h("code", {}, "git ft budget")]),
+                badge("budget", "warn"),
+            ),
         moreHeld > 0 &&
             row(
                 "held",
@@ -244,7 +263,12 @@ export async function overviewPage(visit) {
         title: "Overview",
         body: [
             top,
-            needsPerson(visit, held ? held.items : [], escalated ? escalated.items : []),
+            needsPerson(
+                visit,
+                held ? held.items : [],
+                escalated ? escalated.items : [],
+                await requestsForPeople(visit),
+            ),
             tiles(visit, status.trunk),
             h(
                 "div",

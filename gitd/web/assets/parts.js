@@ -37,7 +37,8 @@ export function ago(time) {
  */
 export function sentence(text) {
     // A first word that is a path or a name keeps its spelling.
-    const plain = /^(the|that|this|there|it|a|no|only|ask|give|try|name|look|paste|say|landings?|trunk) /.test(text);
+    const plain =
+        /^(the|that|this|there|it|a|no|only|ask|give|try|name|look|paste|say|landings?|trunk|intent|its) /.test(text);
     return (plain ? text.charAt(0).toUpperCase() + text.slice(1) : text) + (/[.!?]$/.test(text) ? "" : ".");
 }
 

@@ -32,8 +32,8 @@ import {
 export function heldRow(visit, outcome) {
     return row(
         `proposal-${outcome.proposal}`,
-        link(visit.to("review", outcome.proposal), outcome.message ?? `Proposal ${outcome.proposal}`),
-        meta(`proposal ${outcome.proposal}`, outcome.user, ago(outcome.time)),
+        link(visit.to("review", outcome.proposal), outcome.subject ?? `Proposal ${outcome.proposal}`),
+        meta(outcome.message, `proposal ${outcome.proposal}`, outcome.user, ago(outcome.time)),
         badge("held", "warn"),
     );
 }
@@ -51,6 +51,7 @@ function askToApprove(visit, { proposal, head }) {
             h("code", {}, head.slice(0, 12)),
             " and no other commit. It is still validated as it lands.",
         ),
+        document.querySelector(".split .notice.warn") && notice("warn", "The page does not show the whole change."),
         reasonField("Remark (optional)", false, "It goes into the landing's note, under your name."),
     ];
     ask(`Approve proposal ${proposal}`, "Approve", "primary", fields, (value) =>
@@ -112,7 +113,13 @@ function standing(visit, outcome) {
             ? notice("good", h("strong", {}, "Landed"), " as ", commitLink(visit, landed.to), ".")
             : outcome.status === "returned"
               ? notice("bad", h("strong", {}, "Returned. "), sentence(outcome.message ?? ""))
-              : notice("info", h("strong", {}, "Queued."), " It is on its way to trunk.");
+              : notice(
+                    "info",
+                    h("strong", {}, "Queued."),
+                    visit.status.paused
+                        ? " Landing is paused."
+                        : " It is on its way to trunk, unless it has rivals or checks to wait for.",
+                );
     }
     const concerns = (outcome.review?.concerns ?? []).map((concern, at) =>
         row(
@@ -162,7 +169,12 @@ async function proposalPage(visit) {
     );
     return {
         title,
-        still: outcome.status !== "queued",
+        still: true,
+        isOutdated: async () => {
+            /** @type {Outcome} */
+            const now = await get(visit.api(`proposals/${outcome.proposal}`));
+            return now.status !== outcome.status || now.time !== outcome.time;
+        },
         body: [
             heading(
                 title,
@@ -179,7 +191,12 @@ async function proposalPage(visit) {
                 ? h(
                       "div",
                       { class: "split" },
-                      diffView(outcome.diff, outcome.omitted, `git fetch origin refs/held/${outcome.proposal}`),
+                      diffView(
+                          outcome.diff,
+                          outcome.omitted,
+                          `git fetch origin refs/held/${outcome.proposal} && git log -p origin/${visit.repository.trunk}..FETCH_HEAD`,
+                          false,
+                      ),
                       h("div", { class: "stack" }, about, decisions),
                   )
                 : decisions,

@@ -1,0 +1,125 @@
+// The attempts at an intent: one after another, and racing each other.
+
+#include "gitd/api/call.hpp"
+#include "lanes/requests/spending.hpp"
+#include "notes/encoding.hpp"
+
+namespace ft {
+namespace {
+
+// Bounds the sums, and what a slip in one report can do to them.
+constexpr std::uint64_t reported_max = std::uint64_t{1} << 40;
+
+Intent named_intent(const Call& call, const Ledger& ledger) {
+    auto intent = ledger.get<Intent>(Table::intents, key_of(parse_intent_id(call.parts[1])));
+    if (!intent) {
+        throw CallFailed{no_such_intent().error()};
+    }
+    return std::move(*intent);
+}
+
+ApiAnswer list_attempts(const Call& call) {
+    const RepositoryPtr repository = call.covered_repository("attempts");
+    const Ledger ledger = repository->ledger();
+    const Intent intent = named_intent(call, ledger);
+    Json items = Json::array();
+    for (const Attempt& attempt : intent.attempts) {
+        items.push_back({{"ending", Attempt::ending_names.at(static_cast<std::size_t>(attempt.ending))},
+                         {"user", attempt.user},
+                         {"model", attempt.model},
+                         {"text", attempt.text},
+                         {"spent", to_json(attempt.spend)},
+                         {"time", to_json(attempt.time)}});
+    }
+    const auto over = why_over_budget(ledger, intent, repository->facilities().clock.now());
+    return answer({{"items", items},
+                   {"next", nullptr},
+                   {"failures", intent.failures},
+                   {"overBudget", over ? Json(*over) : Json()}});
+}
+
+ApiAnswer report_attempt(const Call& call) {
+    const RepositoryPtr repository = call.repository(Role::agent);
+    const Pusher& by = call.caller().pusher;
+    const Body body = call.body({"ending", "text", "model", "tokens", "costMicros"});
+    const auto* ending = std::ranges::find(Attempt::ending_names, body.required_text("ending"));
+    if (ending == Attempt::ending_names.end()) {
+        invalid("that is not how an attempt ends", "docs/crew.md lists the endings");
+    }
+    const Attempt attempt{
+        static_cast<Attempt::Ending>(ending - Attempt::ending_names.begin()),
+        by.user,
+        clip(body.text("model").value_or(""), 200),
+        body.text("text").value_or(""),
+        {body.count("tokens", reported_max, 0).value_or(0), body.count("costMicros", reported_max, 0).value_or(0)}};
+    const IntentId id = named_intent(call, repository->ledger()).id;
+    run_errand(*repository, [&](Workbench& bench) -> Result<void> {
+        Intent intent = bench.board.load(id, bench.cycle.ledger()).value();
+        if (intent.last_holder != by.id) {
+            return fail(ErrorKind::conflict, "only the token that took an intent last may report on it",
+                        "take it first");
+        }
+        bench.intents.add_attempt(std::move(intent), attempt);
+        return {};
+    });
+    ApiAnswer listed = list_attempts(call);
+    listed.status = 201;
+    return listed;
+}
+
+Json entrant_json(const Entrant& entrant) {
+    const bool has_candidate = entrant.proposal != ProposalId::none;
+    Json object{{"intent", to_string(entrant.intent)},
+                {"proposal", has_candidate ? Json(to_string(entrant.proposal)) : Json()},
+                {"user", has_candidate ? Json(entrant.user) : Json()},
+                {"changedLines", entrant.changed_lines},
+                {"tested", entrant.is_tested},
+                {"lostBecause", entrant.lost_because.empty() ? Json() : Json(entrant.lost_because)},
+                {"checks", Json::array()}};
+    for (const Run& run : entrant.runs) {
+        object["checks"].push_back({{"name", run.check.name},
+                                    {"run", to_string(run.id)},
+                                    {"ok", run.result.passed()},
+                                    {"optional", run.check.when == Check::When::optional}});
+    }
+    return object;
+}
+
+ApiAnswer show_contest(const Call& call) {
+    const RepositoryPtr repository = call.covered_repository("candidates");
+    const Ledger ledger = repository->ledger();
+    const auto contest = find_contest(ledger, named_intent(call, ledger).contest);
+    if (!contest) {
+        throw CallFailed{{ErrorKind::not_found, "that intent has no rivals", "git ft intent race gives it some"}};
+    }
+    Json object{{"id", to_string(contest->id)},
+                {"ended", contest->has_ended},
+                {"winner", contest->winner != ProposalId::none ? Json(to_string(contest->winner)) : Json()},
+                {"entrants", Json::array()}};
+    std::ranges::transform(contest->entrants, std::back_inserter(object["entrants"]), entrant_json);
+    return answer(object);
+}
+
+ApiAnswer start_contest(const Call& call) {
+    std::ignore = call.repository(Role::agent);
+    const auto attempts = call.body({"attempts"}).count("attempts", Contests::entrants_max, 2);
+    // More attempts cost more, which is for a person to decide.
+    const RepositoryPtr repository = call.repository(attempts ? Role::member : Role::agent);
+    const IntentId id = named_intent(call, repository->ledger()).id;
+    or_fail(repository->have_done(
+        [&](Writer& writer, Done done) { writer.start_contest(id, attempts.value_or(0), std::move(done)); }));
+    return show_contest(call);
+}
+
+}  // namespace
+
+std::vector<Route> contest_routes() {
+    return {
+        {"GET", "repos/*/intents/*/attempts", list_attempts},
+        {"POST", "repos/*/intents/*/attempts", report_attempt},
+        {"GET", "repos/*/intents/*/contest", show_contest},
+        {"POST", "repos/*/intents/*/contest", start_contest},
+    };
+}
+
+}  // namespace ft

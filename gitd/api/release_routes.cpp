@@ -1,0 +1,103 @@
+#include "gitd/api/call.hpp"
+#include "gitd/os/log.hpp"
+#include "gitd/release/releaser.hpp"
+
+namespace ft {
+namespace {
+
+Release named_release(const Call& call, const Repository& repository) {
+    auto release = find_release(repository.ledger(), parse_number<std::uint64_t>(call.parts[1]).value_or(0));
+    if (!release) {
+        throw CallFailed{{ErrorKind::not_found, "there is no such release", "git ft release lists them"}};
+    }
+    return std::move(*release);
+}
+
+ApiAnswer list_releases(const Call& call) {
+    const RepositoryPtr repository = call.covered_repository("releases");
+    const Ledger ledger = repository->ledger();
+    std::uint64_t id = std::min(call.cursor().value_or(ledger.head.releases), ledger.head.releases);
+    Json items = Json::array();
+    for (const std::size_t size = call.page_size(); id > 0 && items.size() < size; --id) {
+        items.push_back(to_json(find_release(ledger, id).value()));
+    }
+    const std::uint64_t live = ledger.head.live_release;
+    return answer({{"items", items},
+                   {"next", id > 0 ? Json(std::to_string(id)) : Json()},
+                   {"live", live > 0 ? Json(std::to_string(live)) : Json()},
+                   {"configured", repository->context().has_release}});
+}
+
+ApiAnswer show_release_log(const Call& call) {
+    const RepositoryPtr repository = call.covered_repository("releases");
+    const std::string name = release_log_name(*repository, named_release(call, *repository).id);
+    auto log = read_file(repository->facilities().evidence.path_of(name));
+    if (!log) {
+        throw CallFailed{{ErrorKind::not_found, "the release has no log yet, or no longer",
+                          "a log is there from the end of the first try, for two weeks"}};
+    }
+    return {.body = std::move(*log), .content_type = "text/plain; charset=utf-8"};
+}
+
+ApiAnswer order_release(const Call& call, const std::function<Result<std::uint64_t>(Cycle&)>& queue) {
+    const RepositoryPtr repository = call.repository(Role::admin);
+    if (!repository->context().has_release) {
+        throw CallFailed{{ErrorKind::conflict, "this repository has no release command",
+                          "the operator adds a [[release]] to the server's config"}};
+    }
+    Result<std::uint64_t> id;
+    run_errand(*repository, [&](Workbench& bench) { return (id = queue(bench.cycle)) ? Result<void>{} : pass_on(id); });
+    log_info("release ordered",
+             {{"repository", call.parts[0]}, {"subject", std::to_string(*id)}, {"by", call.caller().pusher.user}});
+    return answer(to_json(find_release(repository->ledger(), *id).value()), 201);
+}
+
+ApiAnswer release_again(const Call& call) {
+    const std::string& by = call.caller(Role::admin).pusher.user;
+    std::ignore = call.body({});
+    return order_release(call, [&](Cycle& cycle) -> Result<std::uint64_t> {
+        if (!cycle.ledger().head.certified) {
+            return fail(ErrorKind::conflict, "no commit is certified", "git ft checks shows where trunk stands");
+        }
+        return queue_release(cycle, {.commit = cycle.ledger().head.certified, .by = by});
+    });
+}
+
+ApiAnswer release_earlier(const Call& call) {
+    const std::string& by = call.caller(Role::admin).pusher.user;
+    const auto typed = call.body({"to"}).text("to");
+    const std::uint64_t to = parse_number<std::uint64_t>(typed.value_or("0")).value_or(0);
+    if (typed && to == 0) {
+        invalid(R"("to" must be the id of a release)", "leave it out for the one before the live one");
+    }
+    return order_release(call, [&](Cycle& cycle) { return roll_back(cycle, to, by); });
+}
+
+}  // namespace
+
+Json to_json(const Release& release) {
+    const auto text_or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
+    return {{"id", std::to_string(release.id)},
+            {"commit", to_json(release.commit)},
+            {"state", Release::state_names.at(static_cast<std::size_t>(release.state))},
+            {"restores", release.restores > 0 ? Json(std::to_string(release.restores)) : Json()},
+            {"by", text_or_null(release.by)},
+            {"tries", release.tries},
+            {"created", to_json(release.created)},
+            {"ended", release.ended != Time{} ? to_json(release.ended) : Json()},
+            {"url", text_or_null(release.url)},
+            {"summary", text_or_null(release.summary)}};
+}
+
+std::vector<Route> release_routes() {
+    return {
+        {"GET", "repos/*/releases", list_releases},
+        {"POST", "repos/*/releases", release_again},
+        {"POST", "repos/*/releases/rollback", release_earlier},
+        {"GET", "repos/*/releases/*",
+         [](const Call& call) { return answer(to_json(named_release(call, *call.covered_repository("releases")))); }},
+        {"GET", "repos/*/releases/*/log", show_release_log},
+    };
+}
+
+}  // namespace ft

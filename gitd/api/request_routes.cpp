@@ -1,0 +1,212 @@
+#include <fmt/core.h>
+
+#include "gitd/api/call.hpp"
+#include "hooks/screen/trunk_policy.hpp"
+#include "lanes/requests/spending.hpp"
+#include "lanes/requests/stage.hpp"
+#include "notes/encoding.hpp"
+#include "notes/secrets.hpp"
+
+namespace ft {
+namespace {
+
+constexpr std::uint64_t cap_max = std::uint64_t{1} << 52;
+
+Shipping shipping_of(const Repository& repository) {
+    const auto policy = repository.policy_at(repository.head().tree);
+    return {std::ranges::count(policy->checks(), Check::When::after, &Check::when) > 0,
+            repository.context().has_release};
+}
+
+/// What it has spent, and where it is served, are only for those whose token covers the repository.
+Json request_json(const RequestView& view, const Ledger& ledger, bool is_covered) {
+    const Request& request = view.request;
+    Json object{{"id", to_string(request.id)},
+                {"text", request.text},
+                {"stage", RequestView::stage_names.at(static_cast<std::size_t>(view.stage))},
+                {"reason", view.reason.empty() ? Json() : Json(view.reason)},
+                {"needsPerson", view.needs_person},
+                {"createdBy", request.creator.user},
+                {"created", to_json(request.created)},
+                {"plan", to_string(request.plan)},
+                {"exchanges", Json::array()},
+                {"tasks", Json::array()},
+                {"spent", is_covered ? to_json(spent_on(ledger, request.id)) : Json()},
+                {"budget", is_covered ? to_json(cap_of(ledger, request.id)) : Json()},
+                {"release", is_covered && view.release ? to_json(*view.release) : Json()}};
+    for (const Request::Exchange& exchange : request.exchanges) {
+        object["exchanges"].push_back(
+            {{"questions", exchange.questions}, {"answer", exchange.answer.empty() ? Json() : Json(exchange.answer)}});
+    }
+    for (const Intent& task : view.tasks) {
+        Json& shown = object["tasks"].emplace_back(to_json(IntentView{task}));
+        shown["certified"] = is_within(task.commit, ledger.head.certified, ledger);
+    }
+    return object;
+}
+
+Request named_request(const Call& call, const Repository& repository) {
+    auto request = find_request(repository.ledger(), RequestId{parse_number<std::uint64_t>(call.parts[1]).value_or(0)});
+    if (!request) {
+        throw CallFailed{{ErrorKind::not_found, "there is no such request", "list them with: git ft request list"}};
+    }
+    return std::move(*request);
+}
+
+Json present_request(const Call& call, const Repository& repository, RequestId id) {
+    const Ledger ledger = repository.ledger();
+    return request_json(view_of(find_request(ledger, id).value(), ledger, shipping_of(repository)), ledger,
+                        belongs_to(call.request.caller, repository));
+}
+
+ApiAnswer add_request(const Call& call) {
+    const RepositoryPtr repository = call.repository(Role::member);
+    const Body body = call.body({"text", "force"});
+    const std::string text = body.required_text("text");
+    if (const auto like = body.flag("force").value_or(false)
+                              ? std::nullopt
+                              : likely_duplicate(text, repository->ledger(), shipping_of(*repository))) {
+        Json object = request_json(*like, repository->ledger(), true);
+        object["duplicate"] = true;
+        return answer(object);
+    }
+    const Pusher& by = call.caller().pusher;
+    Result<RequestId> id;
+    run_errand(*repository,
+               [&](Workbench& bench) { return (id = make_request(bench, text, by)) ? Result<void>{} : pass_on(id); });
+    return answer(present_request(call, *repository, *id), 201);
+}
+
+ApiAnswer list_requests(const Call& call) {
+    const RepositoryPtr repository = call.repository(Role::viewer);
+    const std::uint64_t newest = repository->head().requests;
+    std::uint64_t id = std::min(call.cursor().value_or(newest), newest);
+    Json items = Json::array();
+    for (const std::size_t size = call.page_size(); id > 0 && items.size() < size; --id) {
+        items.push_back(present_request(call, *repository, RequestId{id}));
+    }
+    return answer({{"items", items}, {"next", id > 0 ? Json(std::to_string(id)) : Json()}});
+}
+
+ApiAnswer show_request(const Call& call) {
+    const RepositoryPtr repository = call.repository(Role::viewer);
+    return answer(present_request(call, *repository, named_request(call, *repository).id));
+}
+
+ApiAnswer give_answer(const Call& call) {
+    const RepositoryPtr repository = call.repository(Role::member);
+    const std::string text = call.body({"text"}).required_text("text");
+    const RequestId id = named_request(call, *repository).id;
+    run_errand(*repository, [&](Workbench& bench) { return answer_request(bench, id, text); });
+    return show_request(call);
+}
+
+ApiAnswer cancel(const Call& call) {
+    const RepositoryPtr repository = call.repository(Role::member);
+    const std::string reason = mask_secrets(clip(call.body({"reason"}).text("reason").value_or(""), 1'000));
+    const Pusher& by = call.caller().pusher;
+    const Request request = named_request(call, *repository);
+    if (request.creator.user != by.user && by.role < Role::admin) {
+        throw CallFailed{
+            {ErrorKind::forbidden, "only its maker or an admin may cancel a request", "ask " + request.creator.user}};
+    }
+    or_fail(repository->have_done([&](Writer& writer, Done done) {
+        writer.run_errand([&](Workbench& bench) { return cancel_request(bench, request.id, reason, by); },
+                          std::move(done));
+        writer.drop_revoked();
+    }));
+    return show_request(call);
+}
+
+Plan plan_in(const Body& body) {
+    Plan plan{.questions = body.texts("questions").value_or(std::vector<std::string>{})};
+    for (const Body& task : body.objects("tasks", {"key", "title", "why", "paths", "priority", "after", "claims"})
+                                .value_or(std::vector<Body>{})) {
+        const std::string place = std::to_string(plan.tasks.size() + 1);
+        try {
+            plan.tasks.push_back({task.text("key").value_or(place), aim_without_order_in(task),
+                                  task.texts("after").value_or(std::vector<std::string>{})});
+        } catch (const CallFailed& failed) {
+            invalid(fmt::format("task number {}: {}", place, failed.error.message), failed.error.hint);
+        }
+    }
+    return plan;
+}
+
+ApiAnswer give_plan(const Call& call) {
+    const RepositoryPtr repository = call.repository(Role::agent);
+    const Plan plan = plan_in(call.body({"tasks", "questions"}));
+    const Pusher& by = call.caller().pusher;
+    Result<RequestId> id;
+    run_errand(*repository, [&](Workbench& bench) {
+        return (id = take_plan(bench, parse_intent_id(call.parts[1]), plan, by)) ? Result<void>{} : pass_on(id);
+    });
+    return answer(present_request(call, *repository, *id));
+}
+
+/// What a body says of a cap. The rest stays as it is.
+struct CapEdit {
+    explicit CapEdit(const std::optional<Body>& body)
+        : tokens(body ? body->count("tokens", cap_max, 0) : std::nullopt),
+          cost_micros(body ? body->count("costMicros", cap_max, 0) : std::nullopt) {}
+
+    [[nodiscard]] Spend on(const Spend& cap) const {
+        return {tokens.value_or(cap.tokens), cost_micros.value_or(cap.cost_micros)};
+    }
+
+    std::optional<std::uint64_t> tokens;
+    std::optional<std::uint64_t> cost_micros;
+};
+
+ApiAnswer set_request_budget(const Call& call) {
+    const RepositoryPtr repository = call.repository(Role::admin);
+    const CapEdit edit(call.body({"tokens", "costMicros"}));
+    const RequestId id = named_request(call, *repository).id;
+    run_errand(*repository, [&](Workbench& bench) {
+        set_cap(bench.cycle.ledger(), id, edit.on(cap_of(bench.cycle.ledger(), id)));
+        bench.intents.end_waits_for_budget();
+        return Result<void>{};
+    });
+    return show_request(call);
+}
+
+ApiAnswer show_budgets(const Call& call) {
+    const RepositoryPtr repository = call.covered_repository("budgets");
+    const Ledger ledger = repository->ledger();
+    const Caps caps = caps_of(ledger);
+    const Time now = repository->facilities().clock.now();
+    return answer({{"request", to_json(caps.request)},
+                   {"user", to_json(caps.user)},
+                   {"repository", to_json(caps.repository)},
+                   {"spentForYou", to_json(spent_today(ledger, call.caller().pusher.user, now))},
+                   {"spentInAll", to_json(spent_today(ledger, {}, now))}});
+}
+
+ApiAnswer set_budgets(const Call& call) {
+    const RepositoryPtr repository = call.repository(Role::admin);
+    const Body body = call.body({"request", "user", "repository"});
+    const auto edit_of = [&](const char* name) { return CapEdit(body.object(name, {"tokens", "costMicros"})); };
+    const std::array edits{edit_of("request"), edit_of("user"), edit_of("repository")};
+    run_errand(*repository, [&](Workbench& bench) {
+        const Caps caps = caps_of(bench.cycle.ledger());
+        set_caps(bench.cycle.ledger(),
+                 {edits[0].on(caps.request), edits[1].on(caps.user), edits[2].on(caps.repository)});
+        bench.intents.end_waits_for_budget();
+        return Result<void>{};
+    });
+    return show_budgets(call);
+}
+
+}  // namespace
+
+std::vector<Route> request_routes() {
+    return {
+        {"POST", "repos/*/requests", add_request},     {"GET", "repos/*/requests", list_requests},
+        {"GET", "repos/*/requests/*", show_request},   {"POST", "repos/*/requests/*/answer", give_answer},
+        {"POST", "repos/*/requests/*/cancel", cancel}, {"PATCH", "repos/*/requests/*/budget", set_request_budget},
+        {"POST", "repos/*/intents/*/plan", give_plan}, {"GET", "repos/*/budgets", show_budgets},
+        {"PATCH", "repos/*/budgets", set_budgets},
+    };
+}
+
+}  // namespace ft

@@ -1,0 +1,87 @@
+#include <fmt/core.h>
+
+#include "gitd/client/commands/commands.hpp"
+#include "gitd/client/failure.hpp"
+#include "gitd/client/remote.hpp"
+#include "gitd/client/terminal.hpp"
+#include "gitd/client/work/intents.hpp"
+
+namespace ft::client {
+namespace {
+
+void say_release(const JsonView& release, const std::string& live) {
+    const std::string id = release["id"].str();
+    say(fmt::format("{:>5}  {:9} {}  {}  {}{}{}", id, id == live ? "live" : release["state"].str(),
+                    release["commit"].str().substr(0, 7), release["created"].str(),
+                    release["restores"] ? fmt::format("(back to {}) ", release["restores"].str()) : "",
+                    release["summary"].str(), release["url"].str()));
+}
+
+int list_releases(const Arguments& arguments) {
+    const Clone clone;
+    const Server server(clone, arguments);
+    const JsonView page = server.call("GET", server.in_repository("/releases?limit=20"));
+    if (arguments.json()) {
+        say_json(page.json());
+        return exit_done;
+    }
+    std::ranges::for_each(page["items"].items(),
+                          [&](const JsonView& release) { say_release(release, page["live"].str()); });
+    if (page["items"].items().empty()) {
+        say(page["configured"].json().text() == "true"
+                ? "Nothing has been released. The next certified commit will be."
+                : "This repository has no release command. The operator adds a [[release]] to the server's config.");
+    }
+    return exit_done;
+}
+
+int show_release_log(const Arguments& arguments) {
+    const Clone clone;
+    const Server server(clone, arguments);
+    const std::string log = server.fetch_bytes(
+        server.in_repository("/releases/" + checked_id(*arguments.value("ID"), "a release") + "/log"));
+    if (arguments.json()) {
+        say_json(Json::object({{"log", log}}));
+    } else {
+        std::ranges::for_each(split(log, '\n'), say);
+    }
+    return exit_done;
+}
+
+int order_release(const Arguments& arguments, std::string_view path, const Json& body) {
+    const Clone clone;
+    const Server server(clone, arguments);
+    const JsonView release = server.call("POST", server.in_repository(path), body);
+    arguments.json() ? say_json(release.json()) : say_release(release, {});
+    return exit_done;
+}
+
+}  // namespace
+
+Subcommand release_command() {
+    return {"release",
+            "List the releases of certified commits, and roll back",
+            {remote_parameter()},
+            "  git ft release\n  git ft release log 12\n  git ft release rollback",
+            list_releases,
+            {{"log",
+              "Print a release's log",
+              {{"ID", "", "The release's number", Parameter::Count::required}, remote_parameter()},
+              "  git ft release log 12",
+              show_release_log},
+             {"rollback",
+              "Release an earlier release's commit again",
+              {{"ID", "", "That release; default the one before the live one"}, remote_parameter()},
+              "  git ft release rollback\n  git ft release rollback 9\n\nTrunk stays as it is, so revert or pause "
+              "before more is certified.",
+              [](const Arguments& arguments) {
+                  return order_release(arguments, "/releases/rollback", Json::object({{"to", arguments.value("ID")}}));
+              }},
+             {"again",
+              "Release the certified commit once more",
+              {remote_parameter()},
+              "  git ft release again",
+              [](const Arguments& arguments) { return order_release(arguments, "/releases", {}); }}}};
+}
+
+}  // namespace ft::client

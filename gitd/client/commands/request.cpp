@@ -1,0 +1,176 @@
+#include <fmt/core.h>
+
+#include "gitd/client/commands/commands.hpp"
+#include "gitd/client/failure.hpp"
+#include "gitd/client/remote.hpp"
+#include "gitd/client/terminal.hpp"
+#include "gitd/client/work/intents.hpp"
+#include "gitd/client/work/spend.hpp"
+#include "notes/encoding.hpp"
+
+namespace ft::client {
+namespace {
+
+JsonView call_on_request(const Arguments& arguments, const std::string& method, const std::string& rest,
+                         const Json& body = {}) {
+    const Clone clone;
+    const Server server(clone, arguments);
+    return server.call(
+        method, server.in_repository("/requests/" + checked_id(*arguments.value("ID"), "a request") + rest), body);
+}
+
+int say_request(const Arguments& arguments, const JsonView& request) {
+    if (arguments.json()) {
+        say_json(request.json());
+        return exit_done;
+    }
+    say(fmt::format("request {}, from {}: {}", request["id"].str(), request["createdBy"].str(),
+                    request["stage"].str()));
+    say_field("text", request["text"].str());
+    say_field("now", request["reason"].str());
+    for (const JsonView& exchange : request["exchanges"].items()) {
+        std::ranges::for_each(exchange["questions"].items(),
+                              [](const JsonView& question) { say_field("question", question.str()); });
+        say_field("answer", exchange["answer"] ? exchange["answer"].str()
+                                               : fmt::format("git ft request answer {} TEXT", request["id"].str()));
+    }
+    if (request["spent"]) {
+        say_field("spent", fmt::format("{}, of {}", describe_spend(request["spent"]), describe_cap(request["budget"])));
+    }
+    say_field("released", request["release"]
+                              ? fmt::format("as {} {}", request["release"]["id"].str(), request["release"]["url"].str())
+                              : "");
+    std::ranges::for_each(request["tasks"].items(), say_intent_briefly);
+    return exit_done;
+}
+
+int list_requests(const Arguments& arguments) {
+    const Clone clone;
+    const Server server(clone, arguments);
+    const JsonView page = server.call("GET", server.in_repository("/requests"));
+    if (arguments.json()) {
+        say_json(page.json());
+        return exit_done;
+    }
+    for (const JsonView& request : page["items"].items()) {
+        say(fmt::format("{:>5}  {:13} {} ({})", request["id"].str(), request["stage"].str(),
+                        clip(cut(request["text"].str(), '\n').first, 80), request["createdBy"].str()));
+    }
+    if (page["items"].items().empty()) {
+        say(R"(There is no request. Make one with: git ft request "What you want")");
+    }
+    return exit_done;
+}
+
+int make_request(const Arguments& arguments) {
+    if (!arguments.has("TEXT")) {
+        return list_requests(arguments);
+    }
+    const Clone clone;
+    const Server server(clone, arguments);
+    const JsonView request =
+        server.call("POST", server.in_repository("/requests"),
+                    Json::object({{"text", arguments.value("TEXT")}, {"force", arguments.has("--force")}}));
+    if (request["duplicate"]) {
+        warn("no request was made, because this one says much the same; --force makes yours anyway");
+    }
+    say_request(arguments, request);
+    return request["duplicate"] ? exit_refused : exit_done;
+}
+
+int show_request(const Arguments& arguments) {
+    return say_request(arguments, call_on_request(arguments, "GET", ""));
+}
+
+int answer_request(const Arguments& arguments) {
+    return say_request(
+        arguments, call_on_request(arguments, "POST", "/answer", Json::object({{"text", arguments.value("TEXT")}})));
+}
+
+int cancel_request(const Arguments& arguments) {
+    return say_request(arguments, call_on_request(arguments, "POST", "/cancel",
+                                                  Json::object({{"reason", arguments.value("--reason")}})));
+}
+
+Json cap_given(const Arguments& arguments) {
+    const auto cost = arguments.value("--cost");
+    const auto tokens = arguments.value("--tokens");
+    const auto micros = cost ? micros_in(*cost) : std::nullopt;
+    const auto count = tokens ? parse_number<std::uint64_t>(*tokens) : std::nullopt;
+    if (cost.has_value() != micros.has_value() || tokens.has_value() != count.has_value() || (!cost && !tokens)) {
+        give_up(ErrorKind::invalid, "a cap is a number of dollars or of tokens",
+                "give it as --cost 12.50 or --tokens 2000000; 0 is no cap");
+    }
+    return Json::object({{"costMicros", micros}, {"tokens", count}});
+}
+
+int set_budget(const Arguments& arguments) {
+    const std::string whose = arguments.value("WHOSE").value_or("");
+    const Clone clone;
+    const Server server(clone, arguments);
+    if (parse_number<std::uint64_t>(whose)) {
+        return say_request(arguments, server.call("PATCH", server.in_repository("/requests/" + whose + "/budget"),
+                                                  cap_given(arguments)));
+    }
+    const bool only_shows = whose.empty() && !arguments.has("--cost") && !arguments.has("--tokens");
+    if (!only_shows && whose != "request" && whose != "user" && whose != "repository") {
+        give_up(ErrorKind::invalid, "name the budget to set",
+                "it is request, user, repository, or the id of one request");
+    }
+    const std::string path = server.in_repository("/budgets");
+    const JsonView caps = only_shows ? server.call("GET", path)
+                                     : server.call("PATCH", path, Json::object({{whose, cap_given(arguments)}}));
+    if (arguments.json()) {
+        say_json(caps.json());
+        return exit_done;
+    }
+    say_field("request", describe_cap(caps["request"]));
+    say_field("user", fmt::format("{} a day; spent for you today: {}", describe_cap(caps["user"]),
+                                  describe_spend(caps["spentForYou"])));
+    say_field("repository", fmt::format("{} a day; spent today: {}", describe_cap(caps["repository"]),
+                                        describe_spend(caps["spentInAll"])));
+    return exit_done;
+}
+
+}  // namespace
+
+Subcommand request_command() {
+    const Parameter id{"ID", "", "The request's number", Parameter::Count::required};
+    return {"request",
+            "Ask for something in plain words, and follow it until it ships",
+            {{"TEXT", "", "What you want"},
+             {"--force", "", "Make it even if another says much the same"},
+             remote_parameter()},
+            "  git ft request \"Let guests order without an account\"\n  git ft request show 3\n\ngit ft work does the "
+            "work.",
+            make_request,
+            {{"list", "List the latest requests", {remote_parameter()}, "  git ft request list", list_requests},
+             {"show",
+              "Show a request's stage, questions, spend and tasks",
+              {id, remote_parameter()},
+              "  git ft request show 3",
+              show_request},
+             {"answer",
+              "Answer the planner's questions",
+              {id, {"TEXT", "", "The answer to all of them", Parameter::Count::required}, remote_parameter()},
+              "  git ft request answer 3 \"Yes, with an email address\"",
+              answer_request},
+             {"cancel",
+              "Withdraw what is left of a request",
+              {id, {"--reason", "TEXT", "Why"}, remote_parameter()},
+              "  git ft request cancel 3 --reason \"We will buy one\"",
+              cancel_request}}};
+}
+
+Subcommand budget_command() {
+    return {"budget",
+            "Show or set how much agents may spend",
+            {{"WHOSE", "", "request, user or repository; or the id of one request"},
+             {"--cost", "DOLLARS", "The cap on cost; 0 is none"},
+             {"--tokens", "N", "The cap on tokens; 0 is none"},
+             remote_parameter()},
+            "  git ft budget\n  git ft budget user --cost 250\n  git ft budget 3 --cost 50    let request 3 go on",
+            set_budget};
+}
+
+}  // namespace ft::client

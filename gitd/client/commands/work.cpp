@@ -1,0 +1,136 @@
+#include <fmt/core.h>
+
+#include "gitd/client/commands/commands.hpp"
+#include "gitd/client/crew/crew.hpp"
+#include "gitd/client/failure.hpp"
+#include "gitd/client/terminal.hpp"
+#include "gitd/client/work/intents.hpp"
+#include "gitd/web/assets.hpp"
+
+namespace ft::client {
+namespace {
+
+std::uint32_t count_option(const Arguments& arguments, const std::string& name, std::uint32_t usual,
+                           std::uint32_t most) {
+    const std::uint32_t count = number_option(arguments, name, most).value_or(usual);
+    if (count == 0) {
+        give_up(ErrorKind::invalid, name + " cannot be 0", fmt::format("give a whole number from 1 to {}", most));
+    }
+    return count;
+}
+
+std::vector<AgentCommand> commands_in(const Words& typed) {
+    return {typed.begin(), typed.end()};
+}
+
+fs::path prompts_folder(const Clone& clone, const Arguments& arguments) {
+    return fs::absolute(arguments.value("--prompts").value_or(clone.worktree() / ".fasttrunk/prompts"));
+}
+
+int write_prompts(const Clone& clone, const Arguments& arguments) {
+    const fs::path folder = prompts_folder(clone, arguments);
+    make_directories(folder);
+    for (const std::string& name : {prompt_name(Job::agent), prompt_name(Job::planner)}) {
+        const bool is_there = fs::exists(folder / name);
+        if (!is_there) {
+            replace_file(folder / name, embedded_file(name).value());
+        }
+        tell(fmt::format("{} {}", is_there ? "Kept" : "Wrote", (folder / name).string()));
+    }
+    return exit_done;
+}
+
+Yard yard_for(const Clone& clone, const Server& server, const Arguments& arguments) {
+    Yard yard{&clone, &server, require_remote(clone, arguments), server.call("GET", "/api/v1/me")["user"].str(),
+              arguments.has("--sandbox")};
+    for (const std::string& mount : arguments.all("--mount")) {
+        if (!yard.is_confined || !fs::exists(mount)) {
+            give_up(ErrorKind::invalid, yard.is_confined ? mount + " does not exist" : "--mount is for --sandbox",
+                    "correct it, or leave it out");
+        }
+        yard.mounts.push_back(fs::absolute(mount));
+    }
+    if (clone.config("remote." + yard.remote.name + ".promisor")) {
+        give_up(ErrorKind::unsupported, "this is a partial clone, which lacks files that agents need",
+                "run this in a full or a shallow clone");
+    }
+    if (yard.is_confined) {
+        try_confinement(yard);
+    }
+    return yard;
+}
+
+void check_installed(const std::vector<AgentCommand>& commands) {
+    for (const AgentCommand& command : commands) {
+        if (command.is_ready_made() && run({{"sh", "-c", "command -v " + command.tool()}}).exit_code != 0) {
+            give_up(ErrorKind::not_found, command.tool() + " is not on PATH",
+                    "install it and sign in, or give another command");
+        }
+    }
+}
+
+int run_crew(const Arguments& arguments) {
+    const Clone clone;
+    if (arguments.has("--write-prompts")) {
+        return write_prompts(clone, arguments);
+    }
+    Orders orders{.agents = commands_in(arguments.all("--agent")),
+                  .planners = commands_in(arguments.all("--planner")),
+                  .prompts = prompts_folder(clone, arguments),
+                  .tries = count_option(arguments, "--tries", 3, 10),
+                  .timeout = std::chrono::seconds(count_option(arguments, "--timeout", 1'800, 86'400))};
+    const std::size_t size = count_option(arguments, "--agents", 1, 256);
+    if (orders.agents.empty() && orders.planners.empty()) {
+        give_up(ErrorKind::invalid, "there is no command to run", "give one with --agent, as in --agent @claude");
+    }
+    if (arguments.has("--prompts") && !fs::is_directory(orders.prompts)) {
+        give_up(ErrorKind::not_found, orders.prompts.string() + " is not a directory", "make it with --write-prompts");
+    }
+    if (orders.planners.empty() && orders.agents.back().is_ready_made()) {
+        orders.planners.push_back(orders.agents.back());
+    }
+    check_installed(orders.agents);
+    check_installed(orders.planners);
+    const Server server(clone, arguments);
+    orders.yard = yard_for(clone, server, arguments);
+    tell(fmt::format("Working on {} with up to {}{}.", server.repository(), counted(size, "agent"),
+                     orders.planners.empty() ? ", and leaving requests unplanned for want of --planner" : ""));
+    const auto [done, waiting, escalated, released] = Crew(orders, size, arguments.has("--until-idle")).run();
+    arguments.json() ? say_json(Json::object(
+                           {{"done", done}, {"waiting", waiting}, {"escalated", escalated}, {"released", released}}))
+                     : say(fmt::format("{} done, {} left to a review or a contest, {} escalated, {} released.", done,
+                                       waiting, escalated, released));
+    return exit_done;
+}
+
+}  // namespace
+
+Subcommand work_command() {
+    constexpr auto repeated = Parameter::Count::repeated;
+    return {
+        "work",
+        "Run agents on the open intents, each in a worktree of its own",
+        {{"--agents", "N", "How many run at once; default 1"},
+         {"--agent", "CMD", "Edits files for the intent on its input. Repeat it for a stronger one after a failure",
+          repeated},
+         {"--planner", "CMD", "Prints the tasks for a request; default the last --agent, if that is ready-made",
+          repeated},
+         {"--until-idle", "", "Exit once nothing is running and nothing can be taken"},
+         {"--tries", "N", "Failed attempts before an intent is escalated; default 3"},
+         {"--timeout", "SECONDS", "The longest that a command may run; default 1800"},
+         {"--sandbox", "", "Confine each command to its worktree, with bubblewrap"},
+         {"--mount", "PATH", "Let confined commands read this too", repeated},
+         {"--prompts", "DIR", "Where agent.md and planner.md replace the built-in ones; default .fasttrunk/prompts"},
+         {"--write-prompts", "", "Write the built-in prompts there, for you to edit, and exit"},
+         remote_parameter(),
+         trunk_parameter()},
+        R"(  git ft work --agents 4 --agent @claude:haiku --agent @claude:opus
+  git ft work --agent @codex --until-idle
+  git ft work --agent ./my-agent --planner ./my-planner --sandbox
+
+A command runs through sh -c in a fresh worktree at trunk, so a relative path starts there.
+Ctrl-C ends the agents, releases their leases and deletes their worktrees.)",
+        run_crew};
+}
+
+}  // namespace ft::client

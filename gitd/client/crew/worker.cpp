@@ -1,0 +1,281 @@
+#include "gitd/client/crew/worker.hpp"
+
+#include <condition_variable>
+#include <thread>
+
+#include <fmt/core.h>
+
+#include "gitd/client/failure.hpp"
+#include "gitd/client/terminal.hpp"
+#include "notes/encoding.hpp"
+
+namespace ft::client {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Often enough for the shortest lease, and to end an agent soon after its request is cancelled.
+constexpr auto renew_every = 500ms;
+constexpr auto renew_every_at_most = 5s;
+constexpr auto remind_every = 60s;
+constexpr int calls_max = 6;
+constexpr std::size_t quoted_bytes_max = 3'000;
+// A push may wait for a pause, a gate or a turn.
+constexpr auto push_patience = 24h;
+
+constexpr const char* commit_script = R"(git add --all &&
+{ git diff --cached --quiet || git commit --quiet --no-verify --message "$1" --message "$2"; } && git rev-parse HEAD)";
+
+std::string end_of_text(std::string_view text) {
+    return to_utf8(trim(text.substr(text.size() - std::min(text.size(), quoted_bytes_max))));
+}
+
+/// A planner may wrap its answer in words or a code fence.
+JsonView object_in(std::string_view text) {
+    const std::size_t end = text.rfind('}');
+    std::size_t begin = text.find('{');
+    for (int left = 50; left > 0 && begin < end && end != std::string_view::npos;
+         --left, begin = text.find('{', begin + 1)) {
+        if (JsonView found = JsonView::parse(text.substr(begin, end - begin + 1))) {
+            return found;
+        }
+    }
+    return {};
+}
+
+/// All that the next attempt needs to know.
+std::string words_of_refusal(const JsonView& outcome) {
+    std::string text = fmt::format("{}: {}\n", outcome["code"].str(), outcome["message"].str());
+    for (const JsonView& path : outcome["paths"].items()) {
+        text += fmt::format("{} {}\n{}{}", path["path"].str(), path["reason"].str(), path["diff"].str(),
+                            path["hunks"].str());
+    }
+    // The hint for a change that was overtaken is about git, which is not the agent's business.
+    return text + outcome["log"].str() + (outcome["next"].str() == "redo" ? "" : "hint: " + outcome["hint"].str());
+}
+
+/// An empty repository gets an empty first commit, if the operator may push that.
+Oid fresh_trunk(const Yard& yard) {
+    static std::mutex fetching;
+    const std::scoped_lock lock(fetching);
+    if (const Oid trunk = fetch_trunk(*yard.clone, yard.remote)) {
+        return trunk;
+    }
+    const std::string tree(trim(yard.clone->git({"mktree"})));
+    const std::string root(
+        trim(yard.clone->git({"-c", "user.name=" + yard.user, "-c", "user.email=" + yard.user + "@fasttrunk.invalid",
+                              "commit-tree", "-m", "Start the repository", tree})));
+    if (yard.clone->try_git({"push", "--", yard.remote.name, root + ":refs/heads/" + yard.remote.trunk}).exit_code !=
+        0) {
+        give_up(ErrorKind::forbidden, "trunk is empty, so there is nothing to work on",
+                "have an admin push a first commit");
+    }
+    return fetch_trunk(*yard.clone, yard.remote);
+}
+
+}  // namespace
+
+bool rest_for(std::chrono::milliseconds time, const std::stop_token& stop) {
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    return !std::condition_variable_any().wait_for(lock, stop, time, [&] { return stop.stop_requested(); });
+}
+
+Worker::Worker(const Orders& orders, Badge badge, JsonView intent, std::stop_token stop)
+    : orders_(&orders),
+      badge_(std::move(badge)),
+      intent_(std::move(intent)),
+      stop_(std::move(stop)),
+      job_(intent_["kind"].str() == "plan" ? Job::planner : Job::agent) {}
+
+void Worker::tell_progress(std::string_view line) const {
+    tell(fmt::format("{}  #{} {}: {}", to_iso8601(std::time(nullptr)).substr(11, 8), intent_["id"].str(),
+                     clip(intent_["title"].str(), 50), clip(cut(line, '\n').first, 200)));
+}
+
+Result<JsonView> Worker::call(const std::string& method, const std::string& path, const Json& body) const {
+    const std::string address = badge_.server.in_repository("/intents/" + intent_["id"].str() + path);
+    for (int calls = 1;; ++calls) {
+        auto answer = badge_.server.try_call(method, address, body);
+        if (answer || answer.error().kind != ErrorKind::busy || calls == calls_max ||
+            !rest_for(500ms * (1 << calls), stop_)) {
+            return answer;
+        }
+    }
+}
+
+void Worker::renew_until(const std::stop_token& stop) {
+    const auto started = std::chrono::steady_clock::now();
+    const std::string address = badge_.server.in_repository("/intents/" + intent_["id"].str() + "/renew");
+    std::chrono::milliseconds pause = renew_every;
+    for (auto reminded = started; rest_for(pause, stop);) {
+        const auto renewed = badge_.server.try_call("POST", address, {}, {}, stop);
+        if (!renewed &&
+            (renewed.error().kind == ErrorKind::conflict || renewed.error().kind == ErrorKind::unauthenticated)) {
+            has_lost_lease_ = true;
+            return;
+        }
+        const std::int64_t left =
+            from_iso8601(renewed.value_or(JsonView{})["lease"]["fades"].str()).value_or(0) - std::time(nullptr);
+        pause = std::clamp<std::chrono::milliseconds>(left * 250ms, renew_every, renew_every_at_most);
+        if (const auto now = std::chrono::steady_clock::now(); now - reminded >= remind_every) {
+            tell_progress(fmt::format("still at it, after {} min", (now - started) / 1min));
+            reminded = now;
+        }
+    }
+}
+
+Worker::Fate Worker::carry_out() {
+    const std::jthread renewer([this](const std::stop_token& stop) { renew_until(stop); });
+    if (!intent_["conflictsWith"].items().empty() && !intent_["contest"] && call("POST", "/contest")) {
+        tell_progress("its claims contradict another intent's, so the two race");
+    }
+    return work_through_tries();
+}
+
+Worker::Fate Worker::work_through_tries() {
+    for (auto history = call("GET", "/attempts"); history;) {
+        const std::uint32_t failures = parse_number<std::uint32_t>((*history)["failures"].str()).value_or(0);
+        if (failures >= orders_->tries) {
+            const std::string reason =
+                fmt::format("{} failed, the last as {}; git ft intent show {} has them", counted(failures, "attempt"),
+                            (*history)["items"].items().back()["ending"].str(), intent_["id"].str());
+            tell_progress("escalated: " + reason);
+            return call("POST", "/escalate", Json::object({{"reason", reason}})) ? Fate::escalated : Fate::released;
+        }
+        if (const std::string over = (*history)["overBudget"].str(); !over.empty()) {
+            tell_progress("it waits for a raise: " + over);
+            break;
+        }
+        const auto [ending, text, said] = attempt(*history);
+        tell_progress(ending + (text.empty() ? "" : ": " + text));
+        history = call("POST", "/attempts",
+                       Json::object({{"ending", ending},
+                                     {"text", clip(text, 8'000)},
+                                     {"model", said.model},
+                                     {"tokens", said.tokens},
+                                     {"costMicros", said.cost_micros}}));
+        if (ending == "landed" || ending == "planned" || ending == "waiting") {
+            return ending == "waiting" ? Fate::waiting : Fate::done;
+        }
+        if (ending == "stopped") {
+            break;
+        }
+    }
+    std::ignore = call("POST", "/release");
+    return Fate::released;
+}
+
+/// To be overtaken is no fault of the agent's, and calls for no stronger one.
+const AgentCommand& Worker::command_after(const JsonView& history) const {
+    const std::vector<AgentCommand>& tiers = job_ == Job::planner ? orders_->planners : orders_->agents;
+    const std::vector<JsonView> attempts = history["items"].items();
+    std::size_t left = parse_number<std::size_t>(history["failures"].str()).value_or(0);
+    std::size_t tier = 0;
+    for (auto earlier = attempts.rbegin(); earlier != attempts.rend() && left > 0; ++earlier) {
+        const std::string ending = (*earlier)["ending"].str();
+        if (ending != "waiting" && ending != "stopped") {
+            --left;
+            tier += ending == "overtaken" ? 0 : 1;
+        }
+    }
+    return tiers[std::min(tier, tiers.size() - 1)];
+}
+
+std::string Worker::task_after(const JsonView& history) const {
+    Json task = intent_.json();
+    std::vector<JsonView> attempts = history["items"].items();
+    std::erase_if(attempts, [](const JsonView& one) {
+        return one["ending"].str() == "stopped" || one["ending"].str() == "waiting";
+    });
+    if (!attempts.empty() && !attempts.back()["text"].str().empty()) {
+        task.add("refusal", attempts.back()["text"].str());
+    }
+    if (const std::string request = intent_["request"].str(); !request.empty()) {
+        task.add("requestText",
+                 badge_.server.call("GET", badge_.server.in_repository("/requests/" + request))["text"].str());
+    }
+    return task.text();
+}
+
+Worker::Tried Worker::attempt(const JsonView& history) {
+    const AgentCommand& command = command_after(history);
+    const Oid trunk = fresh_trunk(orders_->yard);
+    const Worksite site(orders_->yard, badge_.server, trunk, command.tool());
+    tell_progress(fmt::format("running {} on {}", command.label(), trunk.abbreviated()));
+    const WatchedRun run = site.run(command.script(job_, orders_->yard.is_confined), {},
+                                    command.input(job_, task_after(history), orders_->prompts), orders_->timeout,
+                                    [this] { return stop_.stop_requested() || has_lost_lease_; });
+    Said said = command.said(run.output, site.usage());
+    if (run.ending == WatchedRun::Ending::abandoned) {
+        return {"stopped", has_lost_lease_ ? "its lease has ended" : "git ft work was stopped", said};
+    }
+    if (!run.succeeded() || said.is_error) {
+        return {run.ending == WatchedRun::Ending::timed_out ? "timed-out" : "failed",
+                fmt::format("the command {}\n{}", run.succeeded() ? "reported an error" : run.summary(orders_->timeout),
+                            end_of_text(said.is_error ? said.answer : run.log)),
+                said};
+    }
+    return job_ == Job::planner ? hand_in_plan(std::move(said)) : propose(site, trunk, std::move(said));
+}
+
+Worker::Tried Worker::hand_in_plan(Said said) const {
+    const JsonView plan = object_in(said.answer);
+    const auto taken =
+        plan ? call("POST", "/plan", plan.json())
+             : fail(ErrorKind::invalid, "it is no JSON object", R"(print {"tasks": [...]} or {"questions": [...]})");
+    if (taken) {
+        return {"planned", {}, said};
+    }
+    const Error& error = taken.error();
+    const bool is_its_fault = error.kind == ErrorKind::invalid || error.kind == ErrorKind::too_large;
+    return {is_its_fault                        ? "bad-plan"
+            : error.kind == ErrorKind::conflict ? "stopped"
+                                                : "failed",
+            fmt::format("{}; {}\nThe answer ended:\n{}", error.message, error.hint, end_of_text(said.answer)), said};
+}
+
+/// The outcome, or an error. To push the same commit again is always safe.
+JsonView Worker::push(const Worksite& site, const std::string& model) const {
+    Words arguments{"--json", "--intent", intent_["id"].str()};
+    if (!model.empty()) {
+        arguments.insert(arguments.end(), {"--model", model});
+    }
+    for (int calls = 1;; ++calls) {
+        const WatchedRun pushed = site.run(R"(exec git-ft propose "$@")", arguments, {}, push_patience,
+                                           [this] { return stop_.stop_requested(); });
+        JsonView outcome = JsonView::parse(pushed.output);
+        const bool may_pass = !outcome["status"] || outcome["next"].str() == "retry";
+        if (!may_pass || calls == calls_max || !rest_for(500ms * (1 << calls), stop_)) {
+            return outcome;
+        }
+    }
+}
+
+Worker::Tried Worker::propose(const Worksite& site, const Oid& trunk, Said said) const {
+    // Rivals may make the very same change, and must not make the very same commit.
+    const WatchedRun committed = site.run(commit_script, {intent_["title"].str(), "Intent: " + intent_["id"].str()}, {},
+                                          orders_->timeout, [this] { return stop_.stop_requested(); });
+    const JsonView outcome =
+        committed.succeeded() && trim(committed.output) != trunk.hex() ? push(site, said.model) : JsonView{};
+    const std::string status = outcome["status"].str();
+    const std::string code = outcome["code"].str();
+    if (status == "landed" || status == "held" || status == "queued") {
+        return {status == "landed" ? "landed" : "waiting", outcome["message"].str(), said};
+    }
+    if (stop_.stop_requested() || code == "withdrawn") {
+        return {"stopped", code == "withdrawn" ? outcome["message"].str() : "git ft work was stopped", said};
+    }
+    if (code == "empty" || trim(committed.output) == trunk.hex()) {
+        return {"no-change", "the command changed nothing\n" + end_of_text(said.answer), said};
+    }
+    if (status != "returned") {
+        return {"failed",
+                "what it left could not be proposed\n" +
+                    end_of_text(committed.succeeded() ? outcome["error"]["message"].str() : committed.log),
+                said};
+    }
+    return {outcome["next"].str() == "redo" ? "overtaken" : "returned", words_of_refusal(outcome), said};
+}
+
+}  // namespace ft::client

@@ -1,0 +1,144 @@
+#include "gitd/client/crew/worksite.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "gitd/client/failure.hpp"
+#include "gitd/client/terminal.hpp"
+
+namespace ft::client {
+namespace {
+
+constexpr std::uintmax_t usage_bytes_max = 65'536;
+
+constexpr auto shared_paths = std::to_array<const char*>(
+    {"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc/alternatives", "/etc/ca-certificates", "/etc/fonts",
+     "/etc/group", "/etc/hosts", "/etc/ld.so.cache", "/etc/localtime", "/etc/nsswitch.conf", "/etc/passwd",
+     "/etc/pki/ca-trust", "/etc/resolv.conf", "/etc/ssl/certs", "/etc/ssl/openssl.cnf"});
+
+fs::path own_program() {
+    return fs::read_symlink("/proc/self/exe");
+}
+
+/// The network stays, since an agent needs its model and the server.
+Words confinement(const Yard& yard, const fs::path& directory) {
+    Words words{"bwrap", "--unshare-all", "--share-net", "--die-with-parent", "--cap-drop", "ALL", "--proc",
+                "/proc", "--dev",         "/dev",        "--tmpfs",           "/tmp"};
+    const auto show = [&](const fs::path& path) { words.insert(words.end(), {"--ro-bind-try", path, path}); };
+    std::ranges::for_each(shared_paths, show);
+    std::ranges::for_each(yard.mounts, show);
+    // The operator's clone may be within those.
+    words.insert(words.end(), {"--tmpfs", yard.clone->own_directory().parent_path()});
+    show(yard.clone->objects_directory());
+    show(own_program());
+    if (const auto& authorities = yard.server->settings().authorities) {
+        show(*authorities);
+    }
+    words.insert(words.end(), {"--bind", directory, directory, "--dir", "/tmp/home", "--setenv", "HOME", "/tmp/home",
+                               "--unsetenv", "TMPDIR"});
+    return words;
+}
+
+/// Words for `env` that drop whatever could give the operator's token, or point git at the operator's clone.
+Words without_the_operator(const Yard& yard, const Words& replaced) {
+    const std::string& header = yard.server->authorization();
+    const std::string secret = header.substr(header.rfind(' ') + 1);
+    Words words{"env"};
+    for (char** entry = environ; *entry != nullptr; ++entry) {
+        const auto [name, value] = cut(*entry, '=');
+        const bool is_gits = name.starts_with("GIT_") && !name.starts_with("GIT_SSL_") && name != "GIT_EXEC_PATH" &&
+                             name != "GIT_CONFIG_GLOBAL" && name != "GIT_CONFIG_SYSTEM";
+        const bool is_replaced =
+            std::ranges::any_of(replaced, [&](const std::string& set) { return cut(set, '=').first == name; });
+        if (!is_replaced && (is_gits || name.starts_with("SSH_") || value.contains(secret))) {
+            words.insert(words.end(), {"-u", std::string(name)});
+        }
+    }
+    return words;
+}
+
+Words environment_of(const Yard& yard, const Server& worker, const fs::path& directory) {
+    const char* path = std::getenv("PATH");
+    const std::string scope = "http." + worker.git_url() + ".extraHeader";
+    // An empty value clears what the operator's own settings have.
+    std::vector<std::pair<std::string, std::string>> settings{{"credential.helper", ""},
+                                                              {scope, ""},
+                                                              {scope, worker.authorization()},
+                                                              {"user.name", yard.user},
+                                                              {"user.email", yard.user + "@fasttrunk.invalid"},
+                                                              {"commit.gpgSign", "false"},
+                                                              {"gc.auto", "0"}};
+    const HttpSettings& http = worker.settings();
+    settings.emplace_back("http.sslVerify", http.verifies ? "true" : "false");
+    for (const auto& [name, value] : {std::pair{"http.proxy", http.proxy}, {"http.sslCAInfo", http.authorities}}) {
+        if (value) {
+            settings.emplace_back(name, *value);
+        }
+    }
+    Words variables{
+        fmt::format("GIT_CONFIG_COUNT={}", settings.size()), "FT_USAGE=" + (directory / "usage.json").string(),
+        fmt::format("PATH={}:{}", own_program().parent_path().string(), path != nullptr ? path : "/usr/bin:/bin")};
+    for (std::size_t at = 0; at < settings.size(); ++at) {
+        variables.push_back(fmt::format("GIT_CONFIG_KEY_{}={}", at, settings[at].first));
+        variables.push_back(fmt::format("GIT_CONFIG_VALUE_{}={}", at, settings[at].second));
+    }
+    return variables;
+}
+
+}  // namespace
+
+Worksite::Worksite(const Yard& yard, const Server& worker, const Oid& trunk, const std::string& tool)
+    : yard_(&yard),
+      directory_(fs::temp_directory_path()),
+      environment_(environment_of(yard, worker, directory_.path())) {
+    const fs::path git_directory = directory_.path() / "work/.git";
+    fs::create_directory(git_directory.parent_path());
+    run_or_throw(command({"git", "init", "--quiet", "--initial-branch", yard.remote.trunk}));
+    NewFile(git_directory / "objects/info/alternates").write(yard.clone->objects_directory().string() + '\n');
+    if (yard.clone->is_shallow()) {
+        fs::copy_file(yard.clone->own_directory().parent_path() / "shallow", git_directory / "shallow");
+    }
+    run_or_throw(command({"git", "remote", "add", "origin", worker.git_url()}));
+    run_or_throw(command({"git", "update-ref", "refs/remotes/origin/" + yard.remote.trunk, trunk.hex()}));
+    run_or_throw(command({"git", "reset", "--quiet", "--hard", trunk.hex()}));
+    Words setup{own_program(), "setup", "--trunk", yard.remote.trunk};
+    if (!tool.empty()) {
+        setup.insert(setup.end(), {"--agent", tool});
+    }
+    if (const Finished finished = ft::run(command(std::move(setup))); finished.exit_code != 0) {
+        warn("reads may go uncaptured: " + complaint_of(finished));
+    }
+}
+
+Command Worksite::command(Words words) const {
+    Words whole = without_the_operator(*yard_, environment_);
+    whole.insert(whole.end(), words.begin(), words.end());
+    return {std::move(whole), directory_.path() / "work", environment_};
+}
+
+WatchedRun Worksite::run(const std::string& script, const Words& arguments, std::string_view input,
+                         std::chrono::seconds timeout, const std::function<bool()>& abandon) const {
+    Words words = yard_->is_confined ? confinement(*yard_, directory_.path()) : Words{};
+    words.insert(words.end(), {"sh", "-c", script, "sh"});
+    words.insert(words.end(), arguments.begin(), arguments.end());
+    return run_watched(command(std::move(words)), input, timeout, abandon);
+}
+
+std::string Worksite::usage() const {
+    const fs::path file = directory_.path() / "usage.json";
+    const bool is_plain = fs::is_regular_file(fs::symlink_status(file)) && fs::file_size(file) <= usage_bytes_max;
+    return is_plain ? read_file(file).value_or("") : "";
+}
+
+void try_confinement(const Yard& yard) {
+    const ScratchDirectory directory(fs::temp_directory_path());
+    Words words = confinement(yard, directory.path());
+    words.insert(words.begin(), "env");
+    words.emplace_back("true");
+    if (const Finished finished = run({std::move(words)}); finished.exit_code != 0) {
+        give_up(ErrorKind::unsupported, "--sandbox does not work here: " + complaint_of(finished),
+                "install bubblewrap and allow user namespaces, or leave the option out");
+    }
+}
+
+}  // namespace ft::client

@@ -1,0 +1,156 @@
+#include "gitd/release/releaser.hpp"
+
+#include <fmt/core.h>
+
+#include "gitd/os/log.hpp"
+#include "gitd/os/watched_run.hpp"
+#include "hooks/checks/archive.hpp"
+#include "lanes/requests/releases.hpp"
+#include "notes/encoding.hpp"
+#include "notes/git/commit.hpp"
+#include "notes/git/tree_diff.hpp"
+#include "notes/secrets.hpp"
+
+namespace ft {
+namespace {
+
+constexpr std::chrono::milliseconds release_glance{100};
+constexpr std::size_t url_bytes_max = 2'000;
+
+/// The last line that is nothing but an address.
+std::string url_in(std::string_view output) {
+    std::string url;
+    for (const std::string_view line : split(output, '\n')) {
+        const std::string_view text = trim(line);
+        const bool is_url = (text.starts_with("http://") || text.starts_with("https://")) && !text.contains(' ');
+        url = is_url && text.size() <= url_bytes_max ? text : url;
+    }
+    return printable(mask_secrets(url));
+}
+
+/// One release, from its first try to its last.
+class ReleaseJob {
+public:
+    ReleaseJob(Repository& repository, const ReleaseSettings& settings, Release release)
+        : repository_(&repository), settings_(&settings), release_(std::move(release)) {}
+
+    void carry_out() {
+        if (settings_->newest_only && release_.by.empty() && release_.id < repository_->head().releases) {
+            release_.summary = "a newer commit is certified";
+            save(Release::State::skipped);
+            return;
+        }
+        if (release_.state == Release::State::running && release_.summary.empty()) {
+            release_.summary = "the server stopped during it";
+        }
+        for (std::chrono::seconds pause{0}; release_.tries < settings_->tries;
+             pause = std::max(settings_->pause, pause * 2)) {
+            release_.tries += 1;
+            if (!rest(pause) || !save(Release::State::running)) {
+                return;
+            }
+            const WatchedRun watched = try_once();
+            if (watched.ending == WatchedRun::Ending::abandoned) {
+                return;
+            }
+            release_.summary = watched.succeeded() ? "" : "its command " + watched.summary(settings_->timeout);
+            if (watched.succeeded()) {
+                release_.url = url_in(watched.output);
+                save(Release::State::released);
+                return;
+            }
+        }
+        save(Release::State::failed);
+    }
+
+private:
+    [[nodiscard]] bool must_stop() const { return repository_->facilities().stopping || repository_->closed(); }
+
+    [[nodiscard]] bool rest(std::chrono::milliseconds time) const {
+        for (; time.count() > 0 && !must_stop(); time -= release_glance) {
+            std::this_thread::sleep_for(release_glance);
+        }
+        return !must_stop();
+    }
+
+    bool save(Release::State state) {
+        release_.state = state;
+        return repository_
+            ->have_done([&](Writer& writer, Done done) {
+                writer.run_errand([&](Workbench& bench) { return update_release(bench.cycle, release_); },
+                                  std::move(done));
+            })
+            .has_value();
+    }
+
+    /// Puts the commit's files in `work` below `directory`.
+    void unpack(const fs::path& directory) const {
+        const Objects& objects = repository_->store();
+        Trees trees(objects);
+        const auto files = diff_trees(trees, {}, read_commit(objects, release_.commit).tree);
+        const std::uint64_t bytes_max = repository_->facilities().limits.check_disk_bytes_max;
+        if (const auto written = write_archive(directory / "tree.tar", files, objects, bytes_max); !written) {
+            throw Fault(written.error().message);
+        }
+        fs::create_directory(directory / "work");
+        run_or_throw({{"tar", "--extract", "--no-same-owner", "--file", "tree.tar"}, directory});
+    }
+
+    WatchedRun try_once() const {
+        const Facilities& facilities = repository_->facilities();
+        const ScratchDirectory scratch(facilities.directory.scratch());
+        WatchedRun watched{.exit_code = 1};
+        try {
+            unpack(scratch.path());
+            // The command of a server that was killed may still be running, and holds this lock until it ends.
+            const Command command{{"flock", repository_->store().directory() / "release", "sh", "-c", settings_->run},
+                                  scratch.path() / "work",
+                                  {"FT_REPOSITORY=" + settings_->repository, fmt::format("FT_RELEASE={}", release_.id),
+                                   "FT_COMMIT=" + release_.commit.hex(),
+                                   fmt::format("FT_ROLLBACK={}", release_.restores > 0 ? "1" : "")}};
+            watched = run_watched(command, {}, settings_->timeout, [this] { return must_stop(); });
+        } catch (const Fault& fault) {
+            watched.log = fmt::format("It could not be started: {}\n", fault.what());
+        }
+        const std::string name = release_log_name(*repository_, release_.id);
+        const std::string earlier = read_file(facilities.evidence.path_of(name)).value_or("");
+        NewFile(scratch.path() / "log", 0600)
+            .write(fmt::format("{}--- try {}\n{}", earlier, release_.tries, mask_secrets(watched.log)));
+        facilities.evidence.put(scratch.path() / "log", name);
+        return watched;
+    }
+
+    Repository* repository_;
+    const ReleaseSettings* settings_;
+    Release release_;
+};
+
+void release_what_waits(Catalog& catalog, const ReleaseSettings& settings) {
+    for (const RepositoryPtr& repository : catalog.all()) {
+        const Head head = repository->settings().name == settings.repository ? repository->head() : Head{};
+        if (head.releases_ended < head.releases && !repository->stalled() && !catalog.facilities().stopping) {
+            try {
+                ReleaseJob(*repository, settings, find_release(repository->ledger(), head.releases_ended + 1).value())
+                    .carry_out();
+            } catch (const std::exception& failure) {
+                log_error("a release could not be made",
+                          {{"repository", settings.repository}, {"cause", failure.what()}});
+            }
+        }
+    }
+}
+
+}  // namespace
+
+std::string release_log_name(const Repository& repository, std::uint64_t release) {
+    return fmt::format("{}-release-{}", repository.settings().id, release);
+}
+
+Releaser::Releaser(Catalog& catalog) {
+    for (const ReleaseSettings& settings : catalog.facilities().releases) {
+        tickers_.emplace_back("release", release_glance,
+                              [&catalog, &settings] { release_what_waits(catalog, settings); });
+    }
+}
+
+}  // namespace ft

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ft/check.hpp"
+#include "lanes/work/board.hpp"
+
+namespace ft {
+
+/// One intent's part in a contest.
+struct Entrant {
+    IntentId intent = IntentId::none;
+    ProposalId proposal = ProposalId::none;  ///< Its candidate, once it has one.
+    Oid head;
+    std::string user;
+    std::uint64_t changed_lines = 0;
+    std::vector<Run> runs;  ///< Those that have ended.
+    bool is_tested = false;
+    std::string lost_because;
+
+    static auto fields(auto& self) {
+        return std::tie(self.intent, self.proposal, self.head, self.user, self.changed_lines, self.runs, self.is_tested,
+                        self.lost_because);
+    }
+};
+
+/// Rival intents, of which only one may land.
+struct Contest {
+    IntentId id = IntentId::none;  ///< Its first entrant.
+    std::vector<Entrant> entrants;
+    ProposalId winner = ProposalId::none;
+    Decision choice;
+    bool has_ended = false;
+
+    static auto fields(auto& self) {
+        return std::tie(self.id, self.entrants, self.winner, self.choice, self.has_ended);
+    }
+};
+
+/// What the evidence says.
+struct Judgement {
+    enum class Kind { too_early, winner, tie, all_failed };
+
+    Kind kind = Kind::too_early;
+    std::vector<ProposalId> proposals;  ///< The one that wins, those that tie, or those that failed.
+    std::string reason;                 ///< For a tie.
+};
+
+/// By required checks, then optional ones, then the smaller diff. It waits for each rival that may yet give a
+/// candidate.
+[[nodiscard]] Judgement judge_contest(const Contest& contest, const Board& board);
+
+/// The first of its required checks that has not passed, or null.
+[[nodiscard]] const Run* failed_check_of(const Entrant& entrant);
+
+/// Completes a sentence that starts with "it lost because".
+[[nodiscard]] std::string why_it_lost(const Entrant& loser, const Entrant& winner, const Decision& choice,
+                                      const Board& board);
+
+}  // namespace ft

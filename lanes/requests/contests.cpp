@@ -1,0 +1,258 @@
+#include "lanes/requests/contests.hpp"
+
+#include <fmt/core.h>
+
+#include "lanes/merge/line_diff.hpp"
+#include "notes/git/tree_diff.hpp"
+
+namespace ft {
+namespace {
+
+// A binary file has no lines, and counts as one for so many bytes.
+constexpr std::size_t binary_line_bytes = 40;
+
+std::uint64_t lines_changed(const Rebased& rebased, const Objects& objects) {
+    Trees trees(objects);
+    std::uint64_t lines = 0;
+    for (const Change& change : diff_trees(trees, rebased.steps.front().tree_before, rebased.steps.back().tree_after)) {
+        const ObjectPtr before = content_of(objects, change.before);
+        const ObjectPtr after = content_of(objects, change.after);
+        std::uint64_t own = 0;
+        if (is_binary(before->data) || is_binary(after->data)) {
+            own = std::max(before->data.size(), after->data.size()) / binary_line_bytes;
+        } else {
+            const LineDiff diff(before, after);
+            std::ranges::for_each(diff.hunks, [&](const Hunk& hunk) {
+                own += hunk.old_end - hunk.old_begin + hunk.new_end - hunk.new_begin;
+            });
+        }
+        lines += std::max<std::uint64_t>(1, own);
+    }
+    return lines;
+}
+
+/// All that the last tree needs beyond the repository.
+std::shared_ptr<const ObjectSet> objects_of(const Rebased& rebased, const Objects& objects) {
+    auto needed = std::make_shared<ObjectSet>(rebased.made);
+    for (const Step& step : rebased.steps) {
+        for (const Change& change : step.changes) {
+            if (change.after.is_blob()) {
+                needed->add({change.after.id, objects.read(change.after.id, ObjectType::blob)});
+            }
+        }
+    }
+    return needed;
+}
+
+Entrant& entrant_in(Contest& contest, IntentId intent) {
+    return *std::ranges::find(contest.entrants, intent, &Entrant::intent);
+}
+
+bool can_race(const Intent* intent) {
+    return intent != nullptr && intent->kind != Intent::Kind::plan &&
+           (intent->state == Intent::State::open || intent->state == Intent::State::taken);
+}
+
+}  // namespace
+
+std::optional<Contest> find_contest(const Ledger& ledger, IntentId id) {
+    return ledger.get<Contest>(Table::contests, key_of(id));
+}
+
+Contests::Contests(const Ledger& ledger) {
+    ledger.scan(Table::live_contests, {}, [&](std::string_view key, std::string_view /*value*/) {
+        const Contest contest = ledger.get<Contest>(Table::contests, key).value();
+        for (const Entrant& entrant : contest.entrants) {
+            by_intent_[entrant.intent] = contest.id;
+            intent_of_[entrant.proposal] = entrant.intent;
+        }
+        live_[contest.id] = contest;
+        return true;
+    });
+    intent_of_.erase(ProposalId::none);
+}
+
+const Contest* Contests::of(IntentId intent) const {
+    const auto found = by_intent_.find(intent);
+    return found != by_intent_.end() ? &live_.at(found->second) : nullptr;
+}
+
+const Contest* Contests::with(ProposalId proposal) const {
+    const auto found = intent_of_.find(proposal);
+    return found != intent_of_.end() ? of(found->second) : nullptr;
+}
+
+const Entrant* Contests::entrant_with(ProposalId proposal) const {
+    const Contest* contest = with(proposal);
+    return contest != nullptr ? &*std::ranges::find(contest->entrants, proposal, &Entrant::proposal) : nullptr;
+}
+
+void Contests::save(Workbench& bench, IntentId id) {
+    const Contest& contest = live_.at(id);
+    Ledger& ledger = bench.cycle.ledger();
+    ledger.put(Table::contests, key_of(id), contest);
+    contest.has_ended ? ledger.erase(Table::live_contests, key_of(id))
+                      : ledger.put(Table::live_contests, key_of(id), true);
+}
+
+Result<void> Contests::start(Workbench& bench, IntentId id, std::uint64_t attempts) {
+    const Intent* intent = bench.board.find(id);
+    const bool may_wait = attempts > 0 && intent != nullptr && intent->state == Intent::State::blocked;
+    if (intent == nullptr || intent->kind == Intent::Kind::plan || !(can_race(intent) || may_wait)) {
+        return fail(ErrorKind::conflict, fmt::format("intent {} is no change that waits to be made", to_string(id)),
+                    "git ft intent list shows those that do");
+    }
+    if (of(id) != nullptr) {
+        return attempts == 0 ? Result<void>{}
+                             : fail(ErrorKind::conflict, fmt::format("intent {} has rivals already", to_string(id)),
+                                    "git ft intent show lists them");
+    }
+    return attempts > 0 ? add_attempts(bench, *intent, attempts) : add_contradicted(bench, Intent(*intent));
+}
+
+void Contests::enlist(Workbench& bench, IntentId contest, Intent intent) {
+    live_[contest].id = contest;
+    live_[contest].entrants.push_back({intent.id});
+    by_intent_[intent.id] = contest;
+    intent.contest = contest;
+    intent.aim.shares_paths = intent.id != contest;
+    bench.intents.amend(std::move(intent));
+    save(bench, contest);
+}
+
+Result<void> Contests::add_attempts(Workbench& bench, Intent first, std::uint64_t attempts) {
+    if (auto room = bench.intents.check_room(attempts - 1); !room) {
+        return room;
+    }
+    Intent copy{.kind = first.kind,
+                .aim = first.aim,
+                .creator = first.creator,
+                .request = first.request,
+                .attempt_at = first.id};
+    copy.aim.claims.clear();
+    enlist(bench, copy.attempt_at, std::move(first));
+    for (std::uint64_t made = 1; made < attempts; ++made) {
+        enlist(bench, copy.attempt_at, *bench.board.find(bench.intents.add(copy)));
+    }
+    return {};
+}
+
+Result<void> Contests::add_contradicted(Workbench& bench, const Intent& intent) {
+    std::vector<IntentId> rivals = bench.board.view(intent).conflicts_with;
+    std::erase_if(rivals, [&](IntentId rival) { return !can_race(bench.board.find(rival)); });
+    const auto open_contest = std::ranges::find_if(rivals, [&](IntentId rival) {
+        const Contest* contest = of(rival);
+        return contest != nullptr && contest->winner == ProposalId::none && contest->entrants.size() < entrants_max;
+    });
+    if (open_contest != rivals.end()) {
+        enlist(bench, by_intent_.at(*open_contest), intent);
+        return {};
+    }
+    std::erase_if(rivals, [&](IntentId rival) { return of(rival) != nullptr; });
+    if (rivals.empty()) {
+        return fail(ErrorKind::conflict, "no intent that is open or taken, and free to race, contradicts its claims",
+                    "ask for several attempts instead");
+    }
+    enlist(bench, intent.id, intent);
+    rivals.resize(std::min<std::size_t>(rivals.size(), entrants_max - 1));
+    std::ranges::for_each(rivals, [&](IntentId rival) { enlist(bench, intent.id, *bench.board.find(rival)); });
+    return {};
+}
+
+void Contests::enter(Workbench& bench, IntentId intent, const Outcome& outcome, const Rebased& rebased,
+                     const Objects& objects) {
+    Entrant& entrant = entrant_in(live_.at(by_intent_.at(intent)), intent);
+    const ProposalId id = outcome.proposal;
+    if (entrant.proposal == id && entrant.is_tested) {
+        return;
+    }
+    if (entrant.proposal != id) {
+        bench.cycle.announce({.kind = Event::Kind::candidate_entered,
+                              .user = outcome.pusher.user,
+                              .text = bench.board.find(intent)->aim.title,
+                              .proposal = id,
+                              .intent = intent});
+    }
+    stop_runs(bench, id);
+    const LayeredObjects merged(rebased.made, objects);
+    entrant = {intent, id, outcome.head, outcome.pusher.user, lines_changed(rebased, merged)};
+    intent_of_[id] = intent;
+    const Oid tree = rebased.steps.back().tree_after;
+    const auto needed = objects_of(rebased, merged);
+    const std::span checks = bench.cycle.policy().checks();
+    for (const Check& check : checks) {
+        if (auto pass = known_pass(bench.cycle.ledger(), check, tree)) {
+            entrant.runs.push_back(std::move(*pass));
+        } else {
+            running_[bench.runs.start(
+                bench.cycle, {.check = check, .purpose = Run::Purpose::candidate, .tree = tree, .proposals = {id}},
+                needed)] = id;
+        }
+    }
+    entrant.is_tested = entrant.runs.size() == checks.size();
+    save(bench, by_intent_.at(intent));
+}
+
+void Contests::stop_runs(Workbench& bench, ProposalId proposal) {
+    std::erase_if(running_, [&](const auto& running) {
+        if (running.second == proposal) {
+            bench.runs.cancel(bench.cycle, running.first);
+        }
+        return running.second == proposal;
+    });
+}
+
+void Contests::leave(Workbench& bench, ProposalId proposal) {
+    if (const auto left = intent_of_.extract(proposal)) {
+        Contest& contest = live_.at(by_intent_.at(left.mapped()));
+        stop_runs(bench, proposal);
+        entrant_in(contest, left.mapped()) = {left.mapped()};
+        if (contest.winner == proposal) {
+            contest.winner = ProposalId::none;
+            std::ranges::for_each(contest.entrants, [](Entrant& entrant) { entrant.lost_because.clear(); });
+        }
+        save(bench, contest.id);
+    }
+}
+
+void Contests::hear(Workbench& bench, const Run& run) {
+    if (const auto ended = running_.extract(run.id)) {
+        const IntentId intent = intent_of_.at(ended.mapped());
+        Entrant& entrant = entrant_in(live_.at(by_intent_.at(intent)), intent);
+        entrant.runs.push_back(run);
+        entrant.is_tested =
+            std::ranges::none_of(running_, [&](const auto& running) { return running.second == entrant.proposal; });
+        save(bench, by_intent_.at(intent));
+    }
+}
+
+void Contests::choose(Workbench& bench, ProposalId winner, Decision choice) {
+    Contest& contest = live_.at(with(winner)->id);
+    const Entrant& chosen = *entrant_with(winner);
+    for (Entrant& entrant : contest.entrants) {
+        entrant.lost_because = &entrant == &chosen ? "" : why_it_lost(entrant, chosen, choice, bench.board);
+    }
+    bench.cycle.announce(
+        {.kind = Event::Kind::candidate_chosen,
+         .user = choice.by,
+         .text = fmt::format("proposal {} is chosen from {} rivals", to_string(winner), contest.entrants.size()),
+         .proposal = winner,
+         .intent = chosen.intent});
+    contest.winner = winner;
+    contest.choice = std::move(choice);
+    save(bench, contest.id);
+}
+
+void Contests::end(Workbench& bench, IntentId id) {
+    Contest& contest = live_.at(id);
+    for (const Entrant& entrant : contest.entrants) {
+        stop_runs(bench, entrant.proposal);
+        intent_of_.erase(entrant.proposal);
+        by_intent_.erase(entrant.intent);
+    }
+    contest.has_ended = true;
+    save(bench, id);
+    live_.erase(id);
+}
+
+}  // namespace ft

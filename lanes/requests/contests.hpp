@@ -1,0 +1,53 @@
+#pragma once
+
+#include <map>
+
+#include "lanes/requests/contest.hpp"
+#include "lanes/workbench.hpp"
+
+namespace ft {
+
+/// The contests that are under way, with the runs on their candidates. docs/requests.md has the rules.
+class Contests {
+public:
+    static constexpr std::uint64_t entrants_max = 8;
+
+    Contests() = default;
+    explicit Contests(const Ledger& ledger);
+
+    [[nodiscard]] const std::map<IntentId, Contest>& all() const { return live_; }
+    /// The one that `intent` is in, or null.
+    [[nodiscard]] const Contest* of(IntentId intent) const;
+    /// The entrant whose candidate it is, or null.
+    [[nodiscard]] const Entrant* entrant_with(ProposalId proposal) const;
+    [[nodiscard]] const Contest* with(ProposalId proposal) const;
+
+    /// Has `id` race against `attempts - 1` copies of itself, or with 0 against the intents whose claims it
+    /// contradicts.
+    [[nodiscard]] Result<void> start(Workbench& bench, IntentId id, std::uint64_t attempts);
+    /// Makes a validated proposal the candidate of `intent`, and has the checks run on it unless they have.
+    void enter(Workbench& bench, IntentId intent, const Outcome& outcome, const Rebased& rebased,
+               const Objects& objects);
+    /// Does nothing if it is no candidate.
+    void leave(Workbench& bench, ProposalId proposal);
+    void hear(Workbench& bench, const Run& run);
+    void choose(Workbench& bench, ProposalId winner, Decision choice);
+    void end(Workbench& bench, IntentId id);
+
+private:
+    [[nodiscard]] Result<void> add_attempts(Workbench& bench, Intent first, std::uint64_t attempts);
+    [[nodiscard]] Result<void> add_contradicted(Workbench& bench, const Intent& intent);
+    void enlist(Workbench& bench, IntentId contest, Intent intent);
+    void stop_runs(Workbench& bench, ProposalId proposal);
+    void save(Workbench& bench, IntentId id);
+
+    std::map<IntentId, Contest> live_;
+    std::map<IntentId, IntentId> by_intent_;
+    std::map<ProposalId, IntentId> intent_of_;
+    std::map<RunId, ProposalId> running_;
+};
+
+/// One that has ended too.
+[[nodiscard]] std::optional<Contest> find_contest(const Ledger& ledger, IntentId id);
+
+}  // namespace ft

@@ -1,0 +1,206 @@
+#include "lanes/requests/requests.hpp"
+
+#include <map>
+
+#include <fmt/core.h>
+
+#include "notes/encoding.hpp"
+#include "notes/secrets.hpp"
+
+namespace ft {
+namespace {
+
+// The text and all exchanges must fit in the plan's why.
+constexpr std::size_t request_bytes_max = 6'000;
+constexpr std::size_t exchanges_max = 3;
+constexpr std::size_t questions_max = 5;
+constexpr std::size_t question_bytes_max = 300;
+constexpr std::size_t answer_bytes_max = 1'500;
+constexpr std::size_t plan_tasks_max = 100;
+
+Result<void> check_text(std::string_view text, std::size_t bytes_max) {
+    if (trim(text).empty() || text.size() > bytes_max) {
+        return fail(ErrorKind::invalid, fmt::format("the text must have from 1 to {} bytes", bytes_max),
+                    "say it in a few sentences, or point to a file in the repository");
+    }
+    return {};
+}
+
+void put_request(Workbench& bench, const Request& request, Event::Kind kind, const std::string& user,
+                 std::string text) {
+    bench.cycle.ledger().put(Table::requests, to_string(request.id), request);
+    bench.cycle.announce(
+        {.kind = kind, .user = user, .text = std::move(text), .intent = request.plan, .request = request.id});
+}
+
+std::unexpected<Error> bad_plan(std::string message) {
+    return fail(ErrorKind::invalid, std::move(message), "correct the plan, and give it again");
+}
+
+Result<void> check_keys(const Plan& plan) {
+    std::set<std::string> keys;
+    for (const Plan::Task& task : plan.tasks) {
+        if (!keys.insert(task.key).second) {
+            return bad_plan(fmt::format(R"(two tasks have the key "{}")", clip(task.key, 60)));
+        }
+    }
+    for (const Plan::Task& task : plan.tasks) {
+        for (const std::string& key : task.after) {
+            if (!keys.contains(key)) {
+                return bad_plan(fmt::format(R"(task "{}" is to come after "{}", which is no task's key)",
+                                            clip(task.key, 60), clip(key, 60)));
+            }
+        }
+        if (const auto aim = edited({}, task.aim); !aim) {
+            return bad_plan(
+                fmt::format(R"(task "{}": {}; {})", clip(task.key, 60), aim.error().message, aim.error().hint));
+        }
+    }
+    return {};
+}
+
+/// Each after those that it needs, and otherwise as given.
+Result<std::vector<const Plan::Task*>> in_order(const Plan& plan) {
+    std::vector<const Plan::Task*> order;
+    std::set<std::string> placed;
+    const auto is_ready = [&](const Plan::Task& task) {
+        return !placed.contains(task.key) &&
+               std::ranges::all_of(task.after, [&](const std::string& key) { return placed.contains(key); });
+    };
+    for (auto next = plan.tasks.end(); (next = std::ranges::find_if(plan.tasks, is_ready)) != plan.tasks.end();) {
+        placed.insert(next->key);
+        order.push_back(&*next);
+    }
+    std::string stuck;
+    for (const Plan::Task& task : plan.tasks) {
+        stuck +=
+            placed.contains(task.key) ? "" : fmt::format(R"({}"{}")", stuck.empty() ? "" : ", ", clip(task.key, 60));
+    }
+    if (!stuck.empty()) {
+        return bad_plan(fmt::format(R"("after" makes a cycle, so these can never start: {})", stuck));
+    }
+    return order;
+}
+
+Result<void> declare_tasks(Workbench& bench, Request request, const Plan& plan, const Pusher& by) {
+    if (plan.tasks.size() > plan_tasks_max) {
+        return bad_plan(fmt::format("a plan has at most {} tasks", plan_tasks_max));
+    }
+    auto keys = check_keys(plan);
+    auto order = keys ? in_order(plan) : pass_on(keys);
+    if (auto room = order ? bench.intents.check_room(plan.tasks.size()) : pass_on(order); !room) {
+        return room;
+    }
+    std::map<std::string, IntentId> ids;
+    for (const Plan::Task* task : *order) {
+        Aim aim = edited({}, task->aim).value();
+        aim.why = aim.why.empty() ? request.text : aim.why;
+        std::ranges::transform(task->after, std::back_inserter(aim.after),
+                               [&](const std::string& key) { return ids.at(key); });
+        ids[task->key] = bench.intents.add({.aim = std::move(aim), .creator = request.creator, .request = request.id});
+        request.tasks.push_back(ids[task->key]);
+    }
+    const std::string summary = fmt::format("planned as {} task{}", ids.size(), ids.size() == 1 ? "" : "s");
+    bench.intents.finish(request.plan, true, summary);
+    put_request(bench, request, Event::Kind::request_planned, by.user,
+                fmt::format("request {} is {}", to_string(request.id), summary));
+    return {};
+}
+
+Result<void> put_questions(Workbench& bench, Request request, const Plan& plan, const Pusher& by) {
+    if (request.exchanges.size() == exchanges_max) {
+        return bad_plan(fmt::format("the person has answered {} times already, so give tasks now", exchanges_max));
+    }
+    if (plan.questions.size() > questions_max || std::ranges::any_of(plan.questions, [](const std::string& text) {
+            return !check_text(text, question_bytes_max);
+        })) {
+        return bad_plan(
+            fmt::format("ask at most {} questions, of 1 to {} bytes each", questions_max, question_bytes_max));
+    }
+    Intent intent = *bench.board.find(request.plan);
+    intent.aim.waits_for = Aim::Wait::answer;
+    intent.failures = 0;
+    bench.intents.amend(std::move(intent), true);
+    request.exchanges.push_back({plan.questions});
+    put_request(bench, request, Event::Kind::request_questioned, by.user, plan.questions.front());
+    return {};
+}
+
+}  // namespace
+
+std::optional<Request> find_request(const Ledger& ledger, RequestId id) {
+    return ledger.get<Request>(Table::requests, to_string(id));
+}
+
+Result<RequestId> make_request(Workbench& bench, const std::string& text, const Pusher& by) {
+    const auto sound = check_text(text, request_bytes_max);
+    if (auto room = sound ? bench.intents.check_room(1) : sound; !room) {
+        return pass_on(room);
+    }
+    Request request{RequestId{++bench.cycle.ledger().head.requests}, mask_secrets(trim(text)), by, bench.cycle.time()};
+    const std::string gist = clip(trim(cut(request.text, '\n').first), 200);
+    request.plan = bench.intents.add({.kind = Intent::Kind::plan,
+                                      .aim = {.title = "Plan: " + gist, .why = request.text},
+                                      .creator = by,
+                                      .request = request.id});
+    put_request(bench, request, Event::Kind::request_made, by.user, gist);
+    return request.id;
+}
+
+Result<RequestId> take_plan(Workbench& bench, IntentId id, const Plan& plan, const Pusher& by) {
+    const Intent* intent = bench.board.find(id);
+    if (intent == nullptr || intent->kind != Intent::Kind::plan || intent->holder.id != by.id) {
+        return fail(ErrorKind::conflict, fmt::format("you hold no lease on a plan intent {}", to_string(id)),
+                    "take one first; if you had, the lease has ended or the request was cancelled");
+    }
+    if (plan.tasks.empty() == plan.questions.empty()) {
+        return bad_plan(R"(a plan has either some "tasks" or some "questions")");
+    }
+    const Request request = find_request(bench.cycle.ledger(), intent->request).value();
+    auto taken = (plan.tasks.empty() ? put_questions : declare_tasks)(bench, request, plan, by);
+    return taken ? Result<RequestId>(request.id) : pass_on(taken);
+}
+
+Result<void> answer_request(Workbench& bench, RequestId id, const std::string& text) {
+    Request request = find_request(bench.cycle.ledger(), id).value();
+    const Intent* plan = bench.board.find(request.plan);
+    if (plan == nullptr || plan->aim.waits_for != Aim::Wait::answer) {
+        return fail(ErrorKind::conflict, "the request has no question that waits for an answer",
+                    "git ft request show tells where it stands");
+    }
+    if (auto sound = check_text(text, answer_bytes_max); !sound) {
+        return sound;
+    }
+    Request::Exchange& exchange = request.exchanges.back();
+    exchange.answer = mask_secrets(trim(text));
+    Intent intent = *plan;
+    intent.aim.why += '\n';
+    std::ranges::for_each(exchange.questions,
+                          [&](const std::string& question) { intent.aim.why += "\nQuestion: " + question; });
+    intent.aim.why += "\nAnswer: " + exchange.answer;
+    intent.aim.waits_for = Aim::Wait::nothing;
+    bench.intents.amend(std::move(intent), true);
+    bench.cycle.ledger().put(Table::requests, to_string(id), request);
+    return {};
+}
+
+Result<void> cancel_request(Workbench& bench, RequestId id, const std::string& reason, const Pusher& by) {
+    Request request = find_request(bench.cycle.ledger(), id).value();
+    // The last first, so that none is escalated for want of an earlier one.
+    std::vector<IntentId> live(request.tasks.rbegin(), request.tasks.rend());
+    live.push_back(request.plan);
+    std::erase_if(live, [&](IntentId intent) { return bench.board.find(intent) == nullptr; });
+    if (live.empty()) {
+        return !request.cancelled.empty() ? Result<void>{}
+                                          : fail(ErrorKind::conflict, "nothing of the request is left to do",
+                                                 "undo what has landed with git ft revert");
+    }
+    request.cancelled = fmt::format("{} cancelled it{}{}", by.user, reason.empty() ? "" : ": ", reason);
+    for (const IntentId intent : live) {
+        bench.intents.finish(intent, false, fmt::format("{} cancelled request {}", by.user, to_string(id)));
+    }
+    put_request(bench, request, Event::Kind::request_cancelled, by.user, request.cancelled);
+    return {};
+}
+
+}  // namespace ft

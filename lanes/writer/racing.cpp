@@ -1,0 +1,179 @@
+// How the writer keeps candidates from landing until one is chosen.
+
+#include "lanes/review/orders.hpp"
+#include "lanes/writer.hpp"
+#include "lanes/writer/outcomes.hpp"
+
+namespace ft {
+
+void Writer::run_errand(std::move_only_function<Result<void>(Workbench&)> work, Done done) {
+    errands_.push_back({[this, work = std::move(work)](Cycle& cycle) mutable {
+                            Workbench bench = bench_for(cycle);
+                            return work(bench);
+                        },
+                        std::move(done)});
+}
+
+void Writer::start_contest(IntentId id, std::uint64_t attempts, Done done) {
+    run_errand([this, id, attempts](Workbench& bench) { return contests_.start(bench, id, attempts); },
+               std::move(done));
+}
+
+bool Writer::is_candidate(const Live& live) const {
+    const Contest* contest = contests_.of(parse_intent_id(live.intent));
+    return contest != nullptr && contest->winner != live.id();
+}
+
+void Writer::enter_contest(Cycle& cycle, Live& live, const Accepted& accepted, const Objects& objects) {
+    Workbench bench = bench_for(cycle);
+    const IntentId intent = parse_intent_id(live.intent);
+    const Contest& contest = *contests_.of(intent);
+    const ProposalId earlier = std::ranges::find(contest.entrants, intent, &Entrant::intent)->proposal;
+    if (earlier != ProposalId::none && earlier != live.id()) {
+        const bool stays = earlier == contest.winner;
+        const ProposalId dropped = stays ? live.id() : earlier;
+        contests_.leave(bench, dropped);
+        settle(
+            cycle, dropped, Status::returned,
+            Refusal::of(Code::withdrawn,
+                        fmt::format("proposal {} is that intent's candidate", to_string(stays ? earlier : live.id())),
+                        "follow that proposal instead"));
+        if (stays) {
+            return;
+        }
+    }
+    contests_.enter(bench, intent, live.outcome, accepted.rebased, objects);
+    turns_.leave(live.id());
+    to_store_.push_back(live.id());
+    // Its rivals may be waiting for the very agent that pushed it.
+    Outcome outcome = live.outcome;
+    outcome.refusal = Refusal::of(
+        Code::candidate,
+        fmt::format("it is a candidate for one of {} rival intents, and lands if it wins", contest.entrants.size()),
+        fmt::format("go on to other work; git ft intent show {} follows the contest", live.intent));
+    for (Waiter& waiter : std::exchange(live.waiters, {})) {
+        answer(waiter, outcome);
+    }
+}
+
+void Writer::choose_candidate(Cycle& cycle, Live& live, Decision choice) {
+    Workbench bench = bench_for(cycle);
+    choice.action = "choose";
+    choice.head = live.outcome.head;
+    contests_.choose(bench, live.id(), std::move(choice));
+    release(live);
+}
+
+void Writer::note_contest(const Live& live, Accepted& accepted) const {
+    const Contest* contest = contests_.with(live.id());
+    for (const Entrant& entrant : contest != nullptr ? std::span(contest->entrants) : std::span<const Entrant>{}) {
+        if (entrant.proposal != live.id()) {
+            accepted.rivals.push_back({to_string(entrant.intent), entrant.head ? to_string(entrant.proposal) : "",
+                                       entrant.user, entrant.head, entrant.lost_because});
+            continue;
+        }
+        accepted.decisions.push_back(contest->choice);
+        for (const Run& run : entrant.runs) {
+            accepted.evidence.push_back(
+                {run.check.name, run.result.passed(), run.result.ms, to_string(run.id), run.tree});
+        }
+    }
+}
+
+void Writer::end_contest(Cycle& cycle, ProposalId winner, IntentId served) {
+    Workbench bench = bench_for(cycle);
+    const Contest contest = *contests_.with(winner);
+    const Intent won =
+        bench.board.load(served != IntentId::none ? served : contests_.entrant_with(winner)->intent, cycle.ledger())
+            .value();
+    contests_.end(bench, contest.id);
+    for (const Entrant& entrant : contest.entrants) {
+        const std::string reason =
+            entrant.proposal == winner
+                ? fmt::format("its candidate won, and has landed for intent {}", to_string(won.id))
+                : fmt::format("it lost to proposal {}: {}", to_string(winner), entrant.lost_because);
+        if (entrant.proposal != winner && live_.find(entrant.proposal) != nullptr) {
+            settle(cycle, entrant.proposal, Status::returned, Refusal::of(Code::withdrawn, reason, "drop the work"));
+        }
+        if (bench.board.find(entrant.intent) != nullptr) {
+            bench.intents.supersede(entrant.intent, won, reason);
+        }
+    }
+    sweep_ = true;
+}
+
+/// Nobody waits for a candidate's verdict, so its intent is to tell the next agent.
+void Writer::drop_candidate(Cycle& cycle, ProposalId id, const Refusal& refusal) {
+    Workbench bench = bench_for(cycle);
+    const Entrant entrant = *contests_.entrant_with(id);
+    contests_.leave(bench, id);
+    const Intent* intent = bench.board.find(entrant.intent);
+    if (intent == nullptr || intent->state != Intent::State::taken) {
+        return;
+    }
+    const std::string reason = fmt::format("its candidate was returned as {}", name_of(refusal.code));
+    bench.intents.add_attempt(*intent,
+                              {refusal.next == Next::redo ? Attempt::Ending::overtaken : Attempt::Ending::returned,
+                               entrant.user,
+                               {},
+                               fmt::format("{}: {}\n{}", name_of(refusal.code), refusal.message, refusal.log)});
+    refusal.code == Code::rejected || refusal.code == Code::withdrawn ? bench.intents.escalate(entrant.intent, reason)
+                                                                      : bench.intents.end_lease(entrant.intent, reason);
+}
+
+/// Ends what is left of a contest whose intents are no longer wanted. Returns whether the contest goes on.
+bool Writer::prune_contest(Cycle& cycle, const Contest& contest) {
+    Workbench bench = bench_for(cycle);
+    bool goes_on = false;
+    for (const Entrant& entrant : contest.entrants) {
+        const auto unwanted =
+            outbox_.is_sent(entrant.proposal) ? std::nullopt : bench.intents.why_unwanted(entrant.intent);
+        if (unwanted && live_.find(entrant.proposal) != nullptr) {
+            settle(cycle, entrant.proposal, Status::returned, unwanted);
+        }
+        if (unwanted && bench.board.find(entrant.intent) != nullptr) {
+            bench.intents.finish(entrant.intent, false, unwanted->message);
+        }
+        goes_on = goes_on || !unwanted;
+    }
+    if (!goes_on) {
+        contests_.end(bench, contest.id);
+    }
+    return goes_on;
+}
+
+void Writer::act_on(Cycle& cycle, const Judgement& judgement) {
+    for (const ProposalId id : judgement.proposals) {
+        Live* live = live_.find(id);
+        if (live == nullptr) {
+            continue;
+        }
+        if (judgement.kind == Judgement::Kind::winner) {
+            choose_candidate(cycle, *live, {.layer = layer::deterministic, .by = the_server().user});
+        } else if (judgement.kind == Judgement::Kind::all_failed) {
+            settle(cycle, id, Status::returned, refusal_for_run(*failed_check_of(*contests_.entrant_with(id))));
+        } else if (live->outcome.status != Status::held) {
+            lanes_.remove(id);
+            paused_.erase(id);
+            std::erase(released_, id);
+            live->outcome.review.awaits = Review::Awaits::person;
+            hold(cycle, *live,
+                 Refusal::of(Code::held, "a person has to choose: " + judgement.reason,
+                             "an admin approves one of them with git ft review, and the others are dropped"));
+        }
+    }
+}
+
+void Writer::work_contests(Cycle& cycle) {
+    std::vector<IntentId> ids;
+    std::ranges::transform(contests_.all(), std::back_inserter(ids), [](const auto& entry) { return entry.first; });
+    for (const IntentId id : ids) {
+        if (prune_contest(cycle, contests_.all().at(id)) && contests_.all().at(id).winner == ProposalId::none) {
+            act_on(cycle, judge_contest(contests_.all().at(id), desk_.board()));
+        }
+    }
+    // Calls about intents come later in the cycle, and may take a rival out.
+    judges_again_ = !contests_.all().empty() && desk_.has_calls();
+}
+
+}  // namespace ft
