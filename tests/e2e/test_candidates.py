@@ -31,7 +31,7 @@ def fates(repo, proposals):
     return [repo.outcome(proposal).get("code", "landed") for proposal in proposals]
 
 
-def tested(repo, proposal):
+def await_checks(repo, proposal):
     wait_for(lambda: any(one["proposal"] == proposal and one["tested"]
                          for one in repo.api("GET", "/intents/1/contest")["entrants"]), "its checks")
 
@@ -58,7 +58,7 @@ def test_unrelated_landings_and_a_restart_cost_a_candidate_nothing(start_server,
     repo = make_repo({POLICY: CHECKS, "src/a": "old\n"}, server=start_server())
     first, second = race(repo, 2)
     best = enter(repo, first, {"src/a": "fast\n"})
-    tested(repo, best)
+    await_checks(repo, best)
     repo.propose({"src/other": ""}).landed()
     repo.server.restart()
     assert fates(repo, [best, enter(repo, second, {"src/a": "slow\n"})]) == ["landed", "withdrawn"]
@@ -98,7 +98,7 @@ def test_if_all_fail_all_go_back_with_the_log(repo):
 def test_a_rival_that_gives_up_blocks_nothing_and_cannot_land_late(repo):
     first, second = race(repo, 2)
     proposal = enter(repo, second, {"src/a": "new\n"})
-    tested(repo, proposal)
+    await_checks(repo, proposal)
     repo.api("POST", f"/intents/{first}/escalate", {"reason": "Too hard"})
     assert fates(repo, [proposal]) == ["landed"]
     assert "Too hard" in repo.lineage(repo.tip())["rivals"][0]["reason"]
