@@ -51,7 +51,7 @@ public:
         : connection_(std::move(connection)), exchange_(std::move(exchange)), listener_(&listener) {}
     Reply(const Reply&) = delete;
     Reply& operator=(const Reply&) = delete;
-    // NOLINTNEXTLINE(bugprone-exception-escape): only a want of memory could throw here.
+    // NOLINTNEXTLINE(bugprone-exception-escape): it only posts the sending, which runs and may throw later.
     ~Reply() override {
         change([](Exchange& exchange) { exchange.abandoned = true; });
     }
