@@ -64,7 +64,8 @@ def test_agents_that_misbehave_get_a_clear_record_and_block_nobody(repo, operato
              "babbles": "head -c 30000000 /dev/urandom; exit 3", "idles": "echo nothing to do",
              "wrecks": "rm -rf .git", "works": f"sh -c 'sleep 600; : {mark}' & echo 1 >a"}
     ids = {title: declare(repo, title) for title in deeds}
-    agent = 'case $(cat) in ' + " ".join(f'*\'"title":"{title}"\'*) {deed};;' for title, deed in deeds.items()) + " esac"
+    cases = " ".join(f"""*'"title":"{title}"'*) {deed};;""" for title, deed in deeds.items())
+    agent = f"case $(cat) in {cases} esac"
     done = work(operator, "--agents", "2", "--tries", "2", "--timeout", "2", "--agent", agent)
     assert {title: endings(repo, number) for title, number in ids.items()} == {
         "hangs": ["timed-out"] * 2, "crashes": ["failed"] * 2, "babbles": ["failed"] * 2, "idles": ["no-change"] * 2,

@@ -120,7 +120,8 @@ def test_verify_tells_adopted_commits_from_tampering(host, fronted):
     forged = clone.commit({"c": ""})
     clone.git("notes", f"--ref={ADOPTED}", "add", "-F", "-", forged,
               stdin=json.dumps(note | {"commit": forged, "follows": repo.tip()}, indent=2, sort_keys=True))
-    assert [problem["commit"] for problem in ft_json(clone, "verify", "--all", forged, status=1)["problems"]] == [forged]
+    problems = ft_json(clone, "verify", "--all", forged, status=1)["problems"]
+    assert [problem["commit"] for problem in problems] == [forged]
     clone.git("notes", f"--ref={ADOPTED}", "remove", foreign)
     ft(clone, "verify", foreign, status=1)
 

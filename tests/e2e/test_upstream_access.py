@@ -78,13 +78,15 @@ def test_https_needs_a_trusted_certificate_and_a_token_which_is_never_shown(make
 def test_a_token_goes_only_to_the_addresses_that_it_is_for(make_host, configured, path):
     host = make_host(HttpsHost)
     site = f"https://localhost:{host.port}"
-    server = configured(https_config(host, site + path) + f"[[upstream]]\nurl = '{site}'\nca-file = '{host.certificate}'\n")
+    without_token = f"[[upstream]]\nurl = '{site}'\nca-file = '{host.certificate}'\n"
+    server = configured(https_config(host, site + path) + without_token)
     assert "has no token" in refusal(server, host.url) and not any(host.passwords)
 
 
 @pytest.mark.parametrize("url", ["file:///srv/other.git", "/srv/other.git", "../other.git", "ext::true", "", "git://",
                                  "https://127.0.0.1/team/../other", "https://127.0.0.1/team/%2e%2e/other",
-                                 "ssh://127.0.0.1/a'b", "https://user:hunter2@127.0.0.1/a", "https://hunter2@127.0.0.1/a"])
+                                 "ssh://127.0.0.1/a'b", "https://user:hunter2@127.0.0.1/a",
+                                 "https://hunter2@127.0.0.1/a"])
 def test_an_address_that_is_local_odd_or_secret_is_refused(server, url):
     said = refusal(server, url)
     assert "the address" in said and "hunter2" not in said + server.log
