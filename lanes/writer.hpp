@@ -179,8 +179,13 @@ private:
     void enter_contest(Cycle& cycle, Live& live, const Accepted& accepted, const Objects& objects);
     void choose_candidate(Cycle& cycle, Live& live, Decision choice);
     void note_contest(const Live& live, Accepted& accepted) const;
-    void end_contest(Cycle& cycle, ProposalId winner, IntentId served);
-    void drop_candidate(Cycle& cycle, ProposalId id, const Refusal& refusal);
+    /// `contradicted` are the intents whose claims did so before `won` landed.
+    void end_contest(Cycle& cycle, ProposalId winner, const Intent& won, std::span<const IntentId> contradicted);
+    /// For an entrant that the winner does not contradict. Either may be null.
+    void free_ally(Cycle& cycle, Live* candidate, const Intent* intent);
+    /// If the agent of a returned proposal has gone on to other work, its intent opens, and tells the next agent why.
+    void hand_back(Cycle& cycle, const Live& live, const Refusal& refusal);
+    bool test_doubtful_again(Cycle& cycle, const Contest& contest);
     bool prune_contest(Cycle& cycle, const Contest& contest);
     void act_on(Cycle& cycle, const Judgement& judgement);
     void work_contests(Cycle& cycle);

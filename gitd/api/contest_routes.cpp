@@ -55,8 +55,8 @@ ApiAnswer report_attempt(const Call& call) {
     const IntentId id = named_intent(call, repository->ledger()).id;
     run_errand(*repository, [&](Workbench& bench) -> Result<void> {
         Intent intent = bench.board.load(id, bench.cycle.ledger()).value();
-        if (intent.last_holder != by.id) {
-            return fail(ErrorKind::conflict, "only the token that took an intent last may report on it",
+        if (std::ranges::count(intent.last_holders, by.id) == 0) {
+            return fail(ErrorKind::conflict, "only a token that has lately held an intent may report on it",
                         "take it first");
         }
         bench.intents.add_attempt(std::move(intent), attempt);

@@ -103,11 +103,12 @@ private:
         try {
             unpack(scratch.path());
             // The command of a server that was killed may still be running, and holds this lock until it ends.
-            const Command command{{"flock", repository_->store().directory() / "release", "sh", "-c", settings_->run},
-                                  scratch.path() / "work",
-                                  {"FT_REPOSITORY=" + settings_->repository, fmt::format("FT_RELEASE={}", release_.id),
-                                   "FT_COMMIT=" + release_.commit.hex(),
-                                   fmt::format("FT_ROLLBACK={}", release_.restores > 0 ? "1" : "")}};
+            const Command command{
+                {"flock", "--close", repository_->store().directory() / "release", "sh", "-c", settings_->run},
+                scratch.path() / "work",
+                {"FT_REPOSITORY=" + settings_->repository, fmt::format("FT_RELEASE={}", release_.id),
+                 "FT_COMMIT=" + release_.commit.hex(),
+                 fmt::format("FT_ROLLBACK={}", release_.restores > 0 ? "1" : "")}};
             watched = run_watched(command, {}, settings_->timeout, [this] { return must_stop(); });
         } catch (const Fault& fault) {
             watched.log = fmt::format("It could not be started: {}\n", fault.what());

@@ -114,16 +114,26 @@ struct Intent {
     IntentId contest = IntentId::none;     ///< The first of its rivals, or itself.
     IntentId attempt_at = IntentId::none;  ///< The intent that it is one more attempt at.
     IntentId lost_to = IntentId::none;
-    std::string last_holder;        ///< A token's id.
-    std::vector<Attempt> attempts;  ///< The latest.
-    std::uint32_t failures = 0;     ///< Since it was declared or reopened.
+    std::vector<std::string> last_holders;  ///< The ids of their tokens.
+    std::vector<Attempt> attempts;          ///< The latest.
+    std::uint32_t failures = 0;             ///< Since it was declared or reopened.
+
+    /// Keeps the latest few, since every live intent is in memory.
+    void add_attempt(Attempt attempt) {
+        constexpr std::size_t kept_max = 10;
+        failures += attempt.is_failure() ? 1 : 0;
+        if (attempts.size() == kept_max) {
+            attempts.erase(attempts.begin());
+        }
+        attempts.push_back(std::move(attempt));
+    }
 
     [[nodiscard]] bool is_live() const { return state != State::landed && state != State::withdrawn; }
 
     static auto fields(auto& self) {
         return std::tie(self.id, self.kind, self.state, self.aim, self.creator, self.created, self.updated, self.holder,
                         self.reason, self.proposal, self.commit, self.notices, self.request, self.contest,
-                        self.attempt_at, self.lost_to, self.last_holder, self.attempts, self.failures);
+                        self.attempt_at, self.lost_to, self.last_holders, self.attempts, self.failures);
     }
 };
 

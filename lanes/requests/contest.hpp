@@ -18,11 +18,12 @@ struct Entrant {
     std::uint64_t changed_lines = 0;
     std::vector<Run> runs;  ///< Those that have ended.
     bool is_tested = false;
-    std::string lost_because;
+    std::string lost_because;  ///< Empty too for one that the winner does not contradict.
+    Oid doubtful_trunk;        ///< What it was tested on, unless that was certified or this is its second test.
 
     static auto fields(auto& self) {
         return std::tie(self.intent, self.proposal, self.head, self.user, self.changed_lines, self.runs, self.is_tested,
-                        self.lost_because);
+                        self.lost_because, self.doubtful_trunk);
     }
 };
 
@@ -33,9 +34,10 @@ struct Contest {
     ProposalId winner = ProposalId::none;
     Decision choice;
     bool has_ended = false;
+    bool is_of_attempts = false;  ///< At one intent. Otherwise their claims contradict.
 
     static auto fields(auto& self) {
-        return std::tie(self.id, self.entrants, self.winner, self.choice, self.has_ended);
+        return std::tie(self.id, self.entrants, self.winner, self.choice, self.has_ended, self.is_of_attempts);
     }
 };
 

@@ -49,8 +49,7 @@ Entrant& entrant_in(Contest& contest, IntentId intent) {
 }
 
 bool can_race(const Intent* intent) {
-    return intent != nullptr && intent->kind != Intent::Kind::plan &&
-           (intent->state == Intent::State::open || intent->state == Intent::State::taken);
+    return intent != nullptr && intent->kind != Intent::Kind::plan && intent->state != Intent::State::escalated;
 }
 
 }  // namespace
@@ -97,10 +96,10 @@ void Contests::save(Workbench& bench, IntentId id) {
 
 Result<void> Contests::start(Workbench& bench, IntentId id, std::uint64_t attempts) {
     const Intent* intent = bench.board.find(id);
-    const bool may_wait = attempts > 0 && intent != nullptr && intent->state == Intent::State::blocked;
-    if (intent == nullptr || intent->kind == Intent::Kind::plan || !(can_race(intent) || may_wait)) {
-        return fail(ErrorKind::conflict, fmt::format("intent {} is no change that waits to be made", to_string(id)),
-                    "git ft intent list shows those that do");
+    if (!can_race(intent)) {
+        return fail(ErrorKind::conflict,
+                    fmt::format("intent {} has ended, is escalated, or asks for a plan", to_string(id)),
+                    "only a change that waits to be made can race; reopen one that is escalated");
     }
     if (of(id) != nullptr) {
         return attempts == 0 ? Result<void>{}
@@ -131,6 +130,7 @@ Result<void> Contests::add_attempts(Workbench& bench, Intent first, std::uint64_
                 .attempt_at = first.id};
     copy.aim.claims.clear();
     enlist(bench, copy.attempt_at, std::move(first));
+    live_.at(copy.attempt_at).is_of_attempts = true;
     for (std::uint64_t made = 1; made < attempts; ++made) {
         enlist(bench, copy.attempt_at, *bench.board.find(bench.intents.add(copy)));
     }
@@ -139,10 +139,17 @@ Result<void> Contests::add_attempts(Workbench& bench, Intent first, std::uint64_
 
 Result<void> Contests::add_contradicted(Workbench& bench, const Intent& intent) {
     std::vector<IntentId> rivals = bench.board.view(intent).conflicts_with;
-    std::erase_if(rivals, [&](IntentId rival) { return !can_race(bench.board.find(rival)); });
+    // One that waits for an entrant could never give a candidate.
+    std::vector<IntentId> all = rivals;
+    all.push_back(intent.id);
+    std::erase_if(rivals, [&](IntentId rival) {
+        return !can_race(bench.board.find(rival)) || bench.board.comes_after(intent.id, rival) ||
+               std::ranges::any_of(all, [&](IntentId other) { return bench.board.comes_after(rival, other); });
+    });
     const auto open_contest = std::ranges::find_if(rivals, [&](IntentId rival) {
         const Contest* contest = of(rival);
-        return contest != nullptr && contest->winner == ProposalId::none && contest->entrants.size() < entrants_max;
+        return contest != nullptr && !contest->is_of_attempts && contest->winner == ProposalId::none &&
+               contest->entrants.size() < entrants_max;
     });
     if (open_contest != rivals.end()) {
         enlist(bench, by_intent_.at(*open_contest), intent);
@@ -150,7 +157,7 @@ Result<void> Contests::add_contradicted(Workbench& bench, const Intent& intent) 
     }
     std::erase_if(rivals, [&](IntentId rival) { return of(rival) != nullptr; });
     if (rivals.empty()) {
-        return fail(ErrorKind::conflict, "no intent that is open or taken, and free to race, contradicts its claims",
+        return fail(ErrorKind::conflict, "no intent that is free to race contradicts its claims",
                     "ask for several attempts instead");
     }
     enlist(bench, intent.id, intent);
@@ -175,7 +182,20 @@ void Contests::enter(Workbench& bench, IntentId intent, const Outcome& outcome, 
     }
     stop_runs(bench, id);
     const LayeredObjects merged(rebased.made, objects);
-    entrant = {intent, id, outcome.head, outcome.pusher.user, lines_changed(rebased, merged)};
+    const Head& head = bench.cycle.ledger().head;
+    entrant = {intent,
+               id,
+               outcome.head,
+               outcome.pusher.user,
+               lines_changed(rebased, merged),
+               {},
+               false,
+               entrant.lost_because,
+               entrant.proposal == id || head.certified == head.tip ? Oid{} : head.tip};
+    // Nobody is working on its paths now, and a rival may be waiting for them.
+    if (Intent waiting = *bench.board.find(intent); !std::exchange(waiting.aim.shares_paths, true)) {
+        bench.intents.amend(std::move(waiting));
+    }
     intent_of_[id] = intent;
     const Oid tree = rebased.steps.back().tree_after;
     const auto needed = objects_of(rebased, merged);
@@ -206,13 +226,20 @@ void Contests::leave(Workbench& bench, ProposalId proposal) {
     if (const auto left = intent_of_.extract(proposal)) {
         Contest& contest = live_.at(by_intent_.at(left.mapped()));
         stop_runs(bench, proposal);
-        entrant_in(contest, left.mapped()) = {left.mapped()};
+        Entrant& own = entrant_in(contest, left.mapped());
+        own = {.intent = own.intent, .lost_because = own.lost_because};
         if (contest.winner == proposal) {
             contest.winner = ProposalId::none;
             std::ranges::for_each(contest.entrants, [](Entrant& entrant) { entrant.lost_because.clear(); });
         }
         save(bench, contest.id);
     }
+}
+
+void Contests::forget_results(Workbench& bench, ProposalId proposal) {
+    const IntentId intent = intent_of_.at(proposal);
+    entrant_in(live_.at(by_intent_.at(intent)), intent).is_tested = false;
+    save(bench, by_intent_.at(intent));
 }
 
 void Contests::hear(Workbench& bench, const Run& run) {
@@ -229,8 +256,12 @@ void Contests::hear(Workbench& bench, const Run& run) {
 void Contests::choose(Workbench& bench, ProposalId winner, Decision choice) {
     Contest& contest = live_.at(with(winner)->id);
     const Entrant& chosen = *entrant_with(winner);
+    const Intent* won = bench.board.find(chosen.intent);
+    const auto contradicted = won != nullptr ? bench.board.claims().against(*won) : std::map<IntentId, std::string>{};
     for (Entrant& entrant : contest.entrants) {
-        entrant.lost_because = &entrant == &chosen ? "" : why_it_lost(entrant, chosen, choice, bench.board);
+        const bool is_ally = !contest.is_of_attempts && bench.board.find(entrant.intent) != nullptr &&
+                             !contradicted.contains(entrant.intent);
+        entrant.lost_because = &entrant == &chosen || is_ally ? "" : why_it_lost(entrant, chosen, choice, bench.board);
     }
     bench.cycle.announce(
         {.kind = Event::Kind::candidate_chosen,

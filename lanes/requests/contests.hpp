@@ -30,6 +30,8 @@ public:
                const Objects& objects);
     /// Does nothing if it is no candidate.
     void leave(Workbench& bench, ProposalId proposal);
+    /// It is tested again when it is next entered.
+    void forget_results(Workbench& bench, ProposalId proposal);
     void hear(Workbench& bench, const Run& run);
     void choose(Workbench& bench, ProposalId winner, Decision choice);
     void end(Workbench& bench, IntentId id);

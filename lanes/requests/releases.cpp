@@ -23,15 +23,16 @@ void pass_ended(Ledger& ledger) {
     }
 }
 
-/// A second rollback goes back further, and does not undo the first.
+/// It passes over all that an earlier rollback has taken back.
 std::optional<Release> before_the_live_one(const Ledger& ledger) {
     const Release live = find_release(ledger, ledger.head.live_release).value_or(Release{});
-    const std::uint64_t from = live.restores > 0 ? live.restores : live.id;
-    for (std::uint64_t id = from; id > 0 && from - id < looked_back_max; --id) {
+    for (std::uint64_t id = live.id, left = looked_back_max; id > 0 && left > 0; --left) {
         auto release = find_release(ledger, id);
-        if (release->state == Release::State::released && release->restores == 0 && release->commit != live.commit) {
+        const bool succeeded = release->state == Release::State::released;
+        if (succeeded && release->restores == 0 && release->commit != live.commit) {
             return release;
         }
+        id = succeeded && release->restores > 0 ? release->restores : id - 1;
     }
     return std::nullopt;
 }
@@ -74,6 +75,12 @@ Result<void> update_release(Cycle& cycle, Release release) {
 
 Result<std::uint64_t> roll_back(Cycle& cycle, std::uint64_t to, const std::string& by) {
     Ledger& ledger = cycle.ledger();
+    const auto next = find_release(ledger, ledger.head.releases_ended + 1);
+    if (to == 0 && next && next->state == Release::State::running) {
+        return fail(ErrorKind::conflict,
+                    fmt::format("release {} is running, so it is not clear which one you mean", next->id),
+                    "name the release to go back to");
+    }
     const auto target = to > 0 ? find_release(ledger, to) : before_the_live_one(ledger);
     if (!target || target->state != Release::State::released) {
         return fail(ErrorKind::conflict,

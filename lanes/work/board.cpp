@@ -57,6 +57,21 @@ std::vector<IntentId> Board::dependents_of(IntentId id) const {
     return found;
 }
 
+bool Board::comes_after(IntentId id, IntentId other) const {
+    std::set<IntentId> seen;
+    for (std::vector<IntentId> next{id}; !next.empty();) {
+        const Intent* intent = find(next.back());
+        next.pop_back();
+        if (intent != nullptr && seen.insert(intent->id).second) {
+            if (std::ranges::count(intent->aim.after, other) > 0) {
+                return true;
+            }
+            next.insert(next.end(), intent->aim.after.begin(), intent->aim.after.end());
+        }
+    }
+    return false;
+}
+
 const Intent* Board::like(const Aim& aim) const {
     for (const IntentId id : likeness_.candidates(aim)) {
         const Intent& intent = live_.at(id);

@@ -34,6 +34,8 @@ public:
     [[nodiscard]] const std::set<IntentId>& in_state(Intent::State state) const;
     /// The live intents that are to come after `id`.
     [[nodiscard]] std::vector<IntentId> dependents_of(IntentId id) const;
+    /// Whether `id` is to come after `other`, directly or through live intents.
+    [[nodiscard]] bool comes_after(IntentId id, IntentId other) const;
     /// The oldest that is like `aim`, leaving out the escalated and those that `aim` is to come after.
     [[nodiscard]] const Intent* like(const Aim& aim) const;
 

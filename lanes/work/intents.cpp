@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "lanes/requests/requests.hpp"
 #include "lanes/review/orders.hpp"
 
 namespace ft {
@@ -154,7 +155,10 @@ Result<void> Intents::take(const Intent& intent, const Pusher& by) {
 IntentView Intents::lease(IntentId id, const Pusher& to) {
     Intent intent = view(id).intent;
     intent.holder = to;
-    intent.last_holder = to.id;
+    // An earlier holder may have yet to report what it spent.
+    constexpr std::size_t holders_kept_max = 3;
+    intent.last_holders.insert(intent.last_holders.begin(), to.id);
+    intent.last_holders.resize(std::min(intent.last_holders.size(), holders_kept_max));
     record(std::move(intent), Intent::State::taken, Kind::intent_taken, to.user);
     return view(id);
 }
@@ -228,7 +232,10 @@ void Intents::reopen(IntentId id, std::string reason, const std::string& user) {
     intent.reason = std::move(reason);
     intent.proposal = ProposalId::none;
     intent.commit = {};
-    intent.failures = 0;
+    // Otherwise work that lands and does no good would be redone for ever.
+    intent.failures = user == the_server().user ? intent.failures : 0;
+    intent.add_attempt(
+        {.ending = Attempt::Ending::returned, .user = user, .text = intent.reason, .time = cycle_->time()});
     record(std::move(intent), state, Kind::intent_opened, user);
     for (const IntentId dependent : board_->dependents_of(id)) {
         if (const Intent& waiting = *board_->find(dependent); waiting.state == Intent::State::open) {
@@ -239,7 +246,8 @@ void Intents::reopen(IntentId id, std::string reason, const std::string& user) {
 
 void Intents::reverted(const Order& order) {
     const auto intent = board_->load(parse_intent_id(order.reopens), cycle_->ledger());
-    if (intent && intent->state == Intent::State::landed && intent->proposal == order.about) {
+    if (intent && intent->state == Intent::State::landed && intent->proposal == order.about &&
+        find_request(cycle_->ledger(), intent->request).value_or(Request{}).cancelled.empty()) {
         reopen(intent->id, fmt::format("{} was reverted: {}", order.reverts.abbreviated(), order.decision.reason),
                order.decision.by);
     }
@@ -304,7 +312,6 @@ void Intents::landed(IntentId served, ProposalId proposal, const Pusher& pusher,
 }
 
 Result<void> Intents::check_dependencies(IntentId id, const std::vector<IntentId>& after) const {
-    std::set<IntentId> seen;
     for (const IntentId first : after) {
         const auto named = board_->load(first, cycle_->ledger());
         if (!named || named->state == Intent::State::withdrawn) {
@@ -314,18 +321,11 @@ Result<void> Intents::check_dependencies(IntentId id, const std::vector<IntentId
                         "declare first what must land first, and give its id");
         }
         // Nothing can depend on one that is only now being declared.
-        for (std::vector<IntentId> next{first}; id != IntentId::none && !next.empty();) {
-            const IntentId at = next.back();
-            next.pop_back();
-            if (at == id) {
-                return fail(ErrorKind::invalid,
-                            fmt::format("that makes a cycle: intent {} cannot come after intent {}, which needs it",
-                                        to_string(id), to_string(first)),
-                            "leave that one out of \"after\"");
-            }
-            if (const Intent* live = board_->find(at); live != nullptr && seen.insert(at).second) {
-                next.insert(next.end(), live->aim.after.begin(), live->aim.after.end());
-            }
+        if (id != IntentId::none && (first == id || board_->comes_after(first, id))) {
+            return fail(ErrorKind::invalid,
+                        fmt::format("that makes a cycle: intent {} cannot come after intent {}, which needs it",
+                                    to_string(id), to_string(first)),
+                        "leave that one out of \"after\"");
         }
     }
     return {};

@@ -11,8 +11,6 @@
 namespace ft {
 namespace {
 
-// Every live intent is in memory.
-constexpr std::size_t kept_attempts_max = 10;
 constexpr std::size_t attempt_text_bytes_max = 8'000;
 
 }  // namespace
@@ -55,11 +53,7 @@ void Intents::add_attempt(Intent intent, Attempt attempt) {
                       .text = fmt::format("{}: {}{}{}", intent.aim.title, ending, gist.empty() ? "" : ": ", gist),
                       .intent = intent.id,
                       .request = intent.request});
-    intent.failures += attempt.is_failure() ? 1 : 0;
-    if (intent.attempts.size() == kept_attempts_max) {
-        intent.attempts.erase(intent.attempts.begin());
-    }
-    intent.attempts.push_back(std::move(attempt));
+    intent.add_attempt(std::move(attempt));
     board_->save(std::move(intent), cycle_->time());
 }
 

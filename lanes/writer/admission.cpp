@@ -162,6 +162,13 @@ void Writer::enter(Cycle& cycle, Live entering) {
         ticket.lane = ticket.lane.empty() ? choose_lane(*ticket.proposal, cycle.policy()) : ticket.lane;
         lanes_.add({live.id(), ticket.lane, ticket.submission.arrived, ticket.submission.options.priority,
                     Footprint::of(*ticket.proposal)});
+    } else if (is_candidate(live) && contests_.of(parse_intent_id(live.intent)) ==
+                                         contests_.of(parse_intent_id(live_.find(live.follows)->intent))) {
+        settle(
+            cycle, live.id(), Status::returned,
+            Refusal::of(Code::forbidden,
+                        fmt::format("it builds on proposal {}, which is in the same contest", to_string(live.follows)),
+                        "make each candidate from trunk"));
     } else if (live_.find(live.follows)->outcome.status == Status::held) {
         hold(cycle, live, held_behind(live.follows));
     } else if (is_set_aside(*live_.find(live.follows))) {

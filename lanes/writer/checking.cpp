@@ -48,8 +48,10 @@ std::optional<std::string> Writer::obstacle_for(const Ticket& ticket, const Head
         return describe(*head.pause);
     }
     const auto& breakage = certifier_.standing().breakage;
+    const Intent* named = desk_.board().find(parse_intent_id(submission.options.intent));
     if (!breakage || std::ranges::count(head.braked, ticket.lane) == 0 || submission.pusher.role >= Role::admin ||
-        (breakage->repair != IntentId::none && parse_intent_id(submission.options.intent) == breakage->repair)) {
+        (breakage->repair != IntentId::none && named != nullptr &&
+         (named->id == breakage->repair || named->attempt_at == breakage->repair))) {
         return std::nullopt;
     }
     return fmt::format("trunk is red, so the lane {} is braked for all but its repair{}", ticket.lane,

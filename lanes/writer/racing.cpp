@@ -67,9 +67,11 @@ void Writer::choose_candidate(Cycle& cycle, Live& live, Decision choice) {
 void Writer::note_contest(const Live& live, Accepted& accepted) const {
     const Contest* contest = contests_.with(live.id());
     for (const Entrant& entrant : contest != nullptr ? std::span(contest->entrants) : std::span<const Entrant>{}) {
-        if (entrant.proposal != live.id()) {
+        if (!entrant.lost_because.empty()) {
             accepted.rivals.push_back({to_string(entrant.intent), entrant.head ? to_string(entrant.proposal) : "",
                                        entrant.user, entrant.head, entrant.lost_because});
+        }
+        if (entrant.proposal != live.id()) {
             continue;
         }
         accepted.decisions.push_back(contest->choice);
@@ -80,45 +82,88 @@ void Writer::note_contest(const Live& live, Accepted& accepted) const {
     }
 }
 
-void Writer::end_contest(Cycle& cycle, ProposalId winner, IntentId served) {
+void Writer::end_contest(Cycle& cycle, ProposalId winner, const Intent& won, std::span<const IntentId> contradicted) {
     Workbench bench = bench_for(cycle);
     const Contest contest = *contests_.with(winner);
-    const Intent won =
-        bench.board.load(served != IntentId::none ? served : contests_.entrant_with(winner)->intent, cycle.ledger())
-            .value();
     contests_.end(bench, contest.id);
-    for (const Entrant& entrant : contest.entrants) {
-        const std::string reason =
-            entrant.proposal == winner
-                ? fmt::format("its candidate won, and has landed for intent {}", to_string(won.id))
-                : fmt::format("it lost to proposal {}: {}", to_string(winner), entrant.lost_because);
-        if (entrant.proposal != winner && live_.find(entrant.proposal) != nullptr) {
-            settle(cycle, entrant.proposal, Status::returned, Refusal::of(Code::withdrawn, reason, "drop the work"));
+    const std::string lost = "it lost to proposal " + to_string(winner);
+    // The later parts of a losing design were never entered.
+    for (const IntentId id : contradicted) {
+        const Intent* part = bench.board.find(id);
+        if (part != nullptr && part->contest == IntentId::none && part->request != RequestId::none &&
+            part->request == won.request && !bench.board.comes_after(id, won.id)) {
+            bench.intents.supersede(id, won, lost + ", which contradicts it");
         }
-        if (bench.board.find(entrant.intent) != nullptr) {
+    }
+    for (const Entrant& entrant : contest.entrants) {
+        const bool is_winner = entrant.proposal == winner;
+        Live* live = is_winner ? nullptr : live_.find(entrant.proposal);
+        const Intent* intent = bench.board.find(entrant.intent);
+        if (!is_winner && entrant.lost_because.empty()) {
+            free_ally(cycle, live, intent);
+            continue;
+        }
+        const std::string reason = is_winner ? "its candidate won, and has landed for intent " + to_string(won.id)
+                                             : fmt::format("{}: {}", lost, entrant.lost_because);
+        if (intent != nullptr) {
             bench.intents.supersede(entrant.intent, won, reason);
+        }
+        if (live != nullptr) {
+            settle(cycle, entrant.proposal, Status::returned, Refusal::of(Code::withdrawn, reason, "drop the work"));
         }
     }
     sweep_ = true;
 }
 
-/// Nobody waits for a candidate's verdict, so its intent is to tell the next agent.
-void Writer::drop_candidate(Cycle& cycle, ProposalId id, const Refusal& refusal) {
+void Writer::free_ally(Cycle& cycle, Live* candidate, const Intent* intent) {
+    if (intent != nullptr) {
+        Intent freed = *intent;
+        freed.contest = IntentId::none;
+        desk_.intents(cycle).amend(std::move(freed));
+    }
+    if (candidate != nullptr) {
+        release(*candidate);
+    }
+}
+
+void Writer::hand_back(Cycle& cycle, const Live& live, const Refusal& refusal) {
     Workbench bench = bench_for(cycle);
-    const Entrant entrant = *contests_.entrant_with(id);
-    contests_.leave(bench, id);
-    const Intent* intent = bench.board.find(entrant.intent);
+    const bool was_candidate = contests_.with(live.id()) != nullptr;
+    contests_.leave(bench, live.id());
+    const Intent* intent = bench.board.find(parse_intent_id(live.intent));
     if (intent == nullptr || intent->state != Intent::State::taken) {
         return;
     }
-    const std::string reason = fmt::format("its candidate was returned as {}", name_of(refusal.code));
+    const bool was_left = intent->holder.id == live.outcome.pusher.id && !intent->attempts.empty() &&
+                          intent->attempts.back().ending == Attempt::Ending::waiting && live.waiters.empty();
+    if (!was_candidate && !was_left) {
+        return;
+    }
+    const IntentId id = intent->id;
     bench.intents.add_attempt(*intent,
                               {refusal.next == Next::redo ? Attempt::Ending::overtaken : Attempt::Ending::returned,
-                               entrant.user,
+                               live.outcome.pusher.user,
                                {},
                                fmt::format("{}: {}\n{}", name_of(refusal.code), refusal.message, refusal.log)});
-    refusal.code == Code::rejected || refusal.code == Code::withdrawn ? bench.intents.escalate(entrant.intent, reason)
-                                                                      : bench.intents.end_lease(entrant.intent, reason);
+    // To reject a candidate is to choose among the others.
+    const bool ends_it = refusal.code == Code::withdrawn || (was_candidate && refusal.code == Code::rejected);
+    const std::string reason = fmt::format("its proposal was returned as {}", name_of(refusal.code));
+    ends_it ? bench.intents.escalate(id, reason) : bench.intents.end_lease(id, reason);
+}
+
+/// A candidate must not lose for a fault of trunk that may since have been mended. Returns whether any is tested again.
+bool Writer::test_doubtful_again(Cycle& cycle, const Contest& contest) {
+    Workbench bench = bench_for(cycle);
+    bool any = false;
+    for (const Entrant& entrant : contest.entrants) {
+        if (entrant.doubtful_trunk && entrant.doubtful_trunk != cycle.ledger().head.tip &&
+            failed_check_of(entrant) != nullptr) {
+            contests_.forget_results(bench, entrant.proposal);
+            release(*live_.find(entrant.proposal));
+            any = true;
+        }
+    }
+    return any;
 }
 
 /// Ends what is left of a contest whose intents are no longer wanted. Returns whether the contest goes on.
@@ -168,8 +213,12 @@ void Writer::work_contests(Cycle& cycle) {
     std::vector<IntentId> ids;
     std::ranges::transform(contests_.all(), std::back_inserter(ids), [](const auto& entry) { return entry.first; });
     for (const IntentId id : ids) {
-        if (prune_contest(cycle, contests_.all().at(id)) && contests_.all().at(id).winner == ProposalId::none) {
-            act_on(cycle, judge_contest(contests_.all().at(id), desk_.board()));
+        const Contest& contest = contests_.all().at(id);
+        if (prune_contest(cycle, contest) && contest.winner == ProposalId::none) {
+            const Judgement judgement = judge_contest(contest, desk_.board());
+            if (judgement.kind != Judgement::Kind::too_early && !test_doubtful_again(cycle, contest)) {
+                act_on(cycle, judgement);
+            }
         }
     }
     // Calls about intents come later in the cycle, and may take a rival out.

@@ -127,14 +127,16 @@ void Writer::conclude_landing(Cycle& cycle, Live& live, Landing landing) {
     const Oid commit = landing.commits.back().to;
     live.outcome.commits = std::move(landing.commits);
     live.outcome.remarks = std::move(landing.remarks);
+    const Intent* named = desk_.board().find(landing.intent);
+    const Intent served = named != nullptr ? *named : Intent{};
+    const bool has_won = contests_.with(live.id()) != nullptr;
+    const auto contradicted = has_won ? desk_.board().view(served).conflicts_with : std::vector<IntentId>{};
     if (desk_.board().size() > 0) {
-        const Intent* named = desk_.board().find(landing.intent);
-        const Intent served = named != nullptr ? *named : Intent{};
         desk_.intents(cycle).landed(served.id, live.id(), live.outcome.pusher, landing.written, commit);
         keep_cleanup_open(served, landing.written, cycle.ledger(), desk_.intents(cycle));
     }
-    if (contests_.with(live.id()) != nullptr) {
-        end_contest(cycle, live.id(), landing.intent);
+    if (has_won) {
+        end_contest(cycle, live.id(), served, contradicted);
     }
     if (landing.agrees_to_lose_tests) {
         cycle.ledger().head.test_loss_agreed_at = cycle.ledger().height_of(commit).value();
@@ -185,8 +187,8 @@ void Writer::settle(Cycle& cycle, ProposalId id, Status status, std::optional<Re
     gate_.leave(id, cycle, runs_);
     ensure(!outbox_.is_sent(id), "what the upstream may have is not settled before that is known");
     outbox_.leave(id);
-    if (refusal && contests_.with(id) != nullptr) {
-        drop_candidate(cycle, id, *refusal);
+    if (refusal) {
+        hand_back(cycle, *live_.find(id), *refusal);
     }
     Live live = live_.take(id);
     live.outcome.review.awaits = Review::Awaits::nobody;

@@ -1,8 +1,8 @@
 """Rival intents, of which only the best lands."""
 import pytest
 from harness import POLICY, wait_for
-from harness.checks import SUITE, check, runs, wait_for_run
-from harness.crew import declare, intent, stage
+from harness.checks import SUITE, check, runs, settled, wait_for_run
+from harness.crew import declare, intent, plan, script, stage, work
 from test_client import ft
 
 CHECKS = check() + check("grep -r fast src", "speed", optional=True)
@@ -144,3 +144,42 @@ def test_of_two_requests_that_contradict_each_other_one_is_not_built(repo):
     assert fates(repo, [enter(repo, 2, {"src/a": "slow\n"}), enter(repo, 4, {"src/a": "fast\n"})]) == [
         "withdrawn", "landed"]
     assert stage(repo, 1) == "not-built" and wait_for(lambda: stage(repo, 2) == "shipped", "it to ship")
+
+
+def design(key, shape, *after):
+    return {"key": key, "title": key, "paths": [key], "after": after,
+            "claims": [{"resource": "orders", "action": "add", "shape": shape}] if shape else []}
+
+
+@pytest.mark.parametrize("tasks, landed", [
+    ([design("list", "list"), design("a", "table"), design("b", "table")], {"a", "b"}),
+    ([design("list", "list"), design("db", None), design("a", "table", "db")], {"db", "a"}),
+    ([design("b", "table"), design("list", "list"), design("list-2", "list", "list")], {"b"}),
+], ids=["allies", "a blocked rival", "a later part"])
+def test_one_design_lands_whole(make_repo, tasks, landed):
+    repo = make_repo({"README": ""})
+    repo.api("POST", "/requests", {"text": "Keep orders"})
+    work(repo.clone(), "--planner", plan(*tasks), "--agent",
+         script("Path(task['title']).write_text('line\\n' * (ord(task['title'][0]) - 96))"))
+    assert set(repo.files()) == {"README"} | landed and stage(repo) == "shipped"
+
+
+def test_a_candidate_does_not_lose_for_a_trunk_that_was_red(repo):
+    first, second = race(repo, 2)
+    repo.propose({"src/other": "BAD\n"}).landed()
+    smaller = enter(repo, first, {"src/a": "1\n"})
+    await_checks(repo, smaller)
+    repo.clone().land({"src/other": None})
+    assert fates(repo, [smaller, enter(repo, second, {"src/a": "1\n2\n"})]) == ["landed", "withdrawn"]
+
+
+def test_attempts_at_a_repair_pass_the_brake_and_do_not_build_on_each_other(make_repo):
+    repo = make_repo({POLICY: check() + "[red]\nbrake = true\n", "src/a": ""})
+    settled(repo)
+    agent = repo.clone()
+    agent.land({"src/a": "BAD\n"})
+    repo.api("POST", f"/intents/{settled(repo)['repair']}/contest", {"attempts": 2})
+    longer = agent.change({"src/a": "1\n2\n"}, "intent=1").failed("candidate").proposal
+    assert "from trunk" in agent.change({"src/a": "1\n"}, "intent=2").refused("forbidden").text
+    shorter = agent.catch_up().change({"src/a": "1\n"}, "intent=2").failed("candidate").proposal
+    assert fates(repo, [longer, shorter]) == ["withdrawn", "landed"]

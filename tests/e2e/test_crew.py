@@ -62,15 +62,16 @@ def test_agents_that_misbehave_get_a_clear_record_and_block_nobody(repo, operato
     mark = unique("hang") + str(os.getpid())
     deeds = {"hangs": f"sh -c 'sleep 600; : {mark}' & wait", "crashes": "echo dying; kill -SEGV $$",
              "babbles": "head -c 30000000 /dev/urandom; exit 3", "idles": "echo nothing to do",
-             "wrecks": "rm -rf .git", "works": f"sh -c 'sleep 600; : {mark}' & echo 1 >a"}
+             "wrecks": "rm -rf .git", "vanishes": 'rm -rf "$PWD"',
+             "works": f"sh -c 'sleep 600; : {mark}' & echo 1 >a"}
     ids = {title: declare(repo, title) for title in deeds}
     cases = " ".join(f"""*'"title":"{title}"'*) {deed};;""" for title, deed in deeds.items())
     agent = f"case $(cat) in {cases} esac"
     done = work(operator, "--agents", "2", "--tries", "2", "--timeout", "2", "--agent", agent)
     assert {title: endings(repo, number) for title, number in ids.items()} == {
         "hangs": ["timed-out"] * 2, "crashes": ["failed"] * 2, "babbles": ["failed"] * 2, "idles": ["no-change"] * 2,
-        "wrecks": ["failed"] * 2, "works": ["landed"]}
-    assert "1 done" in done.stdout and "5 escalated" in done.stdout and processes_named(mark) == []
+        "wrecks": ["failed"] * 2, "vanishes": ["failed"] * 2, "works": ["landed"]}
+    assert "1 done" in done.stdout and "6 escalated" in done.stdout and processes_named(mark) == []
     shown = ft(operator, "intent", "show", ids["crashes"]).stdout
     assert "escalated" in shown and "ended by signal 11" in shown and "dying" in shown
     repo.api("POST", f"/intents/{ids['idles']}/reopen")
@@ -84,7 +85,7 @@ def test_a_bad_plan_goes_back_to_the_planner_with_the_reason(repo, operator):
     assert stage(repo) == "proposed" and endings(repo, 1) == []
     work(operator, "--agent", WRITE_TITLE, "--planner", script("""
 why = task.get('refusal', '')
-print('Nothing like JSON' if not why else 'Here: ```json\\n%s\\n```' % json.dumps(
+print('Nothing like JSON' if not why else 'Here {it} is: ```json\\n%s\\n``` {ok}' % json.dumps(
     {'tasks': [{'key': 'a', 'title': 'a', 'after': [] if 'cycle' in why else ['a']}]}))"""))
     assert endings(repo, 1) == ["bad-plan", "bad-plan", "planned"] and stage(repo) == "shipped"
 
@@ -150,6 +151,33 @@ def test_it_takes_a_repair(make_repo):
     settled(repo)
     work(repo.clone(), "--agent", script("assert 'src/a:BAD' in task['why']; Path('src/a').write_text('good')"))
     assert settled(repo)["health"] == "green"
+
+
+@pytest.mark.parametrize("red", ["", "[red]\nrevert = true\n"], ids=["repair", "revert"])
+def test_work_that_lands_and_does_no_good_is_escalated_in_the_end(make_repo, red):
+    repo = make_repo({POLICY: check() + red, "src/a": ""})
+    settled(repo)
+    declare(repo, "Break it")
+    with working(repo.clone(), "--tries", "2", "--agent", "grep -q '\"repair\"' && [ -n \"$R\" ] || echo BAD >>src/a",
+                 env={"R": red}):
+        wait_for(lambda: intent(repo, 1 if red else 2)["state"] == "escalated" if len(
+            repo.api("GET", "/intents")["items"]) > 1 else False, "the escalation")
+    assert endings(repo, 1 if red else 2).count("landed") == 2
+
+
+@pytest.mark.parametrize("push, state", [("", "landed"), ("-o json", "escalated")])
+def test_an_agent_that_pushes_by_itself_is_not_run_again(repo, operator, push, state):
+    declare(repo, "Do it")
+    work(operator, "--agent", f"echo 1 >>count; git commit -qam Mine; git push {push} origin HEAD:refs/for/main")
+    assert (intent(repo, 1)["state"], len(repo.audit())) == (state, 1)
+
+
+def test_a_rejection_is_the_input_of_the_next_attempt(repo, operator):
+    declare(repo, "infra")
+    work(operator, "--agent", WRITE_TITLE)
+    repo.api("POST", "/proposals/1/reject", {"reason": "Leave infra alone."})
+    work(operator, "--agent", script("Path('a').write_text(task['refusal'])"))
+    assert "Leave infra alone." in repo.files()["a"]
 
 
 def test_reported_spend_stops_the_work_at_the_cap(repo, operator):

@@ -83,6 +83,16 @@ def test_each_rollback_goes_back_one_more(released, tmp_path):
     assert deployed(tmp_path)[3:] == ["4 1 1", "5 0 1", "6 2"]
 
 
+def test_a_rollback_never_picks_what_was_rolled_back_and_no_daemon_keeps_it_waiting(released, tmp_path):
+    repo = released("setsid sleep 3 >/dev/null 2>&1 &", timeout=2, tries=1)
+    for version in ("bad", "worse"):
+        certify(repo, version)
+        ended(repo)
+        repo.api("POST", "/releases/rollback")
+        ended(repo)
+    assert [line.split()[1] for line in deployed(tmp_path)] == ["0", "bad", "0", "worse", "0"]
+
+
 @pytest.mark.parametrize("end", ["stop", "kill"])
 @pytest.mark.parametrize("tries, state", [(1, "failed"), (2, "released")])
 def test_a_release_that_a_restart_cuts_short_counts_as_a_try(released, tmp_path, end, tries, state):

@@ -110,6 +110,14 @@ def test_cancelling_withdraws_what_is_left_and_refuses_late_work(repo, planner):
     assert "cancelled request 1" in repo.propose(None, "intent=3").refused("withdrawn").text
 
 
+def test_a_revert_does_not_bring_a_cancelled_request_back(repo, planner):
+    repo.api("POST", "/intents/1/plan", {"tasks": TASKS}, planner)
+    landed = repo.propose(None, "intent=2").landed()
+    repo.api("POST", "/requests/1/cancel")
+    repo.api("POST", f"/landings/{landed}/revert", {"reason": "No."})
+    assert repo.api("POST", "/intents/take") is None
+
+
 @pytest.mark.parametrize("whose, unit", [("1", "--cost"), ("request", "--tokens"), ("user", "--cost"),
                                          ("repository", "--tokens")])
 def test_at_a_cap_the_work_waits_for_a_raise(start_server, make_repo, whose, unit):

@@ -53,8 +53,9 @@ int list_requests(const Arguments& arguments) {
         return exit_done;
     }
     for (const JsonView& request : page["items"].items()) {
-        say(fmt::format("{:>5}  {:13} {} ({})", request["id"].str(), request["stage"].str(),
-                        clip(cut(request["text"].str(), '\n').first, 80), request["createdBy"].str()));
+        say(fmt::format("{:>5}  {:13} {} ({}){}", request["id"].str(), request["stage"].str(),
+                        clip(cut(request["text"].str(), '\n').first, 80), request["createdBy"].str(),
+                        request["needsPerson"].json().text() == "true" ? ", needs a person" : ""));
     }
     if (page["items"].items().empty()) {
         say(R"(There is no request. Make one with: git ft request "What you want")");

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "ft/intent.hpp"
 #include "gitd/client/failure.hpp"
 #include "gitd/client/terminal.hpp"
 #include "notes/encoding.hpp"
@@ -32,15 +33,31 @@ std::string end_of_text(std::string_view text) {
 
 /// A planner may wrap its answer in words or a code fence.
 JsonView object_in(std::string_view text) {
-    const std::size_t end = text.rfind('}');
-    std::size_t begin = text.find('{');
-    for (int left = 50; left > 0 && begin < end && end != std::string_view::npos;
-         --left, begin = text.find('{', begin + 1)) {
-        if (JsonView found = JsonView::parse(text.substr(begin, end - begin + 1))) {
-            return found;
+    constexpr int braces_max = 30;
+    constexpr std::size_t none = std::string_view::npos;
+    int openings = 0;
+    for (std::size_t begin = text.find('{'); begin != none && ++openings <= braces_max;
+         begin = text.find('{', begin + 1)) {
+        int closings = 0;
+        for (std::size_t end = text.rfind('}'); end != none && end > begin && ++closings <= braces_max;
+             end = text.rfind('}', end - 1)) {
+            if (JsonView found = JsonView::parse(text.substr(begin, end - begin + 1));
+                found["tasks"] || found["questions"]) {
+                return found;
+            }
         }
     }
     return {};
+}
+
+/// The attempts that count against an intent, oldest first.
+std::vector<JsonView> failures_in(const JsonView& history) {
+    std::vector<JsonView> attempts = history["items"].items();
+    std::erase_if(attempts, [](const JsonView& attempt) {
+        const auto* name = std::ranges::find(Attempt::ending_names, attempt["ending"].str());
+        return !Attempt{static_cast<Attempt::Ending>(name - Attempt::ending_names.begin())}.is_failure();
+    });
+    return attempts;
 }
 
 /// All that the next attempt needs to know.
@@ -134,12 +151,13 @@ Worker::Fate Worker::carry_out() {
 }
 
 Worker::Fate Worker::work_through_tries() {
-    for (auto history = call("GET", "/attempts"); history;) {
+    for (auto history = call("GET", "/attempts"); history && call("POST", "/renew");) {
         const std::uint32_t failures = parse_number<std::uint32_t>((*history)["failures"].str()).value_or(0);
         if (failures >= orders_->tries) {
             const std::string reason =
                 fmt::format("{} failed, the last as {}; git ft intent show {} has them", counted(failures, "attempt"),
-                            (*history)["items"].items().back()["ending"].str(), intent_["id"].str());
+                            failures_in(*history).empty() ? "failed" : failures_in(*history).back()["ending"].str(),
+                            intent_["id"].str());
             tell_progress("escalated: " + reason);
             return call("POST", "/escalate", Json::object({{"reason", reason}})) ? Fate::escalated : Fate::released;
         }
@@ -148,13 +166,24 @@ Worker::Fate Worker::work_through_tries() {
             break;
         }
         const auto [ending, text, said] = attempt(*history);
-        tell_progress(ending + (text.empty() ? "" : ": " + text));
+        const std::vector<std::string_view> lines = split(trim(text), '\n');
+        tell_progress(lines.empty() ? ending
+                                    : fmt::format("{}: {}{}{}", ending, lines.front(), lines.size() > 1 ? " … " : "",
+                                                  lines.size() > 1 ? lines.back() : ""));
         history = call("POST", "/attempts",
                        Json::object({{"ending", ending},
                                      {"text", clip(text, 8'000)},
                                      {"model", said.model},
                                      {"tokens", said.tokens},
                                      {"costMicros", said.cost_micros}}));
+        // Left open, it would be done again and again.
+        if (ending == "landed" && call("POST", "/renew")) {
+            std::ignore = call(
+                "POST", "/escalate",
+                Json::object(
+                    {{"reason", "its agent landed a change without naming it; withdraw it if that did the work"}}));
+            return Fate::escalated;
+        }
         if (ending == "landed" || ending == "planned" || ending == "waiting") {
             return ending == "waiting" ? Fate::waiting : Fate::done;
         }
@@ -169,27 +198,19 @@ Worker::Fate Worker::work_through_tries() {
 /// To be overtaken is no fault of the agent's, and calls for no stronger one.
 const AgentCommand& Worker::command_after(const JsonView& history) const {
     const std::vector<AgentCommand>& tiers = job_ == Job::planner ? orders_->planners : orders_->agents;
-    const std::vector<JsonView> attempts = history["items"].items();
-    std::size_t left = parse_number<std::size_t>(history["failures"].str()).value_or(0);
-    std::size_t tier = 0;
-    for (auto earlier = attempts.rbegin(); earlier != attempts.rend() && left > 0; ++earlier) {
-        const std::string ending = (*earlier)["ending"].str();
-        if (ending != "waiting" && ending != "stopped") {
-            --left;
-            tier += ending == "overtaken" ? 0 : 1;
-        }
-    }
+    const std::vector<JsonView> failures = failures_in(history);
+    const std::size_t counted =
+        std::min(failures.size(), parse_number<std::size_t>(history["failures"].str()).value_or(0));
+    const std::size_t tier = std::ranges::count_if(std::span(failures).last(counted), [](const JsonView& failure) {
+        return failure["ending"].str() != "overtaken";
+    });
     return tiers[std::min(tier, tiers.size() - 1)];
 }
 
 std::string Worker::task_after(const JsonView& history) const {
     Json task = intent_.json();
-    std::vector<JsonView> attempts = history["items"].items();
-    std::erase_if(attempts, [](const JsonView& one) {
-        return one["ending"].str() == "stopped" || one["ending"].str() == "waiting";
-    });
-    if (!attempts.empty() && !attempts.back()["text"].str().empty()) {
-        task.add("refusal", attempts.back()["text"].str());
+    if (const std::vector<JsonView> failures = failures_in(history); !failures.empty()) {
+        task.add("refusal", failures.back()["text"].str());
     }
     if (const std::string request = intent_["request"].str(); !request.empty()) {
         task.add("requestText",
@@ -201,7 +222,7 @@ std::string Worker::task_after(const JsonView& history) const {
 Worker::Tried Worker::attempt(const JsonView& history) {
     const AgentCommand& command = command_after(history);
     const Oid trunk = fresh_trunk(orders_->yard);
-    const Worksite site(orders_->yard, badge_.server, trunk, command.tool());
+    const Worksite site(orders_->yard, badge_.server, trunk, command.tool(), intent_["id"].str());
     tell_progress(fmt::format("running {} on {}", command.label(), trunk.abbreviated()));
     const WatchedRun run = site.run(command.script(job_, orders_->yard.is_confined), {},
                                     command.input(job_, task_after(history), orders_->prompts), orders_->timeout,
@@ -216,14 +237,18 @@ Worker::Tried Worker::attempt(const JsonView& history) {
                             end_of_text(said.is_error ? said.answer : run.log)),
                 said};
     }
-    return job_ == Job::planner ? hand_in_plan(std::move(said)) : propose(site, trunk, std::move(said));
+    try {
+        return job_ == Job::planner ? hand_in_plan(said) : propose(site, trunk, said);
+    } catch (const Fault& fault) {
+        return {"failed", fmt::format("what it left could not be proposed\n{}", fault.what()), said};
+    }
 }
 
-Worker::Tried Worker::hand_in_plan(Said said) const {
+Worker::Tried Worker::hand_in_plan(const Said& said) const {
     const JsonView plan = object_in(said.answer);
-    const auto taken =
-        plan ? call("POST", "/plan", plan.json())
-             : fail(ErrorKind::invalid, "it is no JSON object", R"(print {"tasks": [...]} or {"questions": [...]})");
+    const auto taken = plan ? call("POST", "/plan", plan.json())
+                            : fail(ErrorKind::invalid, "it has no JSON object with tasks or questions",
+                                   R"(print {"tasks": [...]} or {"questions": [...]})");
     if (taken) {
         return {"planned", {}, said};
     }
@@ -252,7 +277,7 @@ JsonView Worker::push(const Worksite& site, const std::string& model) const {
     }
 }
 
-Worker::Tried Worker::propose(const Worksite& site, const Oid& trunk, Said said) const {
+Worker::Tried Worker::propose(const Worksite& site, const Oid& trunk, const Said& said) const {
     // Rivals may make the very same change, and must not make the very same commit.
     const WatchedRun committed = site.run(commit_script, {intent_["title"].str(), "Intent: " + intent_["id"].str()}, {},
                                           orders_->timeout, [this] { return stop_.stop_requested(); });
@@ -263,8 +288,8 @@ Worker::Tried Worker::propose(const Worksite& site, const Oid& trunk, Said said)
     if (status == "landed" || status == "held" || status == "queued") {
         return {status == "landed" ? "landed" : "waiting", outcome["message"].str(), said};
     }
-    if (stop_.stop_requested() || code == "withdrawn") {
-        return {"stopped", code == "withdrawn" ? outcome["message"].str() : "git ft work was stopped", said};
+    if (stop_.stop_requested()) {
+        return {"stopped", "git ft work was stopped", said};
     }
     if (code == "empty" || trim(committed.output) == trunk.hex()) {
         return {"no-change", "the command changed nothing\n" + end_of_text(said.answer), said};

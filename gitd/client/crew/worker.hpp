@@ -47,8 +47,8 @@ private:
     [[nodiscard]] const AgentCommand& command_after(const JsonView& history) const;
     [[nodiscard]] std::string task_after(const JsonView& history) const;
     [[nodiscard]] Tried attempt(const JsonView& history);
-    [[nodiscard]] Tried hand_in_plan(Said said) const;
-    [[nodiscard]] Tried propose(const Worksite& site, const Oid& trunk, Said said) const;
+    [[nodiscard]] Tried hand_in_plan(const Said& said) const;
+    [[nodiscard]] Tried propose(const Worksite& site, const Oid& trunk, const Said& said) const;
     [[nodiscard]] JsonView push(const Worksite& site, const std::string& model) const;
     void renew_until(const std::stop_token& stop);
     /// A call about the intent, repeated while the server is away.

@@ -87,7 +87,8 @@ Words environment_of(const Yard& yard, const Server& worker, const fs::path& dir
 
 }  // namespace
 
-Worksite::Worksite(const Yard& yard, const Server& worker, const Oid& trunk, const std::string& tool)
+Worksite::Worksite(const Yard& yard, const Server& worker, const Oid& trunk, const std::string& tool,
+                   const std::string& intent)
     : yard_(&yard),
       directory_(fs::temp_directory_path()),
       environment_(environment_of(yard, worker, directory_.path())) {
@@ -99,6 +100,8 @@ Worksite::Worksite(const Yard& yard, const Server& worker, const Oid& trunk, con
         fs::copy_file(yard.clone->own_directory().parent_path() / "shallow", git_directory / "shallow");
     }
     run_or_throw(command({"git", "remote", "add", "origin", worker.git_url()}));
+    // For an agent that pushes by itself.
+    run_or_throw(command({"git", "config", "push.pushOption", "intent=" + intent}));
     run_or_throw(command({"git", "update-ref", "refs/remotes/origin/" + yard.remote.trunk, trunk.hex()}));
     run_or_throw(command({"git", "reset", "--quiet", "--hard", trunk.hex()}));
     Words setup{own_program(), "setup", "--trunk", yard.remote.trunk};

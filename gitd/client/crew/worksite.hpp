@@ -21,7 +21,8 @@ struct Yard {
 class Worksite {
 public:
     /// `worker` has the token that git is to use there. `tool` is the agent whose reads are to be captured, if any.
-    Worksite(const Yard& yard, const Server& worker, const Oid& trunk, const std::string& tool);
+    Worksite(const Yard& yard, const Server& worker, const Oid& trunk, const std::string& tool,
+             const std::string& intent);
 
     /// Runs `script` there with `sh -c`. Once an agent has, the repository's hooks and settings are the agent's, so
     /// every later git goes through this too.
