@@ -104,8 +104,11 @@ void start_take(const Call& call, const Responder& responder) {
     const auto wait = body.seconds("wait", wait_max).value_or(std::chrono::milliseconds(0));
     const bool waits = wait.count() > 0;
     const std::uint64_t number = ++takes;
-    Taker taker{call.caller().pusher, waits ? repository->facilities().clock.now() + wait : Time{},
-                reply_to(responder, repository, Verb::take), wanted_in(body)};
+    Taker taker;
+    taker.by = call.caller().pusher;
+    taker.until = waits ? repository->facilities().clock.now() + wait : Time{};
+    taker.wanted = wanted_in(body);
+    taker.reply = reply_to(responder, repository, Verb::take);
     repository->post(
         [number, taker = std::move(taker)](Writer& writer) mutable { writer.desk().take(number, std::move(taker)); });
     if (waits && responder.on_hang_up) {

@@ -66,7 +66,10 @@ void Writer::choose_candidate(Cycle& cycle, Live& live, Decision choice) {
 
 void Writer::note_contest(const Live& live, Accepted& accepted) const {
     const Contest* contest = contests_.with(live.id());
-    for (const Entrant& entrant : contest != nullptr ? std::span(contest->entrants) : std::span<const Entrant>{}) {
+    if (contest == nullptr) {
+        return;
+    }
+    for (const Entrant& entrant : contest->entrants) {
         if (!entrant.lost_because.empty()) {
             accepted.rivals.push_back({to_string(entrant.intent), entrant.head ? to_string(entrant.proposal) : "",
                                        entrant.user, entrant.head, entrant.lost_because});

@@ -242,3 +242,26 @@ def test_ready_made_commands_are_routed_by_tier_and_their_reads_and_spend_count(
     (["--agent", "true", "--mount", "/opt"], "--sandbox"), (["--agent", "true", "--prompts", "absent"], "absent")])
 def test_bad_options_are_explained(operator, flags, cause):
     assert cause in ft(operator, "work", "--until-idle", *flags, status=2).stderr
+
+
+@pytest.mark.parametrize("command, cause", [
+    ("no-such-agent --fast", "no-such-agent is not on PATH"),
+    ("/no/such/agent", "/no/such/agent does not exist"),
+    ("./agent.sh", "./agent.sh is not on trunk")])
+@pytest.mark.parametrize("flags", [["--agent"], ["--agent", "true", "--planner"]])
+def test_a_mistyped_command_is_refused_before_it_fails_any_intent(make_repo, flags, command, cause):
+    repo = make_repo()
+    number = declare(repo, "Do it")
+    refused = work(repo.clone(), *flags, command, check=False)
+    assert refused.returncode != 0 and cause in refused.stderr
+    assert (intent(repo, number)["state"], endings(repo, number)) == ("open", [])
+
+
+@pytest.mark.parametrize("command", [
+    "if true ; then touch made; fi", "make_it () { touch made; }; make_it", "NAME=made sh -c 'touch $NAME'",
+    "./tools/agent || touch made"])
+def test_the_shell_s_own_words_and_programs_on_trunk_are_commands(make_repo, command):
+    repo = make_repo({"tools/agent": "false\n"})
+    number = declare(repo, "Do it")
+    work(repo.clone(), "--agent", command)
+    assert endings(repo, number) == ["landed"]

@@ -60,11 +60,24 @@ Yard yard_for(const Clone& clone, const Server& server, const Arguments& argumen
     return yard;
 }
 
-void check_installed(const std::vector<AgentCommand>& commands) {
+/// A mistyped command would fail at every open intent in turn, and escalate them all.
+void check_programs(const std::vector<AgentCommand>& commands, const Yard& yard) {
     for (const AgentCommand& command : commands) {
-        if (command.is_ready_made() && run({{"sh", "-c", "command -v " + command.tool()}}).exit_code != 0) {
-            give_up(ErrorKind::not_found, command.tool() + " is not on PATH",
-                    "install it and sign in, or give another command");
+        const std::string program = command.program();
+        if (program.empty()) {
+            continue;
+        }
+        if (program.contains('/') && !program.starts_with('/')) {
+            const std::string path =
+                fetch_trunk(*yard.clone, yard.remote).hex() + ":" + fs::path(program).lexically_normal().string();
+            if (yard.clone->try_git({"cat-file", "-e", path}).exit_code != 0) {
+                give_up(ErrorKind::not_found, program + " is not on trunk, and commands start in a worktree at trunk",
+                        "land it first, or give its absolute path");
+            }
+        } else if (run({{"sh", "-c", "command -v -- " + program}}).exit_code != 0) {
+            give_up(ErrorKind::not_found, program + (program.contains('/') ? " does not exist" : " is not on PATH"),
+                    command.is_ready_made() ? "install it and sign in, or give another command"
+                                            : "install it, or correct the command");
         }
     }
 }
@@ -89,10 +102,10 @@ int run_crew(const Arguments& arguments) {
     if (orders.planners.empty() && orders.agents.back().is_ready_made()) {
         orders.planners.push_back(orders.agents.back());
     }
-    check_installed(orders.agents);
-    check_installed(orders.planners);
     const Server server(clone, arguments);
     orders.yard = yard_for(clone, server, arguments);
+    check_programs(orders.agents, orders.yard);
+    check_programs(orders.planners, orders.yard);
     tell(fmt::format("Working on {} with up to {}{}.", server.repository(), counted(size, "agent"),
                      orders.planners.empty() ? ", and leaving requests unplanned for want of --planner" : ""));
     const auto [done, waiting, escalated, released] = Crew(orders, size, arguments.has("--until-idle")).run();

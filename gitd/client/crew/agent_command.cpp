@@ -80,6 +80,18 @@ std::string AgentCommand::tool() const {
     return named != agent::tools.end() ? std::string(named->name) : "";
 }
 
+std::string AgentCommand::program() const {
+    if (is_ready_made()) {
+        return tool();
+    }
+    const auto [word, rest] = cut(trim(typed_), ' ');
+    const bool is_plain = std::ranges::all_of(word, [](unsigned char letter) {
+        return std::isalnum(letter) != 0 || std::string_view("-._/").contains(static_cast<char>(letter));
+    });
+    const bool defines_function = trim(rest).starts_with('(');
+    return is_plain && !defines_function ? std::string(word) : "";
+}
+
 std::string AgentCommand::script(Job job, bool is_confined) const {
     if (!is_ready_made()) {
         return typed_;

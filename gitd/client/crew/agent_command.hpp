@@ -28,6 +28,8 @@ public:
     [[nodiscard]] std::string label() const;
     /// The coding agent whose reads can be captured, if it names one.
     [[nodiscard]] std::string tool() const;
+    /// The program that it starts with, or nothing if only the shell can tell.
+    [[nodiscard]] std::string program() const;
 
     /// For `sh -c`.
     [[nodiscard]] std::string script(Job job, bool is_confined) const;
