@@ -15,8 +15,22 @@ void Writer::run_errand(std::move_only_function<Result<void>(Workbench&)> work, 
 }
 
 void Writer::start_contest(IntentId id, std::uint64_t attempts, Done done) {
-    run_errand([this, id, attempts](Workbench& bench) { return contests_.start(bench, id, attempts); },
-               std::move(done));
+    auto start = [this, id, attempts](Workbench& bench) -> Result<void> {
+        const Intent* intent = bench.board.find(id);
+        std::vector<IntentId> entrants =
+            intent != nullptr && attempts == 0 ? bench.board.view(*intent).conflicts_with : std::vector<IntentId>{};
+        entrants.push_back(id);
+        // What the upstream may have cannot lose, and would land beside the winner.
+        for (const auto& [proposal, live] : live_.all()) {
+            if (outbox_.is_sent(proposal) && std::ranges::count(entrants, parse_intent_id(live.intent)) > 0) {
+                return fail(ErrorKind::busy,
+                            fmt::format("a change for intent {} is on its way to the upstream", live.intent),
+                            "try again once that has landed or is returned");
+            }
+        }
+        return contests_.start(bench, id, attempts);
+    };
+    run_errand(std::move(start), std::move(done));
 }
 
 bool Writer::is_candidate(const Live& live) const {

@@ -113,19 +113,18 @@ def test_the_lease_is_renewed_and_ctrl_c_releases_it_and_cleans_up(make_repo, tm
     repo = make_repo({POLICY: "[leases]\nseconds = 2\n"})
     operator, mark, folder = repo.clone(), unique("busy") + str(os.getpid()), tmp_path / "tmp"
     folder.mkdir()
-    with working(operator, "--agent", f"sleep 600; : {mark}", env={"TMPDIR": str(folder)}):
+    with working(operator, "--agent", f"touch {tmp_path}/started; sleep 600; : {mark}", env={"TMPDIR": str(folder)}):
         declare(repo, "Long")
         first = wait_for(lambda: intent(repo, 1)["lease"], "the take")["fades"]
-        wait_for(lambda: intent(repo, 1)["lease"]["fades"] > first and len(processes_named(mark)) > 1, "a renewal")
+        wait_for(lambda: intent(repo, 1)["lease"]["fades"] > first and (tmp_path / "started").exists(), "a renewal")
     assert (intent(repo, 1)["state"], endings(repo, 1)) == ("open", ["stopped"])
     assert not (processes_named(mark) or list(folder.iterdir()) or tokens_of(repo, operator))
 
 
-def test_cancelling_a_request_ends_its_agent(repo, operator):
-    mark = unique("busy") + str(os.getpid())
+def test_cancelling_a_request_ends_its_agent(repo, operator, tmp_path):
     repo.api("POST", "/requests", {"text": "Do it"})
-    with working(operator, "--planner", plan({"title": "a"}), "--agent", f"sleep 600; : {mark}"):
-        wait_for(lambda: len(processes_named(mark)) > 1, "the agent")
+    with working(operator, "--planner", plan({"title": "a"}), "--agent", f"touch {tmp_path}/started; sleep 600"):
+        wait_for((tmp_path / "started").exists, "the agent")
         repo.api("POST", "/requests/1/cancel")
         assert wait_for(lambda: endings(repo, 2), "its end") == ["stopped"]
 

@@ -167,3 +167,15 @@ def test_history_that_another_repository_landed_is_imported_as_sound(host, front
     repo.propose().landed()
     gitd(repo, "repo", "import", host.url)
     assert "without lineage" in gitd(repo, "check").stdout
+
+
+def test_what_has_been_sent_gets_no_rivals_that_would_land_beside_it(host, fronted):  # noqa: F811
+    repo = fronted()
+    number = repo.api("POST", "/intents", {"title": "Do it"})["id"]
+    host.stall("pre-receive")
+    sent = repo.propose({"a": ""}, "wait=no", f"intent={number}").proposal
+    host.wait_until_stalled()
+    assert "on its way" in repo.call("POST", f"/intents/{number}/contest", {"attempts": 2}).error(503)["message"]
+    host.go_on()
+    assert repo.verdict(sent)["status"] == "landed"
+    assert not repo.api("GET", "/intents?state=open")["items"]
