@@ -190,7 +190,8 @@ def test_reported_spend_stops_the_work_at_the_cap(repo, operator):
 
 def test_the_sandbox_keeps_an_agent_and_its_hooks_to_the_worktree(repo, operator, tmp_path):
     declare(repo, "Look around")
-    work(operator, "--sandbox", "--agent", f"""
+    # Under TSan, git-ft does not start without the suppressions in there.
+    work(operator, "--sandbox", "--mount", Path(__file__).with_name("harness"), "--agent", f"""
 cat {operator.path}/.git/config {repo.server.data}/owner.token >seen 2>/dev/null; touch {tmp_path}/out /usr/out
 mkdir -p .git/hooks; printf '#!/bin/sh\\ntouch {tmp_path}/out; exit 0' | tee .git/hooks/pre-push >.git/hooks/post-commit
 chmod +x .git/hooks/*; git log --oneline >log""")
