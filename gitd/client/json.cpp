@@ -67,6 +67,10 @@ std::string JsonView::str() const {
     return value_ && value_->is_number() ? value_->dump() : "";
 }
 
+bool JsonView::is_true() const {
+    return value_ != nullptr && value_->is_boolean() && value_->get<bool>();
+}
+
 Json JsonView::json() const {
     Json copy;
     copy.text_ = value_ ? as_ascii(*value_) : "null";

@@ -74,6 +74,7 @@ public:
     [[nodiscard]] std::vector<JsonView> items() const;
     /// A string, or a number's digits.
     [[nodiscard]] std::string str() const;
+    [[nodiscard]] bool is_true() const;
     [[nodiscard]] Json json() const;
 
 private:

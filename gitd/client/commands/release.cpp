@@ -28,7 +28,7 @@ int list_releases(const Arguments& arguments) {
     std::ranges::for_each(page["items"].items(),
                           [&](const JsonView& release) { say_release(release, page["live"].str()); });
     if (page["items"].items().empty()) {
-        say(page["configured"].json().text() == "true"
+        say(page["configured"].is_true()
                 ? "Nothing has been released. The next certified commit will be."
                 : "This repository has no release command. The operator adds a [[release]] to the server's config.");
     }

@@ -55,7 +55,7 @@ int list_requests(const Arguments& arguments) {
     for (const JsonView& request : page["items"].items()) {
         say(fmt::format("{:>5}  {:13} {} ({}){}", request["id"].str(), request["stage"].str(),
                         clip(cut(request["text"].str(), '\n').first, 80), request["createdBy"].str(),
-                        request["needsPerson"].json().text() == "true" ? ", needs a person" : ""));
+                        request["needsPerson"].is_true() ? ", needs a person" : ""));
     }
     if (page["items"].items().empty()) {
         say(R"(There is no request. Make one with: git ft request "What you want")");

@@ -13,6 +13,13 @@
 namespace ft::client {
 namespace {
 
+/// It has only letters, digits and `marks`.
+bool is_word(std::string_view text, std::string_view marks) {
+    return std::ranges::all_of(text, [&](unsigned char letter) {
+        return std::isalnum(letter) != 0 || marks.contains(static_cast<char>(letter));
+    });
+}
+
 std::uint64_t sum_of(const JsonView& object, std::initializer_list<const char*> names) {
     std::uint64_t sum = 0;
     for (const char* name : names) {
@@ -26,7 +33,7 @@ void read_claude(const std::string& output, Said& said) {
     const JsonView whole = JsonView::parse(output);
     const JsonView result = whole.items().empty() ? whole : whole.items().back();
     said.answer = result["result"].str();
-    said.is_error = result["is_error"].json().text() == "true";
+    said.is_error = result["is_error"].is_true();
     said.tokens = sum_of(result["usage"],
                          {"input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens"});
     said.cost_micros = micros_in(result["total_cost_usd"].str()).value_or(0);
@@ -57,9 +64,7 @@ std::string prompt_name(Job job) {
 
 AgentCommand::AgentCommand(std::string typed) : typed_(std::move(typed)) {
     const auto [name, model] = cut(typed_, ':');
-    const bool is_plain = std::ranges::all_of(model, [](unsigned char letter) {
-        return std::isalnum(letter) != 0 || std::string_view("-._/:[]").contains(static_cast<char>(letter));
-    });
+    const bool is_plain = is_word(model, "-._/:[]");
     if (trim(typed_).empty() || (is_ready_made() && ((name != "@claude" && name != "@codex") || !is_plain))) {
         give_up(ErrorKind::invalid, fmt::format(R"("{}" is not a command)", clip(typed_, 100)),
                 "give a shell command, or @claude, @claude:MODEL, @codex or @codex:MODEL");
@@ -85,11 +90,8 @@ std::string AgentCommand::program() const {
         return tool();
     }
     const auto [word, rest] = cut(trim(typed_), ' ');
-    const bool is_plain = std::ranges::all_of(word, [](unsigned char letter) {
-        return std::isalnum(letter) != 0 || std::string_view("-._/").contains(static_cast<char>(letter));
-    });
     const bool defines_function = trim(rest).starts_with('(');
-    return is_plain && !defines_function ? std::string(word) : "";
+    return is_word(word, "-._/") && !defines_function ? std::string(word) : "";
 }
 
 std::string AgentCommand::script(Job job, bool is_confined) const {

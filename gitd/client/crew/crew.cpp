@@ -178,7 +178,7 @@ bool Crew::awaits_a_contest() {
                const JsonView contest = look("/intents/" + intent + "/contest");
                return is_queued(contest["winner"]) ||
                       std::ranges::any_of(contest["entrants"].items(), [&](const JsonView& entrant) {
-                          return entrant["tested"].json().text() == "false" && is_queued(entrant["proposal"]);
+                          return !entrant["tested"].is_true() && is_queued(entrant["proposal"]);
                       });
            });
 }

@@ -122,8 +122,7 @@ void say_contest(const JsonView& contest) {
                                      : fmt::format(" has proposal {}, of {} lines", entrant["proposal"].str(),
                                                    entrant["changedLines"].str());
         for (const JsonView& check : entrant["checks"].items()) {
-            text += fmt::format("; {} {}", check["name"].str(),
-                                check["ok"].json().text() == "true" ? "passed" : "did not pass");
+            text += fmt::format("; {} {}", check["name"].str(), check["ok"].is_true() ? "passed" : "did not pass");
         }
         const bool has_won = contest["winner"] && contest["winner"].str() == entrant["proposal"].str();
         say_field(has_won ? "winner" : "rival",
