@@ -16,6 +16,7 @@ add_library(ft_server STATIC
     api/activity_routes.cpp
     api/api.cpp
     api/check_routes.cpp
+    api/cluster_routes.cpp
     api/event_routes.cpp
     api/event_stream.cpp
     api/forms.cpp
@@ -39,6 +40,22 @@ add_library(ft_server STATIC
     checks/memory_use.cpp
     checks/sandbox.cpp
     checks/shelf.cpp
+    cluster/applier.cpp
+    cluster/barrier.cpp
+    cluster/follower.cpp
+    cluster/forwarder.cpp
+    cluster/joining.cpp
+    cluster/leadership.cpp
+    cluster/lease.cpp
+    cluster/nats.cpp
+    cluster/node.cpp
+    cluster/receptionist.cpp
+    cluster/roster.cpp
+    cluster/settings.cpp
+    cluster/shared_journal.cpp
+    cluster/snapshots.cpp
+    cluster/stream.cpp
+    cluster/trimmer.cpp
     config.cpp
     config_table.cpp
     git/advertise.cpp
@@ -58,9 +75,11 @@ add_library(ft_server STATIC
     http/bodies.cpp
     http/connection.cpp
     http/http_server.cpp
+    http/needs.cpp
     http/request_parser.cpp
     http/router.cpp
     http/socket.cpp
+    http/url.cpp
     mcp/browse.cpp
     mcp/draft.cpp
     mcp/edits.cpp
@@ -123,8 +142,8 @@ add_library(ft_server STATIC
 )
 target_link_libraries(ft_server
     PUBLIC ft_hooks ft_os
-    PRIVATE ft_assets Boost::headers nlohmann_json::nlohmann_json OpenSSL::SSL PkgConfig::libdeflate PkgConfig::libsodium
-            PkgConfig::libssh spdlog::spdlog tomlplusplus::tomlplusplus ZLIB::ZLIB ${FT_ROCKSDB})
+    PRIVATE ft_assets Boost::headers nlohmann_json::nlohmann_json OpenSSL::SSL PkgConfig::libdeflate PkgConfig::libnats
+            PkgConfig::libsodium PkgConfig::libssh spdlog::spdlog tomlplusplus::tomlplusplus ZLIB::ZLIB ${FT_ROCKSDB})
 
 add_executable(gitd
     checks/runner.cpp
@@ -136,6 +155,7 @@ add_executable(gitd
     operate/account_commands.cpp
     operate/backup.cpp
     operate/check.cpp
+    operate/cluster_commands.cpp
     operate/command_line.cpp
     operate/data_commands.cpp
     operate/link.cpp

@@ -54,6 +54,7 @@ constexpr auto named_limits = std::to_array<NamedLimit>({
     {"runner_silence_seconds_max", &Limits::runner_silence_seconds_max},
     {"upstream_silence_seconds_max", &Limits::upstream_silence_seconds_max},
     {"upstream_doubt_seconds_max", &Limits::upstream_doubt_seconds_max},
+    {"journal_bytes_max", &Limits::journal_bytes_max},
 });
 static_assert(sizeof(Limits) == named_limits.size() * sizeof(std::uint64_t), "every limit can be set");
 
@@ -94,10 +95,22 @@ Result<void> read_limit(Limits& limits, std::string_view name, const toml::node&
                      value.is_string() ? value.as_string()->get() : std::to_string(value.as_integer()->get()));
 }
 
+bool is_cluster_setting(std::string_view name) {
+    return std::ranges::find(cluster_setting_names, name) != cluster_setting_names.end();
+}
+
 Result<void> read_setting(ServerConfig& config, std::string_view name, const toml::node& value, const fs::path& base) {
-    if (std::ranges::find(setting_names, name) == setting_names.end()) {
+    if (name == "stale-reads" && value.is_boolean()) {
+        return set_setting(config, name, value.value_or(false) ? "true" : "false", base);
+    }
+    if (name == "nats-replicas" && value.is_integer()) {
+        return set_setting(config, name, std::to_string(value.as_integer()->get()), base);
+    }
+    if (std::ranges::find(setting_names, name) == setting_names.end() && !is_cluster_setting(name)) {
         return fail(ErrorKind::invalid, "there is no such setting",
-                    "the keys are data, http, ssh, tls-cert, tls-key, log-level and webhook-networks; limits go under "
+                    "the keys are data, http, ssh, tls-cert, tls-key, log-level and webhook-networks, and for a "
+                    "cluster nats, node, cluster, nats-replicas, nats-credentials, nats-ca, nats-cert, nats-key and "
+                    "stale-reads; limits go under "
                     "[limits], the sandbox under [checks], each model under [[model]], credentials under [[upstream]], "
                     "and each release command under [[release]]");
     }
@@ -195,6 +208,9 @@ Result<void> set_limit(Limits& limits, std::string_view name, std::string_view v
 }
 
 Result<void> set_setting(ServerConfig& config, std::string_view name, std::string_view value, const fs::path& base) {
+    if (is_cluster_setting(name)) {
+        return set_cluster_setting(config.cluster, name, value, base);
+    }
     if (name == "http" || name == "ssh") {
         return set_address(name == "http" ? config.http : config.ssh, value);
     }

@@ -6,6 +6,7 @@
 
 #include "ft/limits.hpp"
 #include "gitd/checks/settings.hpp"
+#include "gitd/cluster/settings.hpp"
 #include "gitd/http/socket.hpp"
 #include "gitd/os/log.hpp"
 #include "gitd/release/settings.hpp"
@@ -25,6 +26,7 @@ struct ServerConfig {
     Limits limits;
     Networks webhook_networks;
     CheckSettings checks;
+    ClusterSettings cluster;
     std::vector<UpstreamAccess> upstreams;
     std::vector<ReleaseSettings> releases;
     std::vector<Model> models;  ///< The one that decides, then the one for when that is unsure.

@@ -14,7 +14,8 @@ int main(int argc, char** argv) {
         }
         const std::vector<Subcommand> commands{serve_command(),  demo_command(),    runner_command(),
                                                backup_command(), restore_command(), check_command()};
-        const std::vector<Group> groups{user_commands(), token_commands(), repo_commands(), key_commands()};
+        const std::vector<Group> groups{user_commands(), token_commands(), repo_commands(), key_commands(),
+                                        cluster_commands()};
         return run_command_line(commands, groups, argc, argv);
     } catch (const Failure& failure) {
         report_error(failure.error(), as_json);

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 #include <sys/resource.h>
 
+#include "gitd/cluster/node.hpp"
 #include "gitd/host/upkeep.hpp"
 #include "gitd/host/webhooks.hpp"
 #include "gitd/http/http_server.hpp"
@@ -55,11 +56,78 @@ CheckSettings check_settings(const ServerConfig& config, const DataDirectory& di
     for (const UpstreamAccess& access : config.upstreams) {
         hidden.insert(hidden.end(), {access.key_file, access.token_file, access.webhook_secret_file});
     }
+    hidden.insert(hidden.end(), {config.cluster.credentials, config.cluster.key});
     std::erase(hidden, fs::path{});
     return settings;
 }
 
-void serve_until_signal(const ServerConfig& config, Catalog& catalog, const sigset_t& stopping) {
+/// The signals that stop the server, and whether one has come.
+class StopSignal {
+public:
+    [[nodiscard]] bool has_come() const { return has_come_; }
+
+    /// Waits until one comes, or `is_over` says so. That may be null.
+    void wait(const std::function<bool()>& is_over) {
+        constexpr timespec glance{.tv_nsec = 20'000'000};
+        while (!has_come_ && !(is_over && is_over())) {
+            has_come_ = sigtimedwait(&signals_, nullptr, is_over ? &glance : nullptr) > 0;
+        }
+    }
+
+    [[nodiscard]] bool poll() {
+        constexpr timespec at_once{};
+        has_come_ = has_come_ || sigtimedwait(&signals_, nullptr, &at_once) > 0;
+        return has_come_;
+    }
+
+private:
+    sigset_t signals_ = take_over_signals();
+    bool has_come_ = false;
+};
+
+/// Runs a node, if there is one, for as long as it lives.
+class NodeRunning {
+public:
+    NodeRunning(cluster::Node* node, const Router& router, Webhooks& webhooks) : node_(node) {
+        if (node_ != nullptr) {
+            node_->start(std::bind_front(&Router::serve_passed, router), webhooks);
+        }
+    }
+
+    NodeRunning(const NodeRunning&) = delete;
+    NodeRunning& operator=(const NodeRunning&) = delete;
+
+    ~NodeRunning() {
+        if (node_ != nullptr) {
+            node_->stop();
+        }
+    }
+
+private:
+    cluster::Node* node_;
+};
+
+void announce(const ServerConfig& config, const Facilities& facilities, const Listener& listener,
+              const SshServer& ssh) {
+    const std::string url = fmt::format("{}://{}", config.tls ? "https" : "http", listener.address().str());
+    if (!config.tls && !listener.on_loopback()) {
+        log_warning(
+            "plain HTTP is listening beyond loopback, so tokens cross the network in the clear; use --tls-cert and "
+            "--tls-key",
+            {{"http", url}});
+    }
+    const std::string ssh_url = "ssh://git@" + ssh.address().str();
+    replace_file(facilities.directory.endpoints(),
+                 fmt::format("{{\"http\": \"{}\", \"ssh\": \"{}\"}}\n", url, ssh_url));
+    log_info("serving", {{"version", FT_VERSION},
+                         {"http", url},
+                         {"ssh", ssh_url},
+                         {"ssh_host_key", ssh.host_key_fingerprint()},
+                         {"data", facilities.directory.root().string()}});
+}
+
+/// `node` is null for a single server. A node also stops when it needs a snapshot, and leaves its ports in `config`.
+void serve_until_signal(ServerConfig& config, Catalog& catalog, cluster::Node* node, StopSignal& signal) {
     Facilities& facilities = catalog.facilities();
     const Upkeep upkeep(catalog);
     const Surveyor surveyor(catalog);
@@ -79,41 +147,70 @@ void serve_until_signal(const ServerConfig& config, Catalog& catalog, const sigs
     const Api api(catalog, &webhooks);
     McpEndpoint mcp(catalog, api);
     Listener listener(config.http, config.tls);
-    HttpServer http(listener, facilities.pools.requests, facilities.limits, Router(catalog, upload_pack, api, mcp));
+    const Router router(catalog, upload_pack, api, mcp);
+    HttpServer http(listener, facilities.pools.requests, facilities.limits, router,
+                    node != nullptr ? HttpGate(std::bind_front(&Router::catch_up, router)) : nullptr);
     const PoolsRunning running(facilities);
     // It goes before the pools stop, which frees the tasks that wait for its clients.
     SshServer ssh(config.ssh, facilities, SshCommands(catalog, upload_pack));
-
+    config.http = listener.address();
+    config.ssh = ssh.address();
     facilities.dispatcher.open(check_settings(config, facilities.directory));
-
-    const std::string url = fmt::format("{}://{}", config.tls ? "https" : "http", listener.address().str());
-    if (!config.tls && !listener.on_loopback()) {
-        log_warning(
-            "plain HTTP is listening beyond loopback, so tokens cross the network in the clear; use --tls-cert and "
-            "--tls-key",
-            {{"http", url}});
+    const NodeRunning in_cluster(node, router, webhooks);
+    if (node != nullptr) {
+        signal.wait([node] { return node->is_ready() || node->needs_snapshot(); });
     }
-    const std::string ssh_url = "ssh://git@" + ssh.address().str();
-    replace_file(facilities.directory.endpoints(),
-                 fmt::format("{{\"http\": \"{}\", \"ssh\": \"{}\"}}\n", url, ssh_url));
-    log_info("serving", {{"version", FT_VERSION},
-                         {"http", url},
-                         {"ssh", ssh_url},
-                         {"ssh_host_key", ssh.host_key_fingerprint()},
-                         {"data", facilities.directory.root().string()}});
+    if (node == nullptr || node->is_ready()) {
+        announce(config, facilities, listener, ssh);
+    }
 
     // It waits for the writers, so it goes before the pools stop.
     const Releaser releaser(catalog);
-    int signal = 0;
-    sigwait(&stopping, &signal);
-    log_info("stopping");
+    signal.wait(node != nullptr ? std::function([node] { return node->needs_snapshot(); }) : nullptr);
+    log_info(signal.has_come() ? "stopping" : "the journal has been trimmed past this node, which starts again");
     facilities.stopping = true;
     fs::remove(facilities.directory.endpoints());
     for (const RepositoryPtr& repository : catalog.all()) {
         repository->stop_waiting();
     }
+    if (node != nullptr) {
+        node->hand_over();
+    }
     ssh.stop(stop_grace);
     http.stop(stop_grace);
+}
+
+Result<void> serve_once(ServerConfig& config, StopSignal& signal) {
+    auto directory = DataDirectory::open(config.data);
+    if (!directory) {
+        return pass_on(directory);
+    }
+    auto joined = config.cluster.is_wanted()
+                      ? cluster::join(config.cluster, *directory, config.limits, [&] { return signal.poll(); })
+                      : cluster::Joined{};
+    if (!joined) {
+        return signal.has_come() ? Result<void>{} : pass_on(joined);
+    }
+    Facilities facilities(std::move(*directory), config.limits, config.models, config.upstreams, config.releases);
+    if (!config.cluster.is_wanted() && facilities.database.place()) {
+        return fail(ErrorKind::conflict, config.data.string() + " is the directory of a cluster's node",
+                    "start it with --nats and --node, or make it a single server's for good: gitd cluster leave");
+    }
+    if (!config.cluster.is_wanted()) {
+        facilities.accounts.provide_owner_token(facilities.directory.owner_token());
+    }
+    Catalog catalog(facilities);
+    const auto node = config.cluster.is_wanted()
+                          ? std::make_unique<cluster::Node>(std::move(*joined), config.cluster, catalog)
+                          : nullptr;
+    const PoolsRunning recovering(facilities);
+    flush_all(catalog);
+    serve_until_signal(config, catalog, node.get(), signal);
+    if (!flush_all(catalog)) {
+        return fail(ErrorKind::internal, "a bare repository could not be brought up to date",
+                    "nothing is lost: mend the disk, and the next start writes it from the journal");
+    }
+    return {};
 }
 
 }  // namespace
@@ -131,24 +228,15 @@ sigset_t take_over_signals() {
 }
 
 Result<void> serve(const ServerConfig& config) {
-    const sigset_t stopping = take_over_signals();
+    StopSignal signal;
     raise_descriptor_limit();
     set_log_level(config.log_level);
-    auto directory = DataDirectory::open(config.data);
-    if (!directory) {
-        return pass_on(directory);
+    ServerConfig current = config;
+    Result<void> served;
+    while (served && !signal.has_come()) {
+        served = serve_once(current, signal);
     }
-    Facilities facilities(std::move(*directory), config.limits, config.models, config.upstreams, config.releases);
-    facilities.accounts.provide_owner_token(facilities.directory.owner_token());
-    Catalog catalog(facilities);
-    const PoolsRunning recovering(facilities);
-    flush_all(catalog);
-    serve_until_signal(config, catalog, stopping);
-    if (!flush_all(catalog)) {
-        return fail(ErrorKind::internal, "a bare repository could not be brought up to date",
-                    "nothing is lost: mend the disk, and the next start writes it from the journal");
-    }
-    return {};
+    return served;
 }
 
 }  // namespace ft

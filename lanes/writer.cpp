@@ -66,9 +66,24 @@ std::optional<Time> Writer::next_due() const {
                     : earliest(earliest(turns_.next_due(), desk_.next_due()), earliest(certifier_.next_due(), trip));
 }
 
+bool Writer::has_callers() const {
+    return !arrivals_.empty() || !withdrawals_.empty() || !errands_.empty() || desk_.has_calls();
+}
+
+std::vector<Answer> Writer::start_over(const Error& why, bool is_settled) {
+    if (is_settled) {
+        unsettled_.clear();
+    }
+    std::vector<Answer> answers = answer_failure(why);
+    answer_errands(answers, std::unexpected(why));
+    desk_.start_over(head_);
+    stalled_ = false;
+    return answers;
+}
+
 bool Writer::has_work() const {
     const bool gate_is_stopped = outbox_.bond() && (closing_ || outbox_.is_unsettled() || !head_.tip);
-    return !arrivals_.empty() || !withdrawals_.empty() || !errands_.empty() || desk_.has_calls() ||
+    return has_callers() ||
            (!stalled_ && (sweep_ || judges_again_ || !released_.empty() || !lanes_.empty() ||
                           (gate_.has_work() && !gate_is_stopped))) ||
            next_due().value_or(Time::max()) <= context_.clock->now();
@@ -230,10 +245,6 @@ Ticket& Writer::ticket_of(Cycle& cycle, Live& live) {
             std::make_unique<Ticket>(cycle.ledger().get<Submission>(Table::submissions, key_of(live.id())).value());
     }
     return *live.ticket;
-}
-
-std::vector<NewObject> Writer::stored_objects(ProposalId id) const {
-    return Ledger(*context_.state, head_).get<Submission>(Table::submissions, key_of(id)).value().objects;
 }
 
 void Writer::answer(Waiter& waiter, const Outcome& outcome) {

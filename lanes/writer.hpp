@@ -71,6 +71,8 @@ public:
     void run_errand(std::move_only_function<Result<void>(Workbench&)> work, Done done);
     void start_contest(IntentId id, std::uint64_t attempts, Done done);
     void hear_upstream(TripReport report);
+    /// In place of `hear_upstream`, for a trip that began before the last `start_over`.
+    void forget_trip() { outbox_.end_trip(); }
     void look_at_upstream() { outbox_.look_soon(); }
 
     [[nodiscard]] const Outbox& outbox() const { return outbox_; }
@@ -93,6 +95,12 @@ public:
     [[nodiscard]] bool stalled() const { return stalled_; }
     void retry() { stalled_ = false; }
 
+    /// Something has been asked of it that takes a cycle.
+    [[nodiscard]] bool has_callers() const;
+    /// Takes up the state afresh, as a new writer would, because another may have written to it. Those who wait are
+    /// told `why`. With `is_settled`, no record of an earlier cycle can still turn up.
+    [[nodiscard]] std::vector<Answer> start_over(const Error& why, bool is_settled);
+
     /// Decides what is waiting and commits the result as one record. The answers are true whether or not that works.
     [[nodiscard]] std::vector<Answer> run_cycle();
 
@@ -101,9 +109,6 @@ public:
     /// name the admin who accepts that.
     [[nodiscard]] Result<void> set_trunk(const Oid& tip, std::vector<RefMove> moves, const Objects& objects,
                                          const std::string& rewrite_accepted_by = {});
-
-    /// The objects that a live proposal has in quarantine.
-    [[nodiscard]] std::vector<NewObject> stored_objects(ProposalId id) const;
 
 private:
     struct Arrival {
@@ -224,7 +229,7 @@ private:
     /// Those that must be in this cycle's record if they are still live at its end.
     std::vector<ProposalId> to_store_;
     std::vector<std::pair<Waiter, Outcome>> answers_;
-    /// The heads of cycles whose records may or may not have reached the disk. Only a restart can tell.
+    /// The heads of cycles whose records may or may not have reached the disk. Only a new start can tell.
     std::set<Oid> unsettled_;
     bool sweep_ = true;
     bool judges_again_ = false;

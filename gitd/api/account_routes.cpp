@@ -177,8 +177,16 @@ ApiAnswer rotate_key(const Call& call) {
                           "the signing key serves every repository, and your token covers only some",
                           "use the owner's token"}};
     }
-    audit(call, "signing key rotated", key_id(call.catalog.facilities().keys.rotate().key));
-    return answer(published_keys(call).back());
+    Peers* const peers = call.catalog.facilities().peers;
+    const auto publish = [peers](const std::optional<PublishedKey>& next) {
+        return peers != nullptr ? peers->publish(next) : Result<void>{};
+    };
+    // Every node knows a key before it signs anything.
+    const PublishedKey made = or_fail(call.catalog.facilities().keys.rotate(publish));
+    // If this fails, the old key's end reaches the others as soon as there is a leader.
+    std::ignore = publish(std::nullopt);
+    audit(call, "signing key rotated", key_id(made.key));
+    return answer(Json::parse(encode_keys({&made, 1})).at("keys").at(0));
 }
 
 }  // namespace

@@ -72,6 +72,7 @@ private:
 [[nodiscard]] std::vector<Route> account_routes();
 [[nodiscard]] std::vector<Route> activity_routes();
 [[nodiscard]] std::vector<Route> check_routes();
+[[nodiscard]] std::vector<Route> cluster_routes();
 [[nodiscard]] std::vector<Route> contest_routes();
 [[nodiscard]] std::vector<Route> event_routes();
 [[nodiscard]] std::vector<Route> history_routes();

@@ -188,6 +188,11 @@ Result<void> accept_rewrite(Repository& repository, Writer& writer, const Oid& t
 }
 
 Result<void> accept_tip(Repository& repository, Writer& writer, const Oid& tip) {
+    if (repository.facilities().database.place()) {
+        return fail(ErrorKind::conflict,
+                    "a trunk that was moved on one node's disk is unknown to the rest of the cluster",
+                    "move it back there with git update-ref, or give that node a new directory");
+    }
     GitStore& store = repository.store();
     const auto moved = store.trunk_moved();
     if (moved != tip) {

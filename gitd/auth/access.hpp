@@ -60,6 +60,8 @@ struct Caller {
     Reach reach;
     std::optional<Time> expires;
     std::string runner;
+
+    static auto fields(auto& self) { return std::tie(self.pusher, self.reach, self.expires, self.runner); }
 };
 
 }  // namespace ft

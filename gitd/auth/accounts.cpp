@@ -48,15 +48,31 @@ std::unexpected<Error> unknown_credential() {
 
 }  // namespace
 
-Accounts::Accounts(Database& database, const Clock& clock) : scope_(database, "a"), clock_(&clock) {
-    scope_.scan(user_rows, {}, [this](std::string_view key, std::string_view value) {
-        users_.emplace(key.substr(1), codec::decode<User>(value));
+Accounts::Accounts(Database& database, const Clock& clock) : scope_(database, std::string(scope_name)), clock_(&clock) {
+    scope_.scan({}, {}, [this](std::string_view key, std::string_view value) {
+        absorb(std::array{Row{std::string(key), std::string(value), {}}});
         return true;
     });
-    scope_.scan(credential_rows, {}, [this](std::string_view key, std::string_view value) {
-        credentials_.emplace(key.substr(1), codec::decode<Credential>(value));
-        return true;
-    });
+}
+
+void Accounts::absorb(std::span<const Row> rows) {
+    const auto set = []<typename Map>(Map& map, const Row& row) {
+        if (row.value) {
+            map[row.key.substr(1)] = codec::decode<typename Map::mapped_type>(*row.value);
+        } else {
+            map.erase(row.key.substr(1));
+        }
+    };
+    const std::unique_lock lock(mutex_);
+    for (const Row& row : rows) {
+        row.key.starts_with(user_rows) ? set(users_, row) : set(credentials_, row);
+    }
+}
+
+void Accounts::follow(std::span<const Row> rows, const std::function<void()>& write) {
+    const std::scoped_lock editing(edit_mutex_);
+    write();
+    absorb(rows);
 }
 
 Result<void> Accounts::commit(const Edit& edit) {
@@ -75,15 +91,11 @@ Result<void> Accounts::commit(const Edit& edit) {
     for (const std::string& id : edit.removed_credentials) {
         record.rows.push_back({std::string(credential_rows) + id, {}, {}});
     }
-    if (auto committed = scope_.commit(std::move(record)); !committed) {
-        return committed;
+    auto committed = scope_.commit(record);
+    if (committed) {
+        absorb(record.rows);
     }
-    const std::unique_lock lock(mutex_);
-    std::ranges::for_each(edit.users, [this](const User& user) { users_[user.name] = user; });
-    std::ranges::for_each(edit.credentials, [this](const Credential& added) { credentials_[added.id] = added; });
-    std::ranges::for_each(edit.removed_users, [this](const std::string& name) { users_.erase(name); });
-    std::ranges::for_each(edit.removed_credentials, [this](const std::string& id) { credentials_.erase(id); });
-    return {};
+    return committed;
 }
 
 Result<Caller> Accounts::caller_for(const Credential& credential) const {

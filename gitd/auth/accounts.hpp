@@ -16,7 +16,12 @@ inline constexpr std::string_view first_owner = "owner";
 /// Each change is durable before it returns, and takes effect for the next request.
 class Accounts {
 public:
+    static constexpr std::string_view scope_name = "a";
+
     Accounts(Database& database, const Clock& clock);
+
+    /// Takes the rows of another node's record, which `write` puts in the database.
+    void follow(std::span<const Row> rows, const std::function<void()>& write);
 
     [[nodiscard]] Result<Caller> by_token(std::string_view token) const;
     /// `key` is in SSH's binary form, and its holder has proved to have it.
@@ -66,6 +71,7 @@ private:
     };
 
     [[nodiscard]] Result<void> commit(const Edit& edit);
+    void absorb(std::span<const Row> rows);
     [[nodiscard]] Result<Caller> caller_for(const Credential& credential) const;
     [[nodiscard]] Result<User> managed_user(const Caller& caller, const std::string& name, bool or_self) const;
     [[nodiscard]] Result<Credential> new_ssh_key(std::string_view line, const std::string& user) const;

@@ -1,13 +1,26 @@
 #include "gitd/auth/signing_keys.hpp"
 
+#include "ft/codec.hpp"
 #include "gitd/auth/credentials.hpp"
 #include "notes/encoding.hpp"
 #include "notes/signature.hpp"
 
 namespace ft {
 
+NodeKey NodeKey::of(std::string node, const PublishedKey& published) {
+    return {std::move(node), {published.key.begin(), published.key.end()}, published.since, published.until};
+}
+
+PublishedKey NodeKey::published() const {
+    PublishedKey whole{{}, since, until};
+    ensure(key.size() == whole.key.size(), "a node's key has the size of one");
+    std::ranges::copy(key, whole.key.begin());
+    return whole;
+}
+
 // The file is one line with the secret in base64, and then the published list. One rename changes both.
-SigningKeys::SigningKeys(const fs::path& directory, const Clock& clock) : file_(directory / "signing"), clock_(&clock) {
+SigningKeys::SigningKeys(const fs::path& directory, const Database& database, const Clock& clock)
+    : file_(directory / "signing"), database_(&database), clock_(&clock) {
     if (!fs::exists(file_)) {
         const std::string seed = random_bytes(Ed25519Signer::seed_bytes);
         save({{Ed25519Signer(seed).public_key(), {}, {}}}, seed);
@@ -37,20 +50,63 @@ std::shared_ptr<const Signer> SigningKeys::at(Time time) const {
     return signers_[signers_.size() - back];
 }
 
-std::vector<PublishedKey> SigningKeys::published() const {
+std::vector<PublishedKey> SigningKeys::own() const {
     const std::scoped_lock lock(mutex_);
     return published_;
 }
 
-PublishedKey SigningKeys::rotate() {
-    const std::scoped_lock lock(mutex_);
+std::vector<NodeKey> SigningKeys::shared() const {
+    std::vector<NodeKey> keys;
+    database_->scan(scope_name, {}, {}, [&](std::string_view /*key*/, std::string_view value) {
+        keys.push_back(codec::decode<NodeKey>(value));
+        return true;
+    });
+    return keys;
+}
+
+std::vector<PublishedKey> SigningKeys::published() const {
+    std::vector<PublishedKey> keys = own();
+    const std::size_t own_count = keys.size();
+    for (const NodeKey& other : shared()) {
+        if (const PublishedKey key = other.published(); std::ranges::count(keys, key.key, &PublishedKey::key) == 0) {
+            keys.push_back(key);
+        }
+    }
+    // Every node lists them in the same order.
+    if (keys.size() > own_count) {
+        std::ranges::sort(keys, {}, [](const PublishedKey& key) {
+            return std::tuple(key.since, key.until.value_or(std::numeric_limits<std::int64_t>::max()), key.key);
+        });
+    }
+    return keys;
+}
+
+std::vector<Row> SigningKeys::rows_to_share(std::span<const NodeKey> keys) const {
+    std::vector<Row> rows;
+    for (const NodeKey& key : keys) {
+        const auto stored = database_->get(scope_name, key.key);
+        const NodeKey known = stored ? codec::decode<NodeKey>(*stored) : NodeKey{};
+        if (!known.until && (key.until || key.node != known.node)) {
+            rows.push_back({key.key, codec::encode(key), {}});
+        }
+    }
+    return rows;
+}
+
+Result<PublishedKey> SigningKeys::rotate(const Announce& announce) {
+    const std::scoped_lock rotating(rotation_mutex_);
     const std::string seed = random_bytes(Ed25519Signer::seed_bytes);
     auto signer = std::make_shared<Ed25519Signer>(seed);
+    const PublishedKey next{signer->public_key(), unix_seconds(clock_->now()), {}};
+    if (auto announced = announce(next); !announced) {
+        return pass_on(announced);
+    }
+    const std::scoped_lock lock(mutex_);
     const std::int64_t now = unix_seconds(clock_->now());
     std::vector<PublishedKey> keys = published_;
     // OpenSSH refuses a key whose span is empty, as it would be after two rotations in one second.
     keys.back().until = std::max(now, keys.back().since.value_or(0) + 1);
-    keys.push_back({signer->public_key(), now, {}});
+    keys.push_back(next);
     try {
         save(keys, seed);
     } catch (const Fault&) {

@@ -3,29 +3,54 @@
 #include <mutex>
 #include <vector>
 
-#include "gitd/os/files.hpp"
+#include "gitd/store/database.hpp"
 #include "notes/keys.hpp"
 
 namespace ft {
 
+/// The public half of a key of one of a cluster's nodes.
+struct NodeKey {
+    std::string node;
+    std::string key;
+    std::optional<std::int64_t> since;
+    std::optional<std::int64_t> until;
+
+    [[nodiscard]] static NodeKey of(std::string node, const PublishedKey& published);
+    [[nodiscard]] PublishedKey published() const;
+    static auto fields(auto& self) { return std::tie(self.node, self.key, self.since, self.until); }
+};
+
 /// The key that signs landings, and the public halves of those that did. Safe to call from any thread.
 class SigningKeys final : public Signers {
 public:
+    static constexpr std::string_view scope_name = "k";
+
     /// Makes the first key if `directory` has none.
-    SigningKeys(const fs::path& directory, const Clock& clock);
+    SigningKeys(const fs::path& directory, const Database& database, const Clock& clock);
 
     [[nodiscard]] std::shared_ptr<const Signer> at(Time time) const override;
-    /// Oldest first.
+    /// Those of this server and of every node that it has shared a journal with, oldest first.
     [[nodiscard]] std::vector<PublishedKey> published() const;
+    [[nodiscard]] std::vector<PublishedKey> own() const;
 
-    /// Retires the key in use, erasing its secret from disk, and returns the one that takes over.
-    PublishedKey rotate();
+    /// Those that the database has.
+    [[nodiscard]] std::vector<NodeKey> shared() const;
+    /// The rows that it lacks to have all of `keys`. A key's end is never taken back.
+    [[nodiscard]] std::vector<Row> rows_to_share(std::span<const NodeKey> keys) const;
+
+    using Announce = std::function<Result<void>(const PublishedKey&)>;
+
+    /// Retires the key in use, erasing its secret from disk, and returns the one that takes over. Nothing changes
+    /// unless `announce` succeeds for that one first.
+    [[nodiscard]] Result<PublishedKey> rotate(const Announce& announce);
 
 private:
     void save(const std::vector<PublishedKey>& keys, std::string_view seed) const;
 
     fs::path file_;
+    const Database* database_;
     const Clock* clock_;
+    std::mutex rotation_mutex_;
     mutable std::mutex mutex_;
     std::string seed_;
     std::vector<PublishedKey> published_;

@@ -24,7 +24,8 @@ Push::Push(RepositoryPtr repository, Pusher pusher, PushRequest request, std::sh
     : repository_(std::move(repository)),
       pusher_(std::move(pusher)),
       request_(std::move(request)),
-      output_(std::move(output)) {
+      output_(std::move(output)),
+      term_(repository_->facilities().database.term()) {
     judge();
     // It is honoured even if another option is malformed.
     options_.json = options_.json || std::ranges::find(request_.options, "json") != request_.options.end();
@@ -83,6 +84,19 @@ Push::Command* Push::pending_proposal() {
 
 bool Push::wants_objects() const {
     return std::ranges::any_of(commands_, [](const Command& command) { return !command.refusal && command.update.to; });
+}
+
+bool Push::has_undecided() const {
+    return std::ranges::any_of(commands_, [](const Command& command) { return !command.refusal; });
+}
+
+bool Push::only_proposes() const {
+    return commands_.size() == 1 && commands_.front().purpose.kind == Kind::proposal;
+}
+
+/// What it found in the repository may then have been part of a record that never reached the journal.
+bool Push::term_has_ended() const {
+    return term_ != repository_->facilities().database.term();
 }
 
 void Push::refuse_pending(const Refusal& refusal) {
@@ -239,7 +253,12 @@ void Push::store_refs() {
         return;
     }
     if (quarantine_->is_spooled()) {
-        quarantine_->install_spooled(pending_tips(), pending == commands_.size());
+        auto installed = term_has_ended() ? std::unexpected(not_leading())
+                                          : quarantine_->install_spooled(pending_tips(), pending == commands_.size());
+        if (!installed) {
+            fail(installed.error());
+            return;
+        }
         crash_point("import-installed");
     }
     repository_->post(
@@ -263,6 +282,10 @@ void Push::check_files_then(const ObjectSet& files, std::function<void()> next) 
 void Push::update_refs(Writer& writer) {
     if (!repository_->context().screen->still_allowed(pusher_)) {
         fail({ErrorKind::forbidden, "the token or key that pushed this has been revoked", {}});
+        return;
+    }
+    if (term_has_ended()) {
+        fail(not_leading());
         return;
     }
     // Refs may have moved while the pack arrived.
@@ -293,6 +316,10 @@ void Push::propose() {
     quarantine_.reset();
     if (proposal == nullptr) {
         report(std::nullopt);
+        return;
+    }
+    if (term_has_ended()) {
+        fail(not_leading());
         return;
     }
     Submission submission{pusher_,

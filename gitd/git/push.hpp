@@ -18,6 +18,9 @@ public:
 
     /// False if everything has been refused already, so that the pack would only be thrown away.
     [[nodiscard]] bool wants_objects() const;
+    [[nodiscard]] bool has_undecided() const;
+    /// It names no ref but a proposal's, so that sending it twice does no harm.
+    [[nodiscard]] bool only_proposes() const;
 
     /// Carries the push out, and reports. `pack` is complete, or null if there is none.
     void start(std::shared_ptr<PackReader> pack);
@@ -46,6 +49,7 @@ private:
     void in_child_pool(std::function<void()> step);
 
     void unpack(PackReader& pack);
+    [[nodiscard]] bool term_has_ended() const;
     void check_refs();
     void check_proposal();
     void check_files_then(const ObjectSet& files, std::function<void()> next);
@@ -60,13 +64,14 @@ private:
     Pusher pusher_;
     PushRequest request_;
     std::shared_ptr<Output> output_;
+    std::uint64_t term_;
     Options options_;
     std::vector<Command> commands_;
     std::optional<Quarantine> quarantine_;
     Quarantine::Checked for_refs_;
     Quarantine::Checked for_proposal_;
     bool refs_updated_ = false;
-    bool uncertain_ = false;  ///< Its refs may yet move when the server restarts.
+    bool uncertain_ = false;  ///< Its refs may yet move.
     std::string pack_error_;
 };
 

@@ -195,10 +195,9 @@ std::optional<ObjectType> Quarantine::type_of(const Oid& id) const {
     return type || is_spooled() ? type : kept.type_of(id);
 }
 
-void Quarantine::install_spooled(std::span<const Oid> tips, bool all_wanted) {
+Result<void> Quarantine::install_spooled(std::span<const Oid> tips, bool all_wanted) {
     if (all_wanted && !exported_kept_) {
-        repository_->store().install_pack(spooled_->packs().front()->pack());
-        return;
+        return repository_->store().add_pack(spooled_->packs().front()->pack());
     }
     std::string wanted;
     for (const Oid& tip : tips) {
@@ -211,8 +210,11 @@ void Quarantine::install_spooled(std::span<const Oid> tips, bool all_wanted) {
                      directory_->path()),
                  wanted);
     for (const fs::path& pack : list_packs(chosen.path())) {
-        repository_->store().install_pack(pack);
+        if (auto added = repository_->store().add_pack(pack); !added) {
+            return added;
+        }
     }
+    return {};
 }
 
 }  // namespace ft

@@ -46,7 +46,7 @@ public:
 
     [[nodiscard]] bool is_spooled() const { return spooled_.has_value(); }
     /// Moves what `tips` reach from a spooled pack into the repository. `all_wanted` says that the push named no other.
-    void install_spooled(std::span<const Oid> tips, bool all_wanted);
+    [[nodiscard]] Result<void> install_spooled(std::span<const Oid> tips, bool all_wanted);
 
 private:
     [[nodiscard]] const Objects& pushed() const;

@@ -2,24 +2,29 @@
 
 #include "gitd/git/push.hpp"
 #include "gitd/os/log.hpp"
+#include "gitd/wire/pkt_line.hpp"
 
 namespace ft {
 namespace {
 
 class ReceivePack final : public Input {
 public:
-    ReceivePack(RepositoryPtr repository, Pusher pusher, std::shared_ptr<Output> output)
+    ReceivePack(RepositoryPtr repository, Pusher pusher, std::shared_ptr<Output> output, std::optional<Lag> lag)
         : repository_(std::move(repository)),
           pusher_(std::move(pusher)),
           output_(std::move(output)),
+          lag_(std::move(lag)),
+          passes_on_(repository_->facilities().peers != nullptr && !repository_->facilities().database.leads()),
           reader_(repository_->facilities().limits) {}
 
     bool feed(std::string_view bytes) override {
         started_ = started_ || !bytes.empty();
         if (!push_) {
+            const std::string_view given = bytes;
             if (auto read = reader_.feed(bytes); !read) {
                 return fail(read.error());
             }
+            commands_ += given.substr(0, passes_on_ ? given.size() - bytes.size() : 0);
             if (!reader_.complete() || !begin()) {
                 return !reader_.complete();
             }
@@ -27,10 +32,13 @@ public:
         if (auto read = feed_pack(bytes); !read) {
             return fail(read.error());
         }
+        if (passes_on_) {
+            pack_->spooled_file().empty() ? small_pack_.append(bytes) : small_pack_.erase();
+        }
         if (!pack_->complete()) {
             return true;
         }
-        push_->start(std::move(pack_));
+        start();
         return false;
     }
 
@@ -51,13 +59,38 @@ private:
             return false;
         }
         make_push();
+        if (lag_) {
+            return fail(lag_->cause);
+        }
         if (!push_->wants_objects()) {
-            push_->start(nullptr);
+            start();
             return false;
         }
         const Facilities& facilities = repository_->facilities();
         pack_ = std::make_shared<PackReader>(facilities.limits, facilities.directory.scratch());
         return true;
+    }
+
+    void start() { passes_on_ && push_->has_undecided() ? pass_on() : push_->start(std::move(pack_)); }
+
+    /// It goes as a push over HTTP, whatever brought it here.
+    void pass_on() {
+        const std::string& name = repository_->settings().name;
+        const HttpRequest http{"POST",
+                               "/" + name + ".git/git-receive-pack",
+                               {},
+                               {{"content-type", "application/x-git-receive-pack-request"}}};
+        if (reader_.request().side_band) {
+            output_->keep_alive(std::string(keep_alive_packet));
+        }
+        repository_->facilities().peers.load()->pass(
+            {.kind = push_->only_proposes() ? Passing::Kind::proposal : Passing::Kind::write,
+             .request = {http, Caller{.pusher = pusher_, .reach = std::vector{name}}},
+             .body = commands_ + small_pack_,
+             .file = pack_ ? pack_->spooled_file() : fs::path{},
+             .keeps_file = pack_,
+             .output = output_,
+             .failed = [push = push_](const Error& error) { push->fail(error); }});
     }
 
     void make_push() { push_ = std::make_shared<Push>(repository_, pusher_, reader_.request(), output_); }
@@ -89,6 +122,11 @@ private:
     RepositoryPtr repository_;
     Pusher pusher_;
     std::shared_ptr<Output> output_;
+    std::optional<Lag> lag_;
+    bool passes_on_;
+    /// What it passes on, as it came.
+    std::string commands_;
+    std::string small_pack_;
     PushRequestReader reader_;
     bool started_ = false;
     std::shared_ptr<Push> push_;
@@ -97,8 +135,9 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Input> receive_pack(RepositoryPtr repository, Pusher pusher, std::shared_ptr<Output> output) {
-    return std::make_unique<ReceivePack>(std::move(repository), std::move(pusher), std::move(output));
+std::unique_ptr<Input> receive_pack(RepositoryPtr repository, Pusher pusher, std::shared_ptr<Output> output,
+                                    std::optional<Lag> lag) {
+    return std::make_unique<ReceivePack>(std::move(repository), std::move(pusher), std::move(output), std::move(lag));
 }
 
 }  // namespace ft

@@ -8,8 +8,9 @@
 namespace ft {
 
 /// Git's receive-pack, after the advertisement: takes one push from the returned input and reports on `output`.
-/// It knows where the push ends, and so needs no end of input.
+/// It knows where the push ends, and so needs no end of input. A node that does not lead passes the push on, and one
+/// with a `lag` refuses it.
 [[nodiscard]] std::unique_ptr<Input> receive_pack(RepositoryPtr repository, Pusher pusher,
-                                                  std::shared_ptr<Output> output);
+                                                  std::shared_ptr<Output> output, std::optional<Lag> lag);
 
 }  // namespace ft

@@ -9,6 +9,7 @@
 namespace ft {
 namespace {
 
+constexpr std::string_view catalog_scope = "c";
 constexpr std::string_view repository_rows = "R";
 // A repository whose files and rows are still to be deleted.
 constexpr std::string_view removal_rows = "D";
@@ -40,7 +41,8 @@ bool holds_no_objects(const fs::path& directory) {
 
 }  // namespace
 
-Catalog::Catalog(Facilities& facilities) : facilities_(&facilities), scope_(facilities.database, "c") {
+Catalog::Catalog(Facilities& facilities)
+    : facilities_(&facilities), scope_(facilities.database, std::string(catalog_scope)) {
     scope_.scan(removal_rows, {}, [this](std::string_view /*key*/, std::string_view value) {
         finish_removal(codec::decode<RepositorySettings>(value));
         return true;
@@ -146,9 +148,7 @@ Result<RepositoryPtr> Catalog::create(const Caller& caller, RepositorySettings s
     }
     settings.id = codec::decode<std::uint64_t>(scope_.get(last_id_row).value_or(codec::encode(0))) + 1;
     settings.created = facilities_->clock.now();
-    fs::remove_all(directory);
-    RefFiles::create_repository(directory, "refs/heads/" + settings.trunk);
-    auto repository = std::make_shared<Repository>(settings, *facilities_);
+    auto repository = make_empty(settings);
     // The removal of a namesake that could not be marked as done must not be taken up again.
     auto committed = scope_.commit({{},
                                     {{std::string(repository_rows) + settings.name, codec::encode(settings), {}},
@@ -160,6 +160,13 @@ Result<RepositoryPtr> Catalog::create(const Caller& caller, RepositorySettings s
     const std::unique_lock lock(mutex_);
     listed_[settings.name] = {settings, repository};
     return repository;
+}
+
+RepositoryPtr Catalog::make_empty(const RepositorySettings& settings) {
+    const fs::path directory = directory_of(settings.name);
+    fs::remove_all(directory);
+    RefFiles::create_repository(directory, "refs/heads/" + settings.trunk);
+    return std::make_shared<Repository>(settings, *facilities_);
 }
 
 Result<void> Catalog::remove(const Caller& caller, const std::string& name) {
@@ -177,13 +184,18 @@ Result<void> Catalog::discard(const Repository& repository) {
 }
 
 Result<void> Catalog::unlist(const std::string& name) {
-    const Listed listed = listed_.at(name);
-    auto committed = scope_.commit({{},
-                                    {{std::string(repository_rows) + name, {}, {}},
-                                     {std::string(removal_rows) + name, codec::encode(listed.settings), {}}}});
-    if (!committed) {
-        return committed;
+    auto committed =
+        scope_.commit({{},
+                       {{std::string(repository_rows) + name, {}, {}},
+                        {std::string(removal_rows) + name, codec::encode(listed_.at(name).settings), {}}}});
+    if (committed) {
+        close_unlisted(name);
     }
+    return committed;
+}
+
+void Catalog::close_unlisted(const std::string& name) {
+    const Listed listed = listed_.at(name);
     {
         const std::unique_lock lock(mutex_);
         listed_.erase(name);
@@ -192,7 +204,6 @@ Result<void> Catalog::unlist(const std::string& name) {
         listed.repository->close();
     }
     finish_removal(listed.settings);
-    return {};
 }
 
 void Catalog::finish_removal(const RepositorySettings& settings) {
@@ -202,6 +213,59 @@ void Catalog::finish_removal(const RepositorySettings& settings) {
     facilities_->database.drop(settings.scope());
     // If this fails, the next start does it all again.
     std::ignore = scope_.commit({{}, {{std::string(removal_rows) + settings.name, {}, {}}}});
+}
+
+void Catalog::follow(const SharedRecord& record, const JournalPlace& place) {
+    Database& database = facilities_->database;
+    if (record.scope == catalog_scope) {
+        follow_listing(record, place);
+    } else if (record.scope == Accounts::scope_name) {
+        facilities_->accounts.follow(record.rows,
+                                     [&] { or_throw(database.write_at(place, record.scope, record.rows)); });
+    } else if (!record.scope.starts_with(RepositorySettings::scope_prefix)) {
+        or_throw(database.write_at(place, record.scope, record.rows));
+    } else if (const RepositoryPtr repository = with_scope(record.scope)) {
+        repository->follow(record, place);
+    } else {
+        // A writer's last records can come after its repository's removal.
+        or_throw(database.write_at(place));
+    }
+}
+
+/// As on the leader, a repository's directory comes before its row, and goes after it.
+void Catalog::follow_listing(const SharedRecord& record, const JournalPlace& place) {
+    const std::scoped_lock editing(edit_mutex_);
+    const auto row =
+        std::ranges::find_if(record.rows, [](const Row& one) { return one.key.starts_with(repository_rows); });
+    const std::string name = row != record.rows.end() ? row->key.substr(1) : "";
+    Listed added;
+    if (!name.empty() && row->value) {
+        if (const fs::path directory = directory_of(name); !holds_no_objects(directory)) {
+            const fs::path aside = directory.string() + ".aside-" + to_hex(random_bytes(4));
+            log_warning("a directory was in a new repository's way", {{"moved_to", aside.string()}});
+            fs::rename(directory, aside);
+        }
+        added.settings = codec::decode<RepositorySettings>(*row->value);
+        added.repository = make_empty(added.settings);
+    }
+    or_throw(facilities_->database.write_at(place, record.scope, record.rows));
+    if (added.repository) {
+        const std::unique_lock lock(mutex_);
+        listed_[name] = std::move(added);
+    } else if (listed_.contains(name)) {
+        or_throw(facilities_->database.sync());
+        close_unlisted(name);
+    }
+}
+
+RepositoryPtr Catalog::with_scope(std::string_view scope) const {
+    const auto id = codec::decode<std::uint64_t>(scope.substr(RepositorySettings::scope_prefix.size()));
+    const std::shared_lock lock(mutex_);
+    const auto found = std::ranges::find(listed_, id, [](const auto& entry) { return entry.second.settings.id; });
+    if (found != listed_.end() && !found->second.repository) {
+        throw Fault(fmt::format("its copy of the repository {} could not be opened", found->first));
+    }
+    return found != listed_.end() ? found->second.repository : nullptr;
 }
 
 void Catalog::drop_revoked() const {

@@ -31,6 +31,11 @@ public:
     /// Removes one that was made for an import which has failed.
     [[nodiscard]] Result<void> discard(const Repository& repository);
 
+    /// Takes a record of any scope that another node has committed. Throws `Fault` if it cannot.
+    void follow(const SharedRecord& record, const JournalPlace& place);
+    /// Null if it has been deleted. Throws `Fault` if it is broken.
+    [[nodiscard]] RepositoryPtr with_scope(std::string_view scope) const;
+
     /// Has every writer return what was queued by pushers that have since lost their access, and waits for that.
     void drop_revoked() const;
 
@@ -43,6 +48,9 @@ private:
     [[nodiscard]] fs::path directory_of(const std::string& name) const;
     /// For whoever holds the edit mutex.
     [[nodiscard]] Result<void> unlist(const std::string& name);
+    void follow_listing(const SharedRecord& record, const JournalPlace& place);
+    [[nodiscard]] RepositoryPtr make_empty(const RepositorySettings& settings);
+    void close_unlisted(const std::string& name);
     void finish_removal(const RepositorySettings& settings);
 
     Facilities* facilities_;

@@ -9,6 +9,7 @@
 #include "gitd/auth/signing_keys.hpp"
 #include "gitd/checks/dispatcher.hpp"
 #include "gitd/checks/shelf.hpp"
+#include "gitd/host/peers.hpp"
 #include "gitd/os/pool.hpp"
 #include "gitd/os/system_clock.hpp"
 #include "gitd/release/settings.hpp"
@@ -90,13 +91,15 @@ struct Facilities {
     Database database{directory.state(), clock, limits};
     ObjectCache cache{48 * mebibyte};
     Accounts accounts{database, clock};
-    SigningKeys keys{directory.keys(), clock};
+    SigningKeys keys{directory.keys(), database, clock};
     Scope spending{database, "b"};
     Budgets budgets{spending, spending, clock, limits};
     PushRates rates;
     Counters counters;
     /// Set once, when the server begins to stop. Long work looks at it and gives up.
     std::atomic<bool> stopping{false};
+    /// Null unless this is a running node of a cluster.
+    std::atomic<Peers*> peers{nullptr};
     const Shelf evidence{directory.evidence(), limits.evidence_bytes_max};
     const Shelf setup_cache{directory.setups(), limits.setup_cache_bytes_max};
     Dispatcher dispatcher{*this};

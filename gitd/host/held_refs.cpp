@@ -5,13 +5,41 @@
 
 namespace ft {
 
-void HeldRefs::update(const Writer& writer) {
-    std::map<ProposalId, Held> now_held;
+void HeldRefs::update(const Writer& writer, const Ledger& ledger) {
+    std::map<ProposalId, Oid> heads;
     for (const auto& [id, live] : writer.live().all()) {
         if (live.outcome.status == Status::held) {
-            const auto known = held_.find(id);
-            now_held[id] = known != held_.end() ? known->second : Held{live.outcome.head, write_pack(id, writer)};
+            heads[id] = live.outcome.head;
         }
+    }
+    hold_only(heads, ledger);
+}
+
+void HeldRefs::update(std::span<const Row> rows, const Ledger& ledger) {
+    std::map<std::string, Outcome> by_key;
+    for (const auto& [id, held] : held_) {
+        by_key[key_of(id)] = {.status = Status::held, .proposal = id, .head = held.head};
+    }
+    for (const Row& row : rows) {
+        if (row.key.starts_with(std::to_underlying(Table::live))) {
+            by_key[row.key.substr(1)] =
+                row.value ? codec::decode<Live>(*row.value).outcome : Outcome{.status = Status::returned};
+        }
+    }
+    std::map<ProposalId, Oid> heads;
+    for (const auto& [key, outcome] : by_key) {
+        if (outcome.status == Status::held) {
+            heads[outcome.proposal] = outcome.head;
+        }
+    }
+    hold_only(heads, ledger);
+}
+
+void HeldRefs::hold_only(const std::map<ProposalId, Oid>& heads, const Ledger& ledger) {
+    std::map<ProposalId, Held> now_held;
+    for (const auto& [id, head] : heads) {
+        const auto known = held_.find(id);
+        now_held[id] = known != held_.end() ? known->second : Held{head, write_pack(id, ledger)};
     }
     const std::scoped_lock lock(mutex_);
     for (const auto& [id, held] : held_) {
@@ -22,12 +50,12 @@ void HeldRefs::update(const Writer& writer) {
     held_ = std::move(now_held);
 }
 
-fs::path HeldRefs::write_pack(ProposalId id, const Writer& writer) {
+fs::path HeldRefs::write_pack(ProposalId id, const Ledger& ledger) {
     if (!directory_) {
         fs::create_directory(directory_.emplace(scratch_).path() / "pack");
     }
     PackBuilder pack;
-    pack.add_all(writer.stored_objects(id));
+    pack.add_all(ledger.get<Submission>(Table::submissions, key_of(id)).value().objects);
     // Each has its own head in it, so no two are the same pack.
     return pack.empty() ? fs::path{} : pack.write(directory_->path() / "pack");
 }

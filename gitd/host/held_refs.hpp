@@ -15,8 +15,10 @@ class HeldRefs {
 public:
     HeldRefs(fs::path scratch, GitStore& store) : scratch_(std::move(scratch)), store_(&store) {}
 
-    /// Follows what `writer` holds. For the writer's thread; the rest is safe from any.
-    void update(const Writer& writer);
+    /// Follows what `writer` holds. For whoever has the writer, as is the next; the rest is safe from any thread.
+    void update(const Writer& writer, const Ledger& ledger);
+    /// Follows the rows of another node's record, which `ledger` has too.
+    void update(std::span<const Row> rows, const Ledger& ledger);
 
     [[nodiscard]] std::vector<Ref> list() const;
     /// An object directory with all that they reach outside the repository; empty if none is held.
@@ -28,7 +30,8 @@ private:
         fs::path pack;
     };
 
-    [[nodiscard]] fs::path write_pack(ProposalId id, const Writer& writer);
+    void hold_only(const std::map<ProposalId, Oid>& heads, const Ledger& ledger);
+    [[nodiscard]] fs::path write_pack(ProposalId id, const Ledger& ledger);
 
     fs::path scratch_;
     GitStore* store_;

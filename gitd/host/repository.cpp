@@ -30,6 +30,7 @@ Repository::Repository(RepositorySettings settings, Facilities& facilities)
       held_(facilities.directory.scratch(), store_),
       repacker_(store_, facilities.directory.scratch()),
       watchers_(std::make_shared<Watchers>(facilities.pools.calls)),
+      writer_term_(facilities.database.term()),
       last_moved_(facilities.clock.now()) {
     store_.serve_as(writer_.head().tip, writer_.head().notes);
     publish();
@@ -77,26 +78,63 @@ void Repository::drain() {
     constexpr int rounds_max = 16;
     for (int round = 0; round < rounds_max; ++round) {
         std::unique_lock lock(mutex_);
-        if (tasks_.empty() && !writer_.has_work()) {
+        if (tasks_.empty() && !has_work()) {
             draining_ = false;
             return;
         }
         auto tasks = std::exchange(tasks_, {});
         lock.unlock();
-        const auto attempt = [this](const auto& work) {
-            try {
-                work();
-            } catch (const std::exception& failure) {
-                log_error("the writer failed a task", {{"repository", settings_.name}, {"cause", failure.what()}});
-            }
-        };
-        for (auto& task : tasks) {
-            attempt([&] { task(writer_); });
-        }
-        attempt([this] { writer_.has_work() ? run_cycle() : publish(); });
-        set_alarm();
+        work_round(std::move(tasks));
     }
     facilities_->pools.writers.post([self = shared_from_this()] { self->drain(); });
+}
+
+bool Repository::has_work() const {
+    return writer_term_ != 0 && writer_.has_work();
+}
+
+void Repository::work_round(std::vector<std::move_only_function<void(Writer&)>> tasks) {
+    const auto attempt = [this](const auto& work) {
+        try {
+            work();
+        } catch (const std::exception& failure) {
+            log_error("the writer failed a task", {{"repository", settings_.name}, {"cause", failure.what()}});
+        }
+    };
+    const std::scoped_lock writing(writer_mutex_);
+    if (writer_is_stale_ || writer_term_ != facilities_->database.term()) {
+        attempt([this] { start_over(); });
+    }
+    for (auto& task : tasks) {
+        attempt([&] { task(writer_); });
+    }
+    attempt([this] { has_work() ? run_cycle() : writer_.has_callers() ? start_over() : publish(); });
+    if (writer_term_ != 0) {
+        set_alarm();
+    }
+}
+
+/// Until it has succeeded, the writer counts as that of a node which does not lead.
+void Repository::start_over() {
+    const std::uint64_t term = facilities_->database.term();
+    writer_term_ = 0;
+    std::vector<Answer> answers = writer_.start_over(not_leading(), term != 0);
+    writer_term_ = term;
+    writer_is_stale_ = false;
+    publish();
+    facilities_->dispatcher.follow(shared_from_this(), writer_.take_run_errands());
+    for (Answer& answer : answers) {
+        answer();
+    }
+}
+
+void Repository::follow(const SharedRecord& record, const JournalPlace& place) {
+    const std::scoped_lock writing(writer_mutex_);
+    writer_is_stale_ = true;
+    store_.follow(record, place);
+    const Head head = Ledger::load_head(state_);
+    show(head, Outbox::stored_bond(Ledger(state_, head)),
+         [&](const Ledger& ledger) { held_.update(record.rows, ledger); });
 }
 
 void Repository::run_cycle() {
@@ -131,19 +169,26 @@ void Repository::run_cycle() {
 }
 
 void Repository::publish() {
+    if (writer_is_stale_) {
+        return;
+    }
+    stalled_ = writer_.stalled();
+    show(writer_.head(), writer_.outbox().bond(), [this](const Ledger& ledger) { held_.update(writer_, ledger); });
+}
+
+void Repository::show(const Head& head, const std::optional<Bond>& bond,
+                      const std::function<void(const Ledger&)>& hold) {
     try {
-        held_.update(writer_);
+        hold(Ledger(state_, head));
     } catch (const std::exception& failure) {
         log_error("held proposals cannot be made fetchable",
                   {{"repository", settings_.name}, {"cause", failure.what()}});
     }
     const std::scoped_lock lock(mutex_);
-    last_moved_ = head_.tip == writer_.head().tip ? last_moved_ : facilities_->clock.now();
-    const bool has_news = head_.events != writer_.head().events;
-    head_ = writer_.head();
-    const std::optional<Bond>& bond = writer_.outbox().bond();
+    last_moved_ = head_.tip == head.tip ? last_moved_ : facilities_->clock.now();
+    const bool has_news = head_.events != head.events;
+    head_ = head;
     upstream_ = bond ? std::optional(bond->settings) : std::nullopt;
-    stalled_ = writer_.stalled();
     if (has_news) {
         watchers_->ring();
     }
@@ -183,7 +228,9 @@ void Repository::propose(Submission submission, Reply reply, Progress progress) 
 }
 
 void Repository::hear_from(const Pusher& pusher) {
-    if (writer_.desk().presence().hear(pusher.id, facilities_->clock.now())) {
+    if (Peers* const peers = facilities_->peers; peers != nullptr && !facilities_->database.leads()) {
+        peers->tell_of_presence(settings_.id, pusher.id);
+    } else if (writer_.desk().presence().hear(pusher.id, facilities_->clock.now())) {
         post([](Writer& writer) { writer.desk().holder_is_back(); });
     }
 }

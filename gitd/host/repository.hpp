@@ -21,7 +21,9 @@ struct RepositorySettings {
     bool is_public = false;
     Time created;
 
-    [[nodiscard]] std::string scope() const { return "r" + codec::encode(id); }
+    static constexpr std::string_view scope_prefix = "r";
+
+    [[nodiscard]] std::string scope() const { return std::string(scope_prefix) + codec::encode(id); }
     static auto fields(auto& self) { return std::tie(self.name, self.id, self.trunk, self.is_public, self.created); }
 };
 
@@ -78,6 +80,11 @@ public:
     /// Validates `submission` on this thread, and hands it to the writer.
     void propose(Submission submission, Reply reply, Progress progress = {});
 
+    /// Takes a record that another node has committed.
+    void follow(const SharedRecord& record, const JournalPlace& place);
+    /// The writer's work is done for as long as the node's term is this. For a task that has the writer.
+    [[nodiscard]] std::uint64_t writer_term() const { return writer_term_; }
+
     /// Renews the leases that `pusher` holds.
     void hear_from(const Pusher& pusher);
 
@@ -92,8 +99,12 @@ public:
 
 private:
     void drain();
+    [[nodiscard]] bool has_work() const;
+    void work_round(std::vector<std::move_only_function<void(Writer&)>> tasks);
+    void start_over();
     void run_cycle();
     void publish();
+    void show(const Head& head, const std::optional<Bond>& bond, const std::function<void(const Ledger&)>& hold);
     void set_alarm();
 
     RepositorySettings settings_;
@@ -110,6 +121,9 @@ private:
     std::shared_ptr<Watchers> watchers_;
     std::shared_mutex closing_mutex_;  ///< Keeps rows from being written after the repository's have been dropped.
     std::set<Time> alarms_;            ///< Those that are set. For whoever has the writer.
+    std::mutex writer_mutex_;          ///< Held by whoever has the writer, or follows another node's. Guards the next.
+    bool writer_is_stale_ = false;
+    std::atomic<std::uint64_t> writer_term_;
     std::atomic<bool> stalled_{false};
     std::atomic<bool> closed_{false};
 

@@ -24,14 +24,38 @@ Row row_of(const Webhook& hook) {
 }  // namespace
 
 Webhooks::Webhooks(const Catalog& catalog, Networks networks)
-    : clock_(&catalog.facilities().clock), courier_(std::make_shared<Courier>(std::move(networks))) {
-    for (const RepositoryPtr& repository : catalog.all()) {
-        repository->state().scan(webhook_rows, {}, [&](std::string_view /*key*/, std::string_view value) {
-            activate(repository, codec::decode<Webhook>(value));
-            return true;
-        });
-    }
+    : catalog_(&catalog),
+      clock_(&catalog.facilities().clock),
+      courier_(std::make_shared<Courier>(std::move(networks))) {
+    follow_term();
     thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
+}
+
+std::vector<Webhook> Webhooks::stored_in(const Repository& repository) {
+    std::vector<Webhook> hooks;
+    repository.state().scan(webhook_rows, {}, [&](std::string_view /*key*/, std::string_view value) {
+        hooks.push_back(codec::decode<Webhook>(value));
+        return true;
+    });
+    return hooks;
+}
+
+bool Webhooks::is_in_term() const {
+    return term_ != 0 && term_ == catalog_->facilities().database.term();
+}
+
+void Webhooks::follow_term() {
+    const std::scoped_lock editing(edit_mutex_);
+    {
+        const std::scoped_lock lock(mutex_);
+        active_.clear();
+        term_ = catalog_->facilities().database.term();
+    }
+    for (const RepositoryPtr& repository : term_ != 0 ? catalog_->all() : std::vector<RepositoryPtr>{}) {
+        for (const Webhook& hook : stored_in(*repository)) {
+            activate(repository, hook);
+        }
+    }
 }
 
 void Webhooks::activate(const RepositoryPtr& repository, const Webhook& hook) {
@@ -67,6 +91,9 @@ Result<Webhook> Webhooks::add(const RepositoryPtr& repository, Webhook hook) {
 }
 
 std::vector<Webhook> Webhooks::list(const Repository& repository) const {
+    if (!is_in_term()) {
+        return stored_in(repository);
+    }
     const std::scoped_lock lock(mutex_);
     std::vector<Webhook> hooks;
     for (const auto& [id, active] : active_) {
@@ -128,7 +155,7 @@ std::chrono::milliseconds Webhooks::start_due() {
     std::chrono::milliseconds pause = active_.empty() ? std::chrono::milliseconds(1h) : save_every;
     for (const auto& [id, active] : active_) {
         Webhook& hook = active->hook;
-        if (active->sending || hook.gone) {
+        if (active->sending || hook.gone || !is_in_term()) {
             continue;
         }
         if (hook.next_attempt > now) {
@@ -141,7 +168,8 @@ std::chrono::milliseconds Webhooks::start_due() {
                 pause = 0ms;
             }
             if (!active->waiting.empty()) {
-                courier_->start(id, hook.post(active->waiting.front().event, active->waiting.front().body, now));
+                courier_->start(fmt::format("{} {}", id, term_.load()),
+                                hook.post(active->waiting.front().event, active->waiting.front().body, now));
                 active->sending = true;
             } else if (hook.cursor != active->read_to) {
                 hook.cursor = active->read_to;
@@ -157,8 +185,9 @@ std::chrono::milliseconds Webhooks::start_due() {
 
 void Webhooks::finish(const PostResult& result) {
     const std::scoped_lock lock(mutex_);
-    const auto found = active_.find(result.name);
-    if (found == active_.end()) {
+    const auto [id, term] = cut(result.name, ' ');
+    const auto found = active_.find(std::string(id));
+    if (found == active_.end() || parse_number<std::uint64_t>(term) != term_) {
         return;
     }
     Active& active = *found->second;
@@ -168,9 +197,8 @@ void Webhooks::finish(const PostResult& result) {
     if (result.failure.empty()) {
         active.waiting.pop_front();
     } else if (active.hook.failures == 1 || active.hook.gone) {
-        log_warning(
-            "a webhook is failing",
-            {{"repository", active.repository->settings().name}, {"webhook", result.name}, {"cause", result.failure}});
+        log_warning("a webhook is failing",
+                    {{"repository", active.repository->settings().name}, {"webhook", id}, {"cause", result.failure}});
     }
 }
 
@@ -180,7 +208,7 @@ void Webhooks::save() {
     {
         const std::scoped_lock lock(mutex_);
         for (const auto& [id, active] : active_) {
-            if (std::exchange(active->unsaved, false)) {
+            if (std::exchange(active->unsaved, false) && is_in_term()) {
                 rows[active->repository].push_back(row_of(active->hook));
             }
         }

@@ -12,8 +12,12 @@ namespace ft {
 /// Every repository's webhooks, and the one thread that delivers to them. Safe to call from any thread.
 class Webhooks {
 public:
-    /// Takes up the stored ones, each from its cursor.
     Webhooks(const Catalog& catalog, Networks networks);
+
+    /// Takes up the stored ones, each from its cursor, if this node leads; and otherwise delivers to none.
+    void follow_term();
+    /// Stores the cursors now.
+    void save();
 
     /// Fills in the id, key and cursor of `hook`, which hears of what happens from now on.
     [[nodiscard]] Result<Webhook> add(const RepositoryPtr& repository, Webhook hook);
@@ -42,14 +46,17 @@ private:
     /// Returns how long it is until there may be more to start.
     [[nodiscard]] std::chrono::milliseconds start_due();
     void finish(const PostResult& result);
-    void save();
+    [[nodiscard]] static std::vector<Webhook> stored_in(const Repository& repository);
+    [[nodiscard]] bool is_in_term() const;
 
+    const Catalog* catalog_;
     const Clock* clock_;
     std::shared_ptr<Courier> courier_;
     /// Held while rows are written, so that a saved cursor cannot bring back a hook that has been removed.
     std::mutex edit_mutex_;
     mutable std::mutex mutex_;
     std::map<std::string, std::shared_ptr<Active>> active_;  ///< By id.
+    std::atomic<std::uint64_t> term_{0};                     ///< In which those were taken up.
     std::jthread thread_;
 };
 

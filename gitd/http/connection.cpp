@@ -221,13 +221,13 @@ void Connection::hand_over(std::string body) {
     auto request = !reply ? nullptr
                    : last ? std::shared_ptr<const HttpRequest>(parser_, &parser_->request())
                           : std::make_shared<const HttpRequest>(parser_->request());
-    service_->pool->post([weak = weak_from_this(), service = service_, exchange = exchange_, request, reply,
-                          body = std::move(body), last] {
+    auto feed = [weak = weak_from_this(), service = service_, exchange = exchange_, reply, body = std::move(body),
+                 last](const HttpRequest* asked) {
         // The input holds the reply, which holds the exchange; it is put back only if more is to come.
         std::unique_ptr<Input> input = std::move(exchange->input);
         bool wants_more = false;
         try {
-            input = reply ? service->handler(*request, reply) : std::move(input);
+            input = reply ? service->handler(*asked, reply) : std::move(input);
             wants_more = input && (body.empty() || input->feed(body));
             if (wants_more && last) {
                 input->end();
@@ -245,7 +245,16 @@ void Connection::hand_over(std::string body) {
                 }
             });
         }
-    });
+    };
+    if (!reply || !service_->gate) {
+        service_->pool->post([feed = std::move(feed), request] { feed(request.get()); });
+        return;
+    }
+    service_->gate(*request,
+                   [pool = service_->pool, feed = std::move(feed), gated = *request](std::optional<Lag> lag) mutable {
+                       gated.lag = std::move(lag);
+                       pool->post([feed = std::move(feed), gated = std::move(gated)] { feed(&gated); });
+                   });
 }
 
 void Connection::after_body_piece(bool wants_more) {

@@ -18,6 +18,7 @@ struct HttpService {
     Pool* pool;  ///< The handler and its inputs run here, so that the listener's thread only moves bytes.
     const Limits* limits;
     HttpHandler handler;
+    HttpGate gate;
     std::function<void(Connection&)> closed;
 };
 

@@ -4,8 +4,8 @@
 
 namespace ft {
 
-HttpServer::HttpServer(Listener& listener, Pool& pool, const Limits& limits, HttpHandler handler)
-    : service_{&listener, &pool, &limits, std::move(handler), [this](Connection& connection) {
+HttpServer::HttpServer(Listener& listener, Pool& pool, const Limits& limits, HttpHandler handler, HttpGate gate)
+    : service_{&listener, &pool, &limits, std::move(handler), std::move(gate), [this](Connection& connection) {
                    connections_.erase(&connection);
                    count_ = connections_.size();
                }} {

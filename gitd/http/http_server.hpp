@@ -10,7 +10,7 @@ namespace ft {
 /// Serves HTTP/1.1 from when it is made.
 class HttpServer {
 public:
-    HttpServer(Listener& listener, Pool& pool, const Limits& limits, HttpHandler handler);
+    HttpServer(Listener& listener, Pool& pool, const Limits& limits, HttpHandler handler, HttpGate gate);
     HttpServer(const HttpServer&) = delete;
     HttpServer& operator=(const HttpServer&) = delete;
     ~HttpServer();

@@ -15,6 +15,7 @@ struct HttpRequest {
     std::string path;  ///< Still percent-encoded.
     std::string query;
     std::vector<std::pair<std::string, std::string>> headers;  ///< Names in lower case.
+    std::optional<Lag> lag;
 
     /// Empty if there is none.
     [[nodiscard]] std::string_view header(std::string_view name) const {
@@ -31,6 +32,8 @@ struct HttpHead {
     unsigned status = 200;
     std::string content_type;
     std::string other_headers;  ///< Whole lines.
+
+    static auto fields(auto& self) { return std::tie(self.status, self.content_type, self.other_headers); }
 };
 
 class HttpReply : public Output {
@@ -54,5 +57,8 @@ public:
 
 /// Takes a request whose header has come. It returns where the body should go, or null to have it thrown away.
 using HttpHandler = std::function<std::unique_ptr<Input>(const HttpRequest&, const std::shared_ptr<HttpReply>&)>;
+
+/// Keeps a request from its handler, without a thread, until the server has caught up. Null where it always has.
+using HttpGate = std::function<void(const HttpRequest&, CaughtUp)>;
 
 }  // namespace ft

@@ -4,7 +4,8 @@
 
 #include "gitd/api/forms.hpp"
 #include "gitd/git/receive_pack.hpp"
-#include "gitd/http/bodies.hpp"
+#include "gitd/http/needs.hpp"
+#include "gitd/http/url.hpp"
 #include "gitd/operate/monitoring.hpp"
 #include "gitd/web/pages.hpp"
 #include "gitd/wire/pkt_line.hpp"
@@ -13,7 +14,6 @@
 namespace ft {
 namespace {
 
-constexpr std::string_view api_prefix = "/api/";
 constexpr std::string_view text_type = "text/plain; charset=utf-8";
 constexpr std::string_view json_type = "application/json";
 // No call needs more, and JSON takes many times its size once parsed.
@@ -50,36 +50,14 @@ Responder responder_for(const std::shared_ptr<HttpReply>& reply) {
             [reply](std::function<void()> task) { reply->on_hang_up(std::move(task)); }};
 }
 
-std::string percent_decoded(std::string_view text) {
-    std::string decoded;
-    while (!text.empty()) {
-        const auto byte = text.starts_with('%') && text.size() >= 3 ? parse_number<unsigned char>(text.substr(1, 2), 16)
-                                                                    : std::nullopt;
-        decoded += byte ? static_cast<char>(*byte) : text.front();
-        text.remove_prefix(byte ? 3 : 1);
+/// The leader learns of the token only its scheme, and gets the body inflated.
+HttpRequest as_passed(HttpRequest request) {
+    std::erase_if(request.headers, [](const auto& header) { return header.first == "content-encoding"; });
+    for (auto& [name, value] : request.headers) {
+        value = name == "authorization" ? std::string(cut(value, ' ').first) : value;
     }
-    return decoded;
+    return request;
 }
-
-std::map<std::string, std::string> parse_query(std::string_view query) {
-    std::map<std::string, std::string> values;
-    for (const std::string_view pair : split(query, '&')) {
-        values[percent_decoded(cut(pair, '=').first)] = percent_decoded(cut(pair, '=').second);
-    }
-    return values;
-}
-
-/// `/NAME.git/REST` or `/NAME/REST`.
-struct GitPath {
-    std::string name;
-    std::string_view rest;
-
-    explicit GitPath(std::string_view path) {
-        const auto [first, after] = cut(path.substr(path.empty() ? 0 : 1), '/');
-        name = percent_decoded(first.substr(0, first.size() - (first.ends_with(".git") ? 4 : 0)));
-        rest = after;
-    }
-};
 
 void send_advertisement(HttpReply& reply, std::string_view service, Protocol protocol, std::string_view refs) {
     std::string body;
@@ -128,20 +106,61 @@ std::unique_ptr<Input> Router::operator()(const HttpRequest& request, const std:
         failed({ErrorKind::unsupported, "the only content encoding is gzip", "send the body as it is"});
         return nullptr;
     }
-    const std::string_view rest = GitPath(request.path).rest;
-    const bool is_git = rest == "info/refs" || rest == "git-upload-pack" || rest == "git-receive-pack";
-    Handled handled = is_api   ? route_api(request, reply)
-                      : is_mcp ? route_mcp(request, reply)
-                      : is_git ? route_git(request, reply)
-                               : route_other(request, reply);
+    Handled handled = request.lag && is_stopped_by(*request.lag, need_of(request)) ? std::unexpected(request.lag->cause)
+                      : is_api                                                     ? route_api(request, reply)
+                      : is_mcp                                                     ? route_mcp(request, reply)
+                      : GitPath(request.path).is_git()                             ? route_git(request, reply)
+                                                                                   : route_other(request, reply);
     if (!handled) {
-        failed(handled.error());
+        // A node that lags may merely not know the token or the repository yet.
+        failed(request.lag && !request.header("authorization").empty() ? request.lag->cause : handled.error());
         return nullptr;
     }
     return *handled && is_gzip ? gunzipped(std::move(*handled), failed) : std::move(*handled);
 }
 
+void Router::catch_up(const HttpRequest& request, CaughtUp then) const {
+    Peers& peers = *catalog_->facilities().peers;
+    const Need need = need_of(request);
+    const bool goes_on = need == Need::nothing || (need == Need::push && peers.is_sure_to_lead());
+    goes_on ? then(std::nullopt) : peers.catch_up(std::move(then));
+}
+
+std::unique_ptr<Input> Router::serve_passed(const PassedRequest& passed,
+                                            const std::shared_ptr<HttpReply>& reply) const {
+    Router trusting = *this;
+    trusting.passed_ = &passed;
+    return trusting(passed.http, reply);
+}
+
+Router::TakeBody Router::at_leader(const HttpRequest& request, const std::optional<Caller>& caller,
+                                   const std::shared_ptr<HttpReply>& reply, TakeBody here, BodyFailed failed) const {
+    const Facilities& facilities = catalog_->facilities();
+    const bool may_pass = facilities.peers != nullptr && passed_ == nullptr && !request.lag;
+    const Need need = may_pass ? need_of(request) : Need::nothing;
+    if (need != Need::leader_read && need != Need::leader_write) {
+        return here;
+    }
+    Passing passing{
+        .request = {as_passed(request), caller}, .output = reply, .reply = reply, .failed = std::move(failed)};
+    if (need == Need::leader_read) {
+        passing.kind = Passing::Kind::read;
+        passing.failed = [here](const Error& /*error*/) { here({}); };
+    }
+    return [&facilities, passing = std::move(passing), here = std::move(here)](std::string body) mutable {
+        if (facilities.database.leads()) {
+            here(std::move(body));
+            return;
+        }
+        passing.body = std::move(body);
+        facilities.peers.load()->pass(std::move(passing));
+    };
+}
+
 Result<std::optional<Caller>> Router::authenticate(const HttpRequest& request) const {
+    if (passed_ != nullptr) {
+        return passed_->caller;
+    }
     const auto [scheme, value] = cut(request.header("authorization"), ' ');
     if (scheme.empty()) {
         return std::nullopt;
@@ -168,11 +187,11 @@ Router::Handled Router::route_api(const HttpRequest& request, const std::shared_
         return fail(ErrorKind::forbidden, "another site may not call the API",
                     "call it from a program, with a Bearer token");
     }
-    ApiRequest call{
-        request.method == "HEAD" ? "GET" : request.method, {}, parse_query(request.query), std::move(*caller), {}};
-    for (const std::string_view part : split(std::string_view(request.path).substr(api_prefix.size()), '/')) {
-        call.path.push_back(percent_decoded(part));
-    }
+    ApiRequest call{request.method == "HEAD" ? "GET" : request.method,
+                    api_path(request.path),
+                    parse_query(request.query),
+                    *caller,
+                    {}};
     call.proof = request.header(request.header("x-gitlab-token").empty() ? "x-hub-signature-256" : "x-gitlab-token");
     Responder responder = responder_for(reply);
     if (request.method == "GET" && ascii_lower(request.header("accept")).contains("text/event-stream")) {
@@ -188,8 +207,9 @@ Router::Handled Router::route_api(const HttpRequest& request, const std::shared_
         call.body = std::move(body);
         pool->post([api, call = std::move(call), responder] { api->serve(call, responder); });
     };
-    return whole_body(std::min(api_body_bytes_max, catalog_->facilities().limits.request_bytes_max), done,
-                      [reply](const Error& error) { send_json_error(*reply, error); });
+    const BodyFailed failed = [reply](const Error& error) { send_json_error(*reply, error); };
+    return whole_body(std::min(api_body_bytes_max, catalog_->facilities().limits.request_bytes_max),
+                      at_leader(request, *caller, reply, done, failed), failed);
 }
 
 Router::Handled Router::route_mcp(const HttpRequest& request, const std::shared_ptr<HttpReply>& reply) const {
@@ -210,14 +230,15 @@ Router::Handled Router::route_mcp(const HttpRequest& request, const std::shared_
             call.body = std::move(body);
             pool->post([mcp, call = std::move(call), reply] { mcp->serve(call, reply); });
         };
-    return whole_body(may_propose ? most : std::min(api_body_bytes_max, most), done,
-                      [reply](const Error& error) { McpEndpoint::refuse(*reply, error); });
+    const BodyFailed failed = [reply](const Error& error) { McpEndpoint::refuse(*reply, error); };
+    return whole_body(may_propose ? most : std::min(api_body_bytes_max, most),
+                      at_leader(request, *caller, reply, done, failed), failed);
 }
 
 Router::Handled Router::route_git(const HttpRequest& request, const std::shared_ptr<HttpReply>& reply) const {
     const GitPath path(request.path);
-    const bool advertises = path.rest == "info/refs";
-    const std::string service = advertises ? parse_query(request.query)["service"] : std::string(path.rest);
+    const bool advertises = path.advertises();
+    const std::string service = path.service(request.query);
     const bool pushes = service == "git-receive-pack";
     if ((!pushes && service != "git-upload-pack") || advertises == (request.method == "POST")) {
         return fail(ErrorKind::invalid, "this address speaks only git's smart HTTP protocol",
@@ -243,7 +264,7 @@ Router::Handled Router::route_git(const HttpRequest& request, const std::shared_
     }
     reply->start({200, fmt::format("application/x-{}-result", service), {}});
     if (pushes) {
-        return receive_pack(std::move(*repository), (*caller)->pusher, reply);
+        return receive_pack(std::move(*repository), (*caller)->pusher, reply, request.lag);
     }
     const auto done = [upload_pack = upload_pack_,
                        fetch = Fetch{*repository, *caller, protocol, {}, reply}](std::string body) mutable {

@@ -2,6 +2,7 @@
 
 #include "gitd/api/api.hpp"
 #include "gitd/git/upload_pack.hpp"
+#include "gitd/http/bodies.hpp"
 #include "gitd/mcp/endpoint.hpp"
 
 namespace ft {
@@ -14,9 +15,19 @@ public:
 
     /// An `HttpHandler`.
     std::unique_ptr<Input> operator()(const HttpRequest& request, const std::shared_ptr<HttpReply>& reply) const;
+    /// An `HttpGate`, for a node of a cluster.
+    void catch_up(const HttpRequest& request, CaughtUp then) const;
+    /// As `operator()`, for a request that another node has passed on.
+    [[nodiscard]] std::unique_ptr<Input> serve_passed(const PassedRequest& passed,
+                                                      const std::shared_ptr<HttpReply>& reply) const;
 
 private:
     using Handled = Result<std::unique_ptr<Input>>;
+    using TakeBody = std::function<void(std::string)>;
+
+    /// `here`, unless the request is for the leader and this node is not that.
+    [[nodiscard]] TakeBody at_leader(const HttpRequest& request, const std::optional<Caller>& caller,
+                                     const std::shared_ptr<HttpReply>& reply, TakeBody here, BodyFailed failed) const;
 
     [[nodiscard]] Result<std::optional<Caller>> authenticate(const HttpRequest& request) const;
     [[nodiscard]] Handled route_api(const HttpRequest& request, const std::shared_ptr<HttpReply>& reply) const;
@@ -28,6 +39,7 @@ private:
     UploadPack* upload_pack_;
     const Api* api_;
     McpEndpoint* mcp_;
+    const PassedRequest* passed_ = nullptr;
 };
 
 }  // namespace ft

@@ -15,5 +15,6 @@ namespace ft::operate {
 [[nodiscard]] Group token_commands();
 [[nodiscard]] Group repo_commands();
 [[nodiscard]] Group key_commands();
+[[nodiscard]] Group cluster_commands();
 
 }  // namespace ft::operate

@@ -56,7 +56,7 @@ ServerConfig config_in(const fs::path& root) {
 Error error_in(const ApiAnswer& answer, const Json& body) {
     if (answer.status == status_of(ErrorKind::unauthenticated)) {
         return {ErrorKind::unauthenticated, "owner.token is missing, or holds a token that the server does not know",
-                "restart the server, which writes a new one"};
+                "restart the server, which writes a new one; on a cluster's node, copy the leader's"};
     }
     if (!body.contains("error")) {
         return {ErrorKind::busy, fmt::format("the server answered with status {}", answer.status),
@@ -94,6 +94,9 @@ public:
     }
 
     [[nodiscard]] Result<ApiAnswer> call(ApiRequest request) {
+        if (facilities_.database.place()) {
+            return read_from_node(std::move(request));
+        }
         const fs::path file = facilities_.directory.owner_token();
         facilities_.accounts.provide_owner_token(file);
         request.caller = or_give_up(facilities_.accounts.by_token(owner_token_in(file)));
@@ -101,6 +104,16 @@ public:
     }
 
 private:
+    [[nodiscard]] Result<ApiAnswer> read_from_node(ApiRequest request) {
+        if (request.method != "GET") {
+            return fail(ErrorKind::conflict,
+                        "this is the directory of a cluster's node, which changes only with the others",
+                        "start the node first, or run the command on one that is running");
+        }
+        request.caller = Caller{.pusher = {.user = std::string(first_owner), .role = Role::owner}};
+        return api_.call(request);
+    }
+
     Facilities facilities_;
     Catalog catalog_{facilities_};
     Api api_{catalog_};
@@ -128,15 +141,29 @@ std::optional<LocalServer> find_server(const fs::path& root, const std::function
             "run the command again once the server has started, or the other command has ended");
 }
 
-Link::Link(const fs::path& root) {
-    server_ = find_server(root, [&] {
+std::variant<LocalServer, DataDirectory> server_or_directory(const fs::path& root) {
+    std::optional<DataDirectory> taken;
+    auto server = find_server(root, [&] {
         check_own(root);
         auto directory = DataDirectory::open(root);
         if (directory || directory.error().kind != ErrorKind::conflict) {
-            opened_ = std::make_unique<Opened>(or_give_up(std::move(directory)), config_in(root));
+            taken = or_give_up(std::move(directory));
         }
-        return opened_ != nullptr;
+        return taken.has_value();
     });
+    if (server) {
+        return std::move(*server);
+    }
+    return std::move(taken).value();
+}
+
+Link::Link(const fs::path& root) {
+    auto found = server_or_directory(root);
+    if (auto* directory = std::get_if<DataDirectory>(&found)) {
+        opened_ = std::make_unique<Opened>(std::move(*directory), config_in(root));
+    } else {
+        server_ = std::get<LocalServer>(std::move(found));
+    }
 }
 
 Link::Link(LocalServer server) : server_(std::move(server)) {}

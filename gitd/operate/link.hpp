@@ -1,11 +1,13 @@
 #pragma once
 
 #include <memory>
+#include <variant>
 
 #include <nlohmann/json_fwd.hpp>
 
 #include "gitd/operate/command_line.hpp"
 #include "gitd/operate/local_http.hpp"
+#include "gitd/store/data_directory.hpp"
 
 namespace ft::operate {
 
@@ -14,6 +16,9 @@ using Json = nlohmann::json;
 /// The server that runs in `root`; or none, once `take` has got the directory for this process. Waits while a server
 /// starts or stops there, or another command has it.
 [[nodiscard]] std::optional<LocalServer> find_server(const fs::path& root, const std::function<bool()>& take);
+
+/// The same for a command that would open the directory, and may write to it.
+[[nodiscard]] std::variant<LocalServer, DataDirectory> server_or_directory(const fs::path& root);
 
 /// The API of one data directory, called as its owner: through its server if one runs, and otherwise in this process.
 class Link {

@@ -141,6 +141,13 @@ void put_queues(Page& page, const Catalog& catalog) {
     }
 }
 
+void put_node(Page& page, const Database& database) {
+    if (const auto place = database.place()) {
+        page.count("fasttrunk_cluster_leads", "1 while this node leads its cluster.", database.leads() ? 1 : 0);
+        page.count("fasttrunk_cluster_sequence", "How far this node has got in the journal.", place->sequence);
+    }
+}
+
 void put_process(Page& page) {
     rusage usage{};
     ::getrusage(RUSAGE_SELF, &usage);
@@ -170,6 +177,10 @@ std::optional<std::string> health_problem(const Catalog& catalog) {
     if (const auto obstacle = facilities.database.write_obstacle()) {
         return obstacle->message;
     }
+    const Peers* const peers = facilities.peers;
+    if (const auto problem = peers != nullptr ? peers->problem() : std::nullopt) {
+        return problem->message;
+    }
     if (const std::size_t broken = catalog.broken().size(); broken > 0) {
         return fmt::format("{} of the repositories could not be opened; gitd check says which, and why", broken);
     }
@@ -185,7 +196,10 @@ Result<std::string> metrics_page(const Catalog& catalog, const std::optional<Cal
     Page page;
     put_totals(page, catalog.facilities().counters);
     put_storage(page, catalog);
-    put_queues(page, catalog);
+    put_node(page, catalog.facilities().database);
+    if (catalog.facilities().database.leads()) {
+        put_queues(page, catalog);
+    }
     put_process(page);
     return page.text();
 }

@@ -34,6 +34,12 @@ void read_options(ServerConfig& config, const Arguments& arguments) {
             check_option(option, set_setting(config, option.substr(2), *value, {}));
         }
     }
+    for (const std::string_view name : cluster_setting_names) {
+        const std::string option = fmt::format("--{}", name);
+        if (const auto value = arguments.value(option)) {
+            check_option(option, set_setting(config, name, name == "stale-reads" ? "true" : *value, {}));
+        }
+    }
     for (const std::string& limit : arguments.all("--limit")) {
         if (!limit.contains('=')) {
             give_up(ErrorKind::invalid, fmt::format("--limit: \"{}\" is not NAME=VALUE", limit),
@@ -73,6 +79,7 @@ int run_server(const Arguments& arguments) {
     if (config.tls) {
         check_tls(*config.tls);
     }
+    or_give_up(check_cluster_settings(config.cluster));
     set_log_level(config.log_level);
     warn_without_git();
     or_give_up(serve(config));
@@ -90,10 +97,20 @@ Subcommand serve_command() {
              {"--tls-key", "FILE", "The certificate's private key"},
              {"--limit", "NAME=VALUE", "Set a limit from docs/limits.md; may be repeated", Parameter::Count::repeated},
              {"--log-level", "LEVEL", "debug, info (the default), warning or error"},
-             {"--config", "FILE", "Settings in TOML, which options override; default DIR/config.toml"}},
+             {"--config", "FILE", "Settings in TOML, which options override; default DIR/config.toml"},
+             {"--nats", "URL[,URL]", "Be a node of a cluster, with its journal on these NATS servers"},
+             {"--node", "NAME", "This node's name"},
+             {"--cluster", "NAME", "Tells clusters on the same NATS servers apart; default fasttrunk"},
+             {"--nats-replicas", "N", "Copies of a new cluster's journal; default 3, or 1 on a lone NATS server"},
+             {"--nats-credentials", "FILE", "Sign in to NATS with this .creds file"},
+             {"--nats-ca", "FILE", "The authority of the NATS servers' certificates; default the system's"},
+             {"--nats-cert", "FILE", "This node's client certificate for NATS"},
+             {"--nats-key", "FILE", "That certificate's private key"},
+             {"--stale-reads", "", "Go on serving reads while NATS has no quorum"}},
             "  gitd serve\n"
             "  gitd serve --data /srv/fasttrunk --http 0.0.0.0:8417 --tls-cert chain.pem --tls-key key.pem\n"
-            "  gitd serve --limit object_bytes_max=64M --limit connections_max=500",
+            "  gitd serve --limit object_bytes_max=64M --limit connections_max=500\n"
+            "  gitd serve --nats nats://a:4222,nats://b:4222,nats://c:4222 --node one",
             run_server};
 }
 

@@ -31,8 +31,8 @@ std::string url_in(std::string_view output) {
 /// One release, from its first try to its last.
 class ReleaseJob {
 public:
-    ReleaseJob(Repository& repository, const ReleaseSettings& settings, Release release)
-        : repository_(&repository), settings_(&settings), release_(std::move(release)) {}
+    ReleaseJob(Repository& repository, const ReleaseSettings& settings, Release release, std::uint64_t term)
+        : repository_(&repository), settings_(&settings), release_(std::move(release)), term_(term) {}
 
     void carry_out() {
         if (settings_->newest_only && release_.by.empty() && release_.id < repository_->head().releases) {
@@ -64,7 +64,10 @@ public:
     }
 
 private:
-    [[nodiscard]] bool must_stop() const { return repository_->facilities().stopping || repository_->closed(); }
+    [[nodiscard]] bool must_stop() const {
+        const Facilities& facilities = repository_->facilities();
+        return facilities.stopping || facilities.database.term() != term_ || repository_->closed();
+    }
 
     [[nodiscard]] bool rest(std::chrono::milliseconds time) const {
         for (; time.count() > 0 && !must_stop(); time -= release_glance) {
@@ -75,12 +78,13 @@ private:
 
     bool save(Release::State state) {
         release_.state = state;
-        return repository_
-            ->have_done([&](Writer& writer, Done done) {
-                writer.run_errand([&](Workbench& bench) { return update_release(bench.cycle, release_); },
-                                  std::move(done));
-            })
-            .has_value();
+        return repository_->facilities().database.term() == term_ &&
+               repository_
+                   ->have_done([&](Writer& writer, Done done) {
+                       writer.run_errand([&](Workbench& bench) { return update_release(bench.cycle, release_); },
+                                         std::move(done));
+                   })
+                   .has_value();
     }
 
     /// Puts the commit's files in `work` below `directory`.
@@ -124,14 +128,17 @@ private:
     Repository* repository_;
     const ReleaseSettings* settings_;
     Release release_;
+    std::uint64_t term_;
 };
 
 void release_what_waits(Catalog& catalog, const ReleaseSettings& settings) {
-    for (const RepositoryPtr& repository : catalog.all()) {
+    const std::uint64_t term = catalog.facilities().database.term();
+    for (const RepositoryPtr& repository : term != 0 ? catalog.all() : std::vector<RepositoryPtr>{}) {
         const Head head = repository->settings().name == settings.repository ? repository->head() : Head{};
         if (head.releases_ended < head.releases && !repository->stalled() && !catalog.facilities().stopping) {
             try {
-                ReleaseJob(*repository, settings, find_release(repository->ledger(), head.releases_ended + 1).value())
+                ReleaseJob(*repository, settings, find_release(repository->ledger(), head.releases_ended + 1).value(),
+                           term)
                     .carry_out();
             } catch (const std::exception& failure) {
                 log_error("a release could not be made",

@@ -15,7 +15,9 @@ std::string purpose_of(const Options& options, const Ledger& ledger) {
 
 std::optional<ModelsAnswer> answer_for(Repository& repository, ProposalId id) {
     Facilities& facilities = repository.facilities();
-    const std::function abandon = [&] { return facilities.stopping || repository.closed() || !facilities.models; };
+    const std::function abandon = [&] {
+        return facilities.stopping || repository.closed() || !facilities.models || !facilities.database.leads();
+    };
     const auto outcome = abandon() ? std::nullopt : repository.ledger().outcome(id);
     if (!outcome || outcome->review.awaits != Review::Awaits::model) {
         return std::nullopt;

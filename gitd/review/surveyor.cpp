@@ -15,7 +15,8 @@ constexpr std::size_t counts_per_cycle_max = 200;
 Surveyor::Surveyor(Catalog& catalog)
     : ticker_("survey", round_pause, [this, &catalog] {
           std::map<std::uint64_t, Surveyed> living;
-          for (const RepositoryPtr& repository : catalog.all()) {
+          const bool leads = catalog.facilities().database.leads();
+          for (const RepositoryPtr& repository : leads ? catalog.all() : std::vector<RepositoryPtr>{}) {
               const std::uint64_t id = repository->settings().id;
               try {
                   follow(*repository, living[id] = surveyed_[id]);

@@ -134,10 +134,15 @@ bool SshChannel::step() {
 
 void SshChannel::start() {
     enter(Stage::running);
-    feed_on(service_->facilities->pools.requests, exchange_,
-            [handler = service_->handler, request = request_, reply = std::make_shared<SshReply>(exchange_)] {
-                return handler(request, reply);
-            });
+    CaughtUp serve = [pool = &service_->facilities->pools.requests, exchange = exchange_, handler = service_->handler,
+                      request = request_](std::optional<Lag> lag) mutable {
+        request.lag = std::move(lag);
+        feed_on(*pool, exchange,
+                [handler = std::move(handler), request = std::move(request),
+                 reply = std::make_shared<SshReply>(exchange)] { return handler(request, reply); });
+    };
+    Peers* const peers = service_->facilities->peers;
+    peers != nullptr ? peers->catch_up(std::move(serve)) : serve(std::nullopt);
 }
 
 bool SshChannel::take_input() {

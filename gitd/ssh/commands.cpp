@@ -48,8 +48,8 @@ Result<GitCommand> parse_command(std::string_view line) {
 /// A push that begins when the client does, with the access that its key has then.
 class AwaitedPush final : public Input {
 public:
-    AwaitedPush(SshAccess access, std::shared_ptr<SshReply> reply)
-        : access_(std::move(access)), reply_(std::move(reply)) {}
+    AwaitedPush(SshAccess access, std::shared_ptr<SshReply> reply, std::optional<Lag> lag)
+        : access_(std::move(access)), reply_(std::move(reply)), lag_(std::move(lag)) {}
 
     bool feed(std::string_view bytes) override {
         if (!push_) {
@@ -59,7 +59,7 @@ public:
                 reply_->refuse(granted.error());
                 return false;
             }
-            push_ = receive_pack(std::move(granted->repository), granted->caller.pusher, reply_);
+            push_ = receive_pack(std::move(granted->repository), granted->caller.pusher, reply_, lag_);
         }
         return push_->feed(bytes);
     }
@@ -69,6 +69,7 @@ public:
 private:
     SshAccess access_;
     std::shared_ptr<SshReply> reply_;
+    std::optional<Lag> lag_;
     std::unique_ptr<Input> push_;
 };
 
@@ -103,12 +104,16 @@ Result<std::unique_ptr<Input>> SshCommands::run(const SshRequest& request,
     }
     SshAccess access{catalog_, request.key, command->repository, command->pushes ? Role::agent : Role::viewer};
     auto granted = access.check();
+    // A push is refused later, in git's own report.
+    if (request.lag && (!granted || !(command->pushes || request.lag->may_read))) {
+        return std::unexpected(request.lag->cause);
+    }
     if (!granted) {
         return pass_on(granted);
     }
     if (command->pushes) {
         reply->write(advertise_receive_pack(*granted->repository, granted->caller));
-        return std::make_unique<AwaitedPush>(std::move(access), reply);
+        return std::make_unique<AwaitedPush>(std::move(access), reply, request.lag);
     }
     const Protocol protocol = protocol_in(request.git_protocol);
     reply->write(advertise_upload_pack(*granted->repository, granted->caller, protocol));

@@ -20,6 +20,7 @@ struct SshRequest {
     std::string command;
     std::string git_protocol;  ///< The one variable that a client may set.
     std::string key;           ///< The public key that the client has proved to hold, in SSH's binary form.
+    std::optional<Lag> lag;
 };
 
 /// What a channel, on the SSH thread, shares with the threads that serve its request.

@@ -40,6 +40,22 @@ Result<void> make_format(const fs::path& root) {
     return {};
 }
 
+/// `to` itself stays, since it may be on another disk.
+void replace_contents(const fs::path& from, const fs::path& to) {
+    make_directories(to);
+    for (const fs::directory_entry& entry : fs::directory_iterator(to)) {
+        if (entry.path().filename() != "lost+found") {
+            fs::remove_all(entry.path());
+        }
+    }
+    std::error_code unlinkable;
+    fs::copy(from, to, fs::copy_options::recursive | fs::copy_options::create_hard_links, unlinkable);
+    if (unlinkable) {
+        fs::copy(from, to, fs::copy_options::recursive | fs::copy_options::skip_existing);
+    }
+    sync_tree(to);
+}
+
 }  // namespace
 
 Result<void> check_data_format(const fs::path& root) {
@@ -107,7 +123,25 @@ Result<DataDirectory> DataDirectory::open(const fs::path& root) {
     for (const fs::path& part : {directory.keys(), directory.repositories(), directory.scratch()}) {
         make_directories(part);
     }
+    directory.finish_arrival();
     return directory;
+}
+
+void DataDirectory::take_arriving() const {
+    sync_tree(arriving());
+    fs::rename(arriving(), root_ / "arrived");
+    sync_path(root_);
+    finish_arrival();
+}
+
+void DataDirectory::finish_arrival() const {
+    if (const fs::path arrived = root_ / "arrived"; fs::exists(arrived)) {
+        replace_contents(arrived / "state", state());
+        replace_contents(arrived / "repos", repositories());
+        fs::rename(arrived, arriving());
+        sync_path(root_);
+    }
+    fs::remove_all(arriving());
 }
 
 }  // namespace ft

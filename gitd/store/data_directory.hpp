@@ -40,7 +40,14 @@ public:
     [[nodiscard]] fs::path owner_token() const { return root_ / "owner.token"; }
     [[nodiscard]] fs::path endpoints() const { return root_ / "endpoints.json"; }
 
+    /// Where a node gathers the `state` and `repos` of a snapshot, once it has emptied it.
+    [[nodiscard]] fs::path arriving() const { return root_ / "arriving"; }
+    /// Puts those in place of its own, while the database is closed. If that is cut short, `open` finishes it.
+    void take_arriving() const;
+
 private:
+    void finish_arrival() const;
+
     DataDirectory(fs::path root, Descriptor lock) : root_(std::move(root)), lock_(std::move(lock)) {}
 
     fs::path root_;

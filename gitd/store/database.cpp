@@ -23,6 +23,8 @@ constexpr std::size_t block_cache_bytes = 32 * mebibyte;
 // The last push of each of a thousand agents.
 constexpr std::size_t recent_rows_bytes = 8 * mebibyte;
 
+constexpr std::string_view place_key = "nP";
+
 /// A stored value is its row's expiry in Unix seconds, or 0 for none, as a varint, and then the row's own bytes.
 std::string expiry_prefix(const Row& row) {
     return codec::encode(row.expires ? unix_seconds(*row.expires) : 0);
@@ -92,6 +94,10 @@ std::uint64_t unshared_bytes(const fs::path& directory) {
     return bytes;
 }
 
+Row place_row(const std::optional<JournalPlace>& place) {
+    return {std::string(place_key), place ? std::optional(codec::encode(*place)) : std::nullopt, {}};
+}
+
 rocksdb::ColumnFamilyOptions journal_options() {
     rocksdb::ColumnFamilyOptions options;
     options.write_buffer_size = memtable_bytes;
@@ -145,6 +151,11 @@ struct Database::Parts {
         check(status, activity);
     }
 
+    /// `unscoped` is one more row, or null.
+    Result<void> store(std::string_view scope, std::span<const Row> rows, const JournalEntry* entry,
+                       const Row* unscoped, bool synced);
+    Result<void> stop_writing(const rocksdb::Status& status);
+
     fs::path directory;
     const Clock* clock;
     const Limits* limits;
@@ -154,7 +165,53 @@ struct Database::Parts {
     std::unique_ptr<rocksdb::ColumnFamilyHandle> journal;
     RecentRows recent{recent_rows_bytes};
     std::atomic<bool> failed{false};
+
+    std::atomic<bool> is_node{false};
+    std::atomic<Replication*> replication{nullptr};
+    std::atomic<std::uint64_t> unsynced_writes{0};  ///< Ever.
+    std::mutex sync_mutex;                          ///< Guards the next.
+    std::uint64_t synced_writes = 0;
 };
+
+Result<void> Database::Parts::store(std::string_view scope, std::span<const Row> rows, const JournalEntry* entry,
+                                    const Row* unscoped, bool synced) {
+    rocksdb::WriteBatch batch;
+    std::vector<Row> stored;
+    stored.reserve(rows.size() + 1);
+    const auto add = [&](std::string_view prefix, const Row& row) {
+        const auto& [key, value, expires] = stored.emplace_back(
+            Row{join(prefix, row.key), row.value ? std::optional(expiry_prefix(row) + *row.value) : std::nullopt, {}});
+        check(value ? batch.Put(state.get(), key, *value) : batch.Delete(state.get(), key), "building a record");
+    };
+    for (const Row& row : rows) {
+        add(scope, row);
+    }
+    if (unscoped != nullptr) {
+        add({}, *unscoped);
+    }
+    if (entry != nullptr) {
+        check(batch.Put(journal.get(), join(scope, codec::sortable(entry->sequence)), entry->bytes),
+              "building a record");
+    }
+    rocksdb::WriteOptions options;
+    options.sync = synced;
+    if (const rocksdb::Status status = failed ? rocksdb::Status::Aborted() : db->Write(options, &batch); !status.ok()) {
+        return stop_writing(status);
+    }
+    for (Row& row : stored) {
+        recent.written(std::move(row.key), std::move(row.value));
+    }
+    unsynced_writes += synced ? 0 : 1;
+    return {};
+}
+
+Result<void> Database::Parts::stop_writing(const rocksdb::Status& status) {
+    if (!failed.exchange(true)) {
+        log_error("the journal failed a write; no more are taken until a restart", {{"cause", status.ToString()}});
+    }
+    return fail(ErrorKind::uncertain, "the server's disk failed a write, so this may or may not have taken effect",
+                "push the same commit again once the operator has restarted the server; it lands at most once");
+}
 
 Database::Database(const fs::path& directory, const Clock& clock, const Limits& limits)
     : parts_(std::make_unique<Parts>(directory, clock, limits)) {
@@ -179,6 +236,7 @@ Database::Database(const fs::path& directory, const Clock& clock, const Limits& 
     parts_->db.reset(db);
     parts_->state.reset(handles[0]);
     parts_->journal.reset(handles[1]);
+    parts_->is_node = place().has_value();
 }
 
 Database::~Database() {
@@ -215,6 +273,10 @@ void Database::scan(std::string_view scope, std::string_view prefix, std::string
                         });
 }
 
+bool Database::has_failed() const {
+    return parts_->failed;
+}
+
 std::optional<Error> Database::write_obstacle() const {
     if (parts_->failed) {
         return Error{ErrorKind::busy, "the server has stopped writing, because its disk failed a write",
@@ -233,31 +295,76 @@ Result<void> Database::commit(std::string_view scope, std::span<const Row> rows,
     if (parts_->failed) {
         return std::unexpected(write_obstacle().value());
     }
-    rocksdb::WriteBatch batch;
-    std::vector<Row> stored;
-    stored.reserve(rows.size());
-    for (const Row& row : rows) {
-        const auto& [key, value, expires] = stored.emplace_back(
-            Row{join(scope, row.key), row.value ? std::optional(expiry_prefix(row) + *row.value) : std::nullopt, {}});
-        check(value ? batch.Put(parts_->state.get(), key, *value) : batch.Delete(parts_->state.get(), key),
-              "building a record");
+    if (!parts_->is_node) {
+        return parts_->store(scope, rows, entry, nullptr, true);
     }
-    if (entry != nullptr) {
-        check(batch.Put(parts_->journal.get(), join(scope, codec::sortable(entry->sequence)), entry->bytes),
-              "building a record");
+    Replication* const replication = parts_->replication;
+    if (replication == nullptr) {
+        return std::unexpected(not_leading());
     }
-    rocksdb::WriteOptions options;
-    options.sync = true;
-    if (const rocksdb::Status status = parts_->db->Write(options, &batch); !status.ok()) {
-        parts_->failed = true;
-        log_error("the journal failed a write; no more are taken until a restart", {{"cause", status.ToString()}});
-        return fail(ErrorKind::uncertain, "the server's disk failed a write, so this may or may not have taken effect",
-                    "push the same commit again once the operator has restarted the server; it lands at most once");
+    const SharedRecord record{
+        std::string(scope), {rows.begin(), rows.end()}, entry != nullptr ? std::optional(entry->bytes) : std::nullopt};
+    // The sync comes after the turn at the journal, so that the next record need not wait for it.
+    const auto appended =
+        replication->append(record, [&](const JournalPlace& place) { return write_at(place, scope, rows, entry); });
+    return appended ? sync() : appended;
+}
+
+std::optional<JournalPlace> Database::place() const {
+    const auto stored = get({}, place_key);
+    return stored ? std::optional(codec::decode<JournalPlace>(*stored)) : std::nullopt;
+}
+
+Result<void> Database::set_place(const std::optional<JournalPlace>& place) {
+    const Row row = place_row(place);
+    parts_->is_node = place.has_value();
+    return parts_->store({}, {}, nullptr, &row, true);
+}
+
+void Database::replicate_through(Replication* replication) {
+    parts_->replication = replication;
+}
+
+std::uint64_t Database::term() const {
+    const Replication* const replication = parts_->replication;
+    return replication != nullptr ? replication->term() : parts_->is_node ? 0 : 1;
+}
+
+Result<void> Database::write_at(const JournalPlace& place, std::string_view scope, std::span<const Row> rows,
+                                const JournalEntry* entry) {
+    const Row row = place_row(place);
+    return parts_->store(scope, rows, entry, &row, false);
+}
+
+Result<void> Database::sync() {
+    const std::uint64_t wanted = parts_->unsynced_writes;
+    const std::scoped_lock lock(parts_->sync_mutex);
+    if (parts_->synced_writes >= wanted) {
+        return {};
     }
-    for (Row& row : stored) {
-        parts_->recent.written(std::move(row.key), std::move(row.value));
+    const std::uint64_t covered = parts_->unsynced_writes;
+    if (const rocksdb::Status status = parts_->failed ? rocksdb::Status::Aborted() : parts_->db->SyncWAL();
+        !status.ok()) {
+        return parts_->stop_writing(status);
     }
+    parts_->synced_writes = covered;
     return {};
+}
+
+Result<void> Database::share_pack(const std::string& scope, const fs::path& pack,
+                                  const std::function<void()>& install) {
+    if (!parts_->is_node) {
+        install();
+        return {};
+    }
+    Replication* const replication = parts_->replication;
+    if (replication == nullptr) {
+        return std::unexpected(not_leading());
+    }
+    return replication->append_pack(scope, pack, [&](const JournalPlace& place) {
+        install();
+        return write_at(place);
+    });
 }
 
 void Database::replay(std::string_view scope, const std::function<void(const JournalEntry&)>& visit) const {

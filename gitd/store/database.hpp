@@ -9,7 +9,7 @@
 
 #include "ft/journal.hpp"
 #include "ft/limits.hpp"
-#include "gitd/os/files.hpp"
+#include "gitd/store/replication.hpp"
 
 namespace ft {
 
@@ -32,10 +32,30 @@ public:
               const State::Visitor& visit) const;
 
     /// Writes `rows` and `entry` as one, and syncs them. After a failed write or sync it refuses every later one, since
-    /// what the disk holds is then unknown until a restart reads it.
+    /// what the disk holds is then unknown until a restart reads it. A node's are in its cluster's journal first.
     [[nodiscard]] Result<void> commit(std::string_view scope, std::span<const Row> rows,
                                       const JournalEntry* entry = nullptr);
 
+    /// None unless this is the database of a cluster's node.
+    [[nodiscard]] std::optional<JournalPlace> place() const;
+    /// Makes it a node's, or with none a single server's, durably.
+    [[nodiscard]] Result<void> set_place(const std::optional<JournalPlace>& place);
+    /// A node's database takes no commit without one. It is null again before `replication` goes.
+    void replicate_through(Replication* replication);
+    /// `Replication::term`. A single server always leads, in one term.
+    [[nodiscard]] std::uint64_t term() const;
+    [[nodiscard]] bool leads() const { return term() != 0; }
+
+    /// Writes what the cluster's journal has at `place`. It is on disk after the next `sync`.
+    [[nodiscard]] Result<void> write_at(const JournalPlace& place, std::string_view scope = {},
+                                        std::span<const Row> rows = {}, const JournalEntry* entry = nullptr);
+    [[nodiscard]] Result<void> sync();
+    /// Calls `install` once every node is sure to get `pack`, which is for the repository of `scope`.
+    [[nodiscard]] Result<void> share_pack(const std::string& scope, const fs::path& pack,
+                                          const std::function<void()>& install);
+
+    /// A write or a sync has failed.
+    [[nodiscard]] bool has_failed() const;
     /// Why writes are refused at present, if they are.
     [[nodiscard]] std::optional<Error> write_obstacle() const;
 

@@ -54,10 +54,10 @@ GitStore::GitStore(Place place, Database& database, ObjectCache& cache)
         refs.push_back(describe(name, id));
     }
     refs_.set(refs);
-    database_->replay(place_.scope, [this](const JournalEntry& entry) { recover(entry); });
+    database_->replay(place_.scope, [this](const JournalEntry& entry) { apply(recover(entry)); });
 }
 
-void GitStore::recover(const JournalEntry& entry) {
+GitStore::Unflushed GitStore::recover(const JournalEntry& entry) {
     Unflushed record{entry.sequence, codec::decode<JournaledMoves>(entry.bytes).moves};
     for (const MovePtr& move : record.moves) {
         for (const PackEntry& encoded : move->entries) {
@@ -68,7 +68,21 @@ void GitStore::recover(const JournalEntry& entry) {
         }
     }
     sequence_ = entry.sequence;
-    apply(std::move(record));
+    return record;
+}
+
+void GitStore::follow(const SharedRecord& record, const JournalPlace& place) {
+    if (!record.moves) {
+        or_throw(database_->write_at(place, place_.scope, record.rows));
+        return;
+    }
+    if (staged_bytes_ > staged_bytes_max) {
+        flush();
+    }
+    const JournalEntry entry{sequence_ + 1, *record.moves};
+    Unflushed recovered = recover(entry);
+    or_throw(database_->write_at(place, place_.scope, record.rows, &entry));
+    apply(std::move(recovered));
 }
 
 ObjectPtr GitStore::find_in_memory(const Oid& id) const {
@@ -115,7 +129,7 @@ Result<void> GitStore::commit(Record record) {
         return claimed;
     }
     // Objects must be readable before the rows that name them are. Another push may now leave them out as present,
-    // which is safe only because from here this record is either synced, or the last that the database takes.
+    // which is safe only because from here this record is either synced, or the last that is taken in this term.
     for (const RefMove& move : record.moves) {
         for (const NewObject& object : move.objects) {
             remember(object.id, object.object);
@@ -259,6 +273,8 @@ void GitStore::flush() {
     if (sequences.empty() || closed_) {
         return;
     }
+    // A node's refs must not get ahead of its place in the journal.
+    or_throw(database_->sync());
     write_pack(pack_of(moves));
     crash_point("flush-packed");
     const std::size_t trunk_moves = write_refs(moves);
@@ -321,12 +337,16 @@ std::size_t GitStore::write_refs(std::span<const MovePtr> moves) {
 }
 
 void GitStore::install_pack(const fs::path& pack) {
-    for (const std::string_view extension : {".pack", ".rev", ".idx"}) {
+    for (const std::string_view extension : pack_extensions) {
         sync_path(file_of(pack, extension));
         fs::rename(file_of(pack, extension), file_of(disk_.pack_directory() / pack.filename(), extension));
     }
     sync_path(disk_.pack_directory());
     disk_.reload();
+}
+
+Result<void> GitStore::add_pack(const fs::path& pack) {
+    return database_->share_pack(place_.scope, pack, [&] { install_pack(pack); });
 }
 
 void GitStore::forget_moves() {

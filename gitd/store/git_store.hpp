@@ -35,6 +35,9 @@ public:
     [[nodiscard]] std::optional<ObjectType> type_of(const Oid& id) const override;
     [[nodiscard]] Result<void> commit(Record record) override;
 
+    /// Takes a record that another node has committed, in the way that recovery does. In place of a `commit`.
+    void follow(const SharedRecord& record, const JournalPlace& place);
+
     [[nodiscard]] const fs::path& directory() const { return place_.directory; }
     [[nodiscard]] const RefTable& refs() const { return refs_; }
     [[nodiscard]] const DiskObjects& disk() const { return disk_; }
@@ -61,6 +64,8 @@ public:
 
     /// Moves a checked pack into the repository, durably.
     void install_pack(const fs::path& pack);
+    /// The same for one with new objects, which the other nodes of a cluster need too.
+    [[nodiscard]] Result<void> add_pack(const fs::path& pack);
     /// Takes away a pack that no later git needs, sparing the gits that are reading it.
     void retire_pack(const fs::path& pack) { readers_.retire(pack); }
     /// Frees the memory that serves fetches, for a repository that has gone quiet.
@@ -83,7 +88,8 @@ private:
         std::vector<MovePtr> moves;
     };
 
-    void recover(const JournalEntry& entry);
+    /// Makes an entry's objects readable, and returns it for `apply`.
+    [[nodiscard]] Unflushed recover(const JournalEntry& entry);
     [[nodiscard]] Result<void> make_room();
     [[nodiscard]] std::vector<MovePtr> encode(const std::vector<RefMove>& moves) const;
     void remember(const Oid& id, ObjectPtr object);

@@ -156,7 +156,9 @@ Result<Visited> fetch_remote(const RepositoryPtr& repository, const std::string&
             return fail(sound.error().kind, "what the upstream sent cannot be taken: " + sound.error().message,
                         sound.error().hint.empty() ? "git fsck in a clone of it says more" : sound.error().hint);
         }
-        quarantine.install_spooled({}, true);
+        if (auto installed = quarantine.install_spooled({}, true); !installed) {
+            return pass_on(installed);
+        }
         crash_point("upstream-fetched");
     }
     for (const NamedId& ref : visited.refs) {

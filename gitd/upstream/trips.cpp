@@ -89,21 +89,25 @@ void tell_writer(Repository& repository, Writer& writer, TripReport report) {
 }  // namespace
 
 void start_trip(const RepositoryPtr& repository, Trip trip) {
-    repository->facilities().pools.trips.post([repository, trip = std::move(trip)] {
+    repository->facilities().pools.trips.post([repository, term = repository->writer_term(), trip = std::move(trip)] {
         TripReport report;
         try {
             if (repository->closed()) {
                 return;
             }
-            trip.kind == Trip::Kind::look ? look(repository, trip, report) : push(repository, trip, report);
+            if (term == repository->facilities().database.term()) {
+                trip.kind == Trip::Kind::look ? look(repository, trip, report) : push(repository, trip, report);
+            }
         } catch (const std::exception& failure) {
             log_error("a visit to the upstream failed",
                       {{"repository", repository->settings().name}, {"cause", failure.what()}});
             report.problem = {ErrorKind::internal, "the server failed while it was visiting the upstream",
                               "the operator will find the cause in the server's log"};
         }
-        repository->post([repository, told = std::move(report)](Writer& writer) mutable {
-            tell_writer(*repository, writer, std::move(told));
+        repository->post([repository, term, told = std::move(report)](Writer& writer) mutable {
+            // Another leader may have been to the upstream since.
+            term == repository->writer_term() ? tell_writer(*repository, writer, std::move(told))
+                                              : writer.forget_trip();
         });
     });
 }

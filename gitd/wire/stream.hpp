@@ -1,10 +1,23 @@
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 
+#include "ft/error.hpp"
+
 /// What a git service needs from the transport under it, whether HTTP or SSH.
 namespace ft {
+
+/// Why a node of a cluster may lack some of what was acknowledged before a request came.
+struct Lag {
+    Error cause;
+    bool may_read = false;  ///< The operator would rather have stale reads than none.
+};
+
+/// Lets a request go on. It must not park the thread.
+using CaughtUp = std::move_only_function<void(std::optional<Lag>)>;
 
 /// Takes what a client sends. Calls come one at a time, on a thread that may be kept busy but should not be parked.
 class Input {

@@ -46,6 +46,13 @@ public:
     using std::runtime_error::runtime_error;
 };
 
+/// For a failure that no caller can do anything about.
+inline void or_throw(const Result<void>& result) {
+    if (!result) {
+        throw Fault(result.error().message);
+    }
+}
+
 /// An assertion that stays on in release builds.
 inline void ensure(bool holds, const char* what) {
     if (!holds) {

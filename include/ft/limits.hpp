@@ -73,6 +73,9 @@ struct Limits {
     std::uint64_t upstream_silence_seconds_max = 60;
     /// How long a push that got no answer may still be running on the upstream.
     std::uint64_t upstream_doubt_seconds_max = 600;
+
+    /// Past this, a cluster's leader stores a snapshot and trims the journal.
+    std::uint64_t journal_bytes_max = 256 * mebibyte;
 };
 
 }  // namespace ft

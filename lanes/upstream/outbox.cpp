@@ -25,11 +25,15 @@ constexpr auto follow_patience = 5s;
 
 }  // namespace
 
+std::optional<Bond> Outbox::stored_bond(const Ledger& ledger) {
+    return ledger.get<Bond>(Table::upstream, bond_row);
+}
+
 void Outbox::restore(const Ledger& ledger, Time now) {
     Outbox fresh;
     fresh.under_way_ = under_way_;
     fresh.last_ = std::move(last_);
-    fresh.bond_ = ledger.get<Bond>(Table::upstream, bond_row);
+    fresh.bond_ = stored_bond(ledger);
     fresh.prepared_ = ledger.get<Prepared>(Table::upstream, prepared_row);
     if (fresh.prepared_) {
         fresh.doubted_since_ = now;

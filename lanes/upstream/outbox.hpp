@@ -24,6 +24,7 @@ struct Bond {
 class Outbox {
 public:
     /// Takes up what `ledger` has. A cycle that was prepared is in doubt. A trip that is under way stays so.
+    [[nodiscard]] static std::optional<Bond> stored_bond(const Ledger& ledger);
     void restore(const Ledger& ledger, Time now);
 
     [[nodiscard]] const std::optional<Bond>& bond() const { return bond_; }

@@ -18,6 +18,12 @@ void Desk::restore(const Head& head) {
     ahead_of_journal_ = false;
 }
 
+void Desk::start_over(const Head& head) {
+    // The old board takes with it the times when its holders were heard.
+    board_.reset();
+    restore(head);
+}
+
 void Desk::call(IntentCall call, IntentReply reply) {
     calls_.emplace_back(std::move(call), std::move(reply));
 }

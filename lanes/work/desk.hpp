@@ -57,6 +57,8 @@ public:
     [[nodiscard]] std::vector<Answer> take_answers();
     /// Forgets a cycle that has failed, and tells those whom it would have answered.
     [[nodiscard]] std::vector<Answer> answer_failure(const Error& error, const Head& head);
+    /// Reads the board again, and renews every lease.
+    void start_over(const Head& head);
 
 private:
     using Given = Result<std::optional<IntentView>>;

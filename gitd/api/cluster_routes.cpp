@@ -1,0 +1,57 @@
+#include "gitd/api/call.hpp"
+
+namespace ft {
+namespace {
+
+Peers& peers_for(const Call& call, Role role) {
+    if (call.caller(role).reach) {
+        throw CallFailed{{ErrorKind::forbidden, "the cluster holds every repository, and your token covers only some",
+                          "use one that covers all of them"}};
+    }
+    Peers* const peers = call.catalog.facilities().peers;
+    if (peers == nullptr) {
+        throw CallFailed{{ErrorKind::not_found, "this server is not a node of a cluster",
+                          "docs/cluster.md says how to make it one"}};
+    }
+    return *peers;
+}
+
+ApiAnswer show_cluster(const Call& call) {
+    const ClusterStatus status = peers_for(call, Role::viewer).status();
+    Json journal;
+    if (status.journal) {
+        journal = {{"first", status.journal->first},
+                   {"last", status.journal->last},
+                   {"bytes", status.journal->bytes},
+                   {"replicas", status.journal->replicas},
+                   {"server", status.journal->server}};
+    }
+    Json nodes = Json::array();
+    for (const ClusterStatus::Member& member : status.members) {
+        nodes.push_back({{"name", member.name},
+                         {"answers", member.sequence.has_value()},
+                         {"sequence", member.sequence ? Json(*member.sequence) : Json()},
+                         {"keys", member.keys}});
+    }
+    return answer({{"name", status.name},
+                   {"node", status.node},
+                   {"leader", status.leader.empty() ? Json() : Json(status.leader)},
+                   {"sequence", status.sequence},
+                   {"journal", journal},
+                   {"nodes", nodes}});
+}
+
+ApiAnswer store_cluster_snapshot(const Call& call) {
+    Peers& peers = peers_for(call, Role::owner);
+    std::ignore = call.body({});
+    const ClusterSnapshot snapshot = or_fail(peers.store_snapshot());
+    return answer({{"sequence", snapshot.sequence}, {"bytes", snapshot.bytes}}, 201);
+}
+
+}  // namespace
+
+std::vector<Route> cluster_routes() {
+    return {{"GET", "cluster", show_cluster}, {"POST", "cluster/snapshot", store_cluster_snapshot}};
+}
+
+}  // namespace ft

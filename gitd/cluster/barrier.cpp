@@ -1,0 +1,116 @@
+#include "gitd/cluster/barrier.hpp"
+
+namespace ft::cluster {
+namespace {
+
+// With no request, this is how soon a node finds what an echo has lost, or that it has been deposed.
+constexpr auto idle_question_pause = 250ms;
+constexpr auto fresh_for = 1s;
+// A NATS server that has just been elected answers before it has applied all that its forerunner committed.
+constexpr auto new_server_settles_in = 100ms;
+
+}  // namespace
+
+void Barrier::wait(CaughtUp then) {
+    std::unique_lock lock(mutex_);
+    waiting_.push_back({std::move(then), steady_now(), {}});
+    is_wanted_ = true;
+    wanted_.notify_one();
+    const bool is_hopeless = is_closed_ || failing_since_;
+    lock.unlock();
+    if (is_hopeless) {
+        release();
+    }
+}
+
+void Barrier::close() {
+    {
+        const std::scoped_lock lock(mutex_);
+        is_closed_ = true;
+    }
+    release();
+}
+
+void Barrier::release() {
+    const std::optional<Error> unsound = follower_->problem();
+    const bool is_sound = follower_->is_sound();
+    const std::uint64_t reached = journal_->place().sequence;
+    const Moment now = steady_now();
+    std::vector<std::pair<CaughtUp, std::optional<Lag>>> released;
+    std::unique_lock lock(mutex_);
+    for (auto next = waiting_.begin(); next != waiting_.end();) {
+        std::optional<Lag> lag;
+        if (unsound) {
+            lag = {*unsound, false};
+        } else if (is_sound && next->sequence && *next->sequence <= reached) {
+            lag.reset();
+        } else if (is_closed_) {
+            lag = {{ErrorKind::busy, "the server is stopping", "try again when it is back, or on another node"}, false};
+        } else if (is_cut_off(now)) {
+            lag = {no_quorum(), stale_reads_};
+        } else if (now - next->since > patience) {
+            const Error behind{ErrorKind::busy, "this node is still catching up with its cluster", no_quorum().hint};
+            lag = {next->sequence ? behind : no_quorum(), stale_reads_};
+        } else {
+            ++next;
+            continue;
+        }
+        released.emplace_back(std::move(next->then), std::move(lag));
+        next = waiting_.erase(next);
+    }
+    lock.unlock();
+    for (auto& [then, lag] : released) {
+        then(std::move(lag));
+    }
+}
+
+Result<Extent> Barrier::ask() {
+    Result<Extent> extent = journal_->stream().extent();
+    if (extent && extent->replicas > 1 && std::exchange(server_, extent->server) != extent->server) {
+        std::this_thread::sleep_for(new_server_settles_in);
+        return ask();
+    }
+    return extent;
+}
+
+void Barrier::work() {
+    std::unique_lock lock(mutex_);
+    wanted_.wait_for(lock, idle_question_pause, [this] { return is_wanted_; });
+    is_wanted_ = false;
+    const Moment asked = steady_now();
+    lock.unlock();
+    const std::uint64_t reached = journal_->place().sequence;
+    const Result<Extent> extent = ask();
+    if (extent || extent.error().kind == ErrorKind::not_found) {
+        follower_->hear_of(extent ? std::optional(*extent) : std::nullopt, reached);
+    }
+    lock.lock();
+    if (extent) {
+        extent_ = *extent;
+        answered_ = asked;
+        failing_since_.reset();
+        for (Waiting& one : waiting_) {
+            one.sequence = one.sequence || one.since >= asked ? one.sequence : extent->last;
+        }
+    } else {
+        failing_since_ = failing_since_.value_or(steady_now());
+        is_wanted_ = true;
+    }
+    lock.unlock();
+    release();
+    if (!extent) {
+        std::this_thread::sleep_for(2 * retry_pause);
+    }
+}
+
+std::optional<Extent> Barrier::fresh_extent() const {
+    const std::scoped_lock lock(mutex_);
+    return !failing_since_ && steady_now() - answered_ < fresh_for ? extent_ : std::nullopt;
+}
+
+std::optional<Error> Barrier::problem() const {
+    const std::scoped_lock lock(mutex_);
+    return is_cut_off(steady_now()) ? std::optional(no_quorum()) : std::nullopt;
+}
+
+}  // namespace ft::cluster

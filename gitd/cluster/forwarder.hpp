@@ -1,0 +1,65 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "gitd/cluster/relay.hpp"
+#include "gitd/cluster/roster.hpp"
+
+namespace ft::cluster {
+
+/// Passes requests on to the leader, and its answers back to their clients. None holds a thread meanwhile. Safe to call
+/// from any thread.
+class Forwarder {
+public:
+    Forwarder(const Nats& nats, const Roster& roster);
+
+    void pass(Passing passing);
+    /// Sends what has waited for a leader, and gives up on one that is silent. To be called every few hundredths of a
+    /// second.
+    void review();
+    /// Answers all that is under way, and all that comes from now on.
+    void close();
+
+private:
+    struct Forwarded {
+        Passing passing;
+        std::optional<MappedFile> file;
+        std::shared_ptr<std::atomic<bool>> hung_up = std::make_shared<std::atomic<bool>>(false);
+        Moment waiting_since = steady_now();
+        unsigned losses = 0;  ///< How often a leader has got it, perhaps, and has not answered.
+
+        std::uint64_t leader = 0;  ///< Its instance. Zero while it waits for one.
+        bool is_sent_whole = false;
+        Moment heard;
+        Moment reminded;
+        std::uint64_t received = 0;
+        HttpHead head;
+        std::string gathered;
+        bool has_begun = false;  ///< The client has been given some of the answer.
+    };
+
+    using Calls = std::map<std::uint64_t, Forwarded>;
+
+    /// These are for whoever holds the mutex. Each may end the call.
+    void start(Calls::iterator call, const std::optional<Hello>& leader);
+    void watch_over(Calls::iterator call);
+    void hear(Calls::iterator call, AnswerPiece piece);
+    void take_piece(Calls::iterator call, AnswerPiece piece);
+    void wait_for_leader(Calls::iterator call);
+    void lose(Calls::iterator call);
+    void fail_call(Calls::iterator call, const Error& why);
+
+    bool send(Calls::iterator call, Question question);
+    bool send_body(Calls::iterator call, std::uint64_t offset, std::optional<Opening> opening = {});
+
+    const Nats* nats_;
+    const Roster* roster_;
+    std::mutex mutex_;  ///< Guards the next three.
+    Calls calls_;
+    std::uint64_t last_call_ = 0;
+    bool is_closed_ = false;
+    std::unique_ptr<Subscription> answers_;
+};
+
+}  // namespace ft::cluster

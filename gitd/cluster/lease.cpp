@@ -1,0 +1,66 @@
+#include "gitd/cluster/lease.hpp"
+
+#include "ft/codec.hpp"
+#include "gitd/cluster/stream.hpp"
+
+namespace ft::cluster {
+namespace {
+
+constexpr const char* lease_key = "leader";
+
+}  // namespace
+
+Result<std::unique_ptr<LeaderLease>> LeaderLease::open(const Nats& nats, unsigned replicas) {
+    const std::string name = nats.name("lease");
+    kvStore* bucket = nullptr;
+    natsStatus status = js_KeyValue(&bucket, nats.jetstream(), name.c_str());
+    if (status == NATS_NOT_FOUND) {
+        kvConfig config;
+        kvConfig_Init(&config);
+        config.Bucket = name.c_str();
+        config.Replicas = static_cast<int>(replicas);
+        status = js_CreateKeyValue(&bucket, nats.jetstream(), &config);
+    }
+    if (status != NATS_OK) {
+        return std::unexpected(creation_failure(status, {}));
+    }
+    auto lease = std::make_unique<LeaderLease>();
+    lease->bucket_.reset(bucket);
+    return lease;
+}
+
+bool LeaderLease::look() {
+    kvEntry* found = nullptr;
+    const natsStatus status = kvStore_Get(&found, bucket_.get(), lease_key);
+    const Owned<kvEntry, kvEntry_Destroy> entry(found);
+    const std::uint64_t revision = entry ? kvEntry_Revision(found) : 0;
+    if (status != NATS_OK && status != NATS_NOT_FOUND) {
+        return false;
+    }
+    // A replica that lags gives an older one for a moment. If that lasts, NATS has lost the newer.
+    if (revision > revision_ || (revision < revision_ && unchanged_for() > silence_max)) {
+        revision_ = revision;
+        changed_ = steady_now();
+        holder_ = entry ? codec::decode<LeaseHolder>({static_cast<const char*>(kvEntry_Value(found)),
+                                                      static_cast<std::size_t>(kvEntry_ValueLen(found))})
+                        : LeaseHolder{};
+    }
+    return true;
+}
+
+bool LeaderLease::give_to(const LeaseHolder& holder) {
+    const std::string bytes = codec::encode(holder);
+    const auto size = static_cast<int>(bytes.size());
+    std::uint64_t revision = 0;
+    const natsStatus status = revision_ == 0
+                                  ? kvStore_Create(&revision, bucket_.get(), lease_key, bytes.data(), size)
+                                  : kvStore_Update(&revision, bucket_.get(), lease_key, bytes.data(), size, revision_);
+    if (status == NATS_OK) {
+        revision_ = revision;
+        holder_ = holder;
+        changed_ = steady_now();
+    }
+    return status == NATS_OK;
+}
+
+}  // namespace ft::cluster

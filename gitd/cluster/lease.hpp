@@ -1,0 +1,36 @@
+#pragma once
+
+#include "gitd/cluster/nats.hpp"
+
+namespace ft::cluster {
+
+struct LeaseHolder {
+    std::string node;
+    std::uint64_t instance = 0;  ///< Zero for nobody.
+
+    static auto fields(auto& self) { return std::tie(self.node, self.instance); }
+};
+
+/// The leader's lease: one key in JetStream's key-value store, changed by compare-and-swap. It holds no time, so no
+/// clocks are compared: each node sees for itself how long it has stayed the same. For one thread at a time.
+class LeaderLease {
+public:
+    /// Makes the bucket if it is not there.
+    [[nodiscard]] static Result<std::unique_ptr<LeaderLease>> open(const Nats& nats, unsigned replicas);
+
+    /// Reads it. False if NATS does not answer.
+    [[nodiscard]] bool look();
+    [[nodiscard]] const LeaseHolder& holder() const { return holder_; }
+    [[nodiscard]] auto unchanged_for() const { return steady_now() - changed_; }
+
+    /// False if it has changed since the last look, or NATS does not answer.
+    bool give_to(const LeaseHolder& holder);
+
+private:
+    Owned<kvStore, kvStore_Destroy> bucket_;
+    std::uint64_t revision_ = 0;
+    LeaseHolder holder_;
+    Moment changed_ = steady_now();
+};
+
+}  // namespace ft::cluster

@@ -1,0 +1,248 @@
+#include "gitd/cluster/node.hpp"
+
+#include <list>
+
+#include "gitd/cluster/forwarder.hpp"
+#include "gitd/cluster/leadership.hpp"
+#include "gitd/cluster/receptionist.hpp"
+#include "gitd/cluster/trimmer.hpp"
+#include "gitd/os/log.hpp"
+#include "notes/signature.hpp"
+
+namespace ft::cluster {
+
+class Node::Parts final : public Peers {
+public:
+    Parts(Joined joined, ClusterSettings settings, Catalog& catalog)
+        : joined_(std::move(joined)),
+          settings_(std::move(settings)),
+          catalog_(&catalog),
+          facilities_(&catalog.facilities()) {
+        facilities_->database.replicate_through(&journal_);
+        facilities_->peers = this;
+    }
+
+    Parts(const Parts&) = delete;
+    Parts& operator=(const Parts&) = delete;
+
+    ~Parts() override {
+        stop();
+        facilities_->peers = nullptr;
+        facilities_->database.replicate_through(nullptr);
+    }
+
+    void start(Handler handler, Webhooks& webhooks) {
+        webhooks_ = &webhooks;
+        receptionist_.emplace(joined_.nats, roster_.instance(), facilities_->pools.requests, std::move(handler),
+                              [this] { return facilities_->stopping ? 0 : journal_.term(); });
+        threads_.emplace_back("probe", 0ms, [this] { barrier_.work(); });
+        threads_.emplace_back("follow", 0ms, [this] { follow(); });
+        threads_.emplace_back("lease", 2 * retry_pause, [this] { leadership_.work(); });
+        threads_.emplace_back("relay", retry_pause, [this] { forwarder_.review(); });
+        threads_.emplace_back("duties", retry_pause, [this] { do_duties(); });
+        threads_.emplace_back("trim", 4 * retry_pause, [this] { trim(); });
+        threads_.emplace_back("sync", heartbeat, [this] { std::ignore = facilities_->database.sync(); });
+        threads_.emplace_back("hello", heartbeat, [this] {
+            roster_.say_hello();
+            receptionist_->review();
+        });
+        roster_.say_hello();
+    }
+
+    [[nodiscard]] bool is_ready() const {
+        const std::uint64_t term = journal_.term();
+        const bool is_in_office = term == 0 || (term == served_term_ && trimmer_.is_joinable());
+        return follower_.problem() ||
+               (has_caught_up_ && is_in_office && roster_.leader() && roster_.unshared_keys().empty());
+    }
+
+    [[nodiscard]] bool needs_snapshot() const { return follower_.needs_snapshot(); }
+
+    void hand_over() {
+        for (const Moment deadline = steady_now() + heartbeat; receptionist_->is_busy() && steady_now() < deadline;) {
+            std::this_thread::sleep_for(retry_pause);
+        }
+        for (const RepositoryPtr& repository : catalog_->all()) {
+            // The second is taken up after the cycle that was due at the first.
+            repository->ask([](Writer& /*writer*/) {});
+            repository->ask([](Writer& /*writer*/) {});
+        }
+        webhooks_->save();
+        leadership_.resign();
+    }
+
+    void stop() {
+        is_stopped_ = true;
+        leadership_.resign();
+        barrier_.close();
+        forwarder_.close();
+        threads_.clear();
+        receptionist_.reset();
+        std::ignore = facilities_->database.sync();
+    }
+
+    void catch_up(CaughtUp then) override { barrier_.wait(std::move(then)); }
+    [[nodiscard]] bool is_sure_to_lead() const override { return journal_.term() != 0 && is_at_end(); }
+
+    [[nodiscard]] std::optional<Error> problem() const override {
+        return follower_.problem().or_else([this] { return barrier_.problem(); });
+    }
+
+    void pass(Passing passing) override { forwarder_.pass(std::move(passing)); }
+
+    void tell_of_presence(std::uint64_t repository, const std::string& pusher) override {
+        roster_.note({repository, pusher});
+    }
+
+    Result<void> publish(const std::optional<PublishedKey>& next_key) override {
+        roster_.announce(next_key);
+        roster_.say_hello();
+        const Moment deadline = steady_now() + patience;
+        while (!roster_.unshared_keys().empty() && steady_now() < deadline && !facilities_->stopping) {
+            std::this_thread::sleep_for(retry_pause);
+        }
+        const bool is_shared = roster_.unshared_keys().empty();
+        roster_.announce(std::nullopt);
+        return is_shared ? Result<void>{} : std::unexpected(not_leading());
+    }
+
+    ClusterStatus status() override {
+        ClusterStatus status{settings_.name, settings_.node, roster_.leader().value_or(Hello{}).node,
+                             journal_.place().sequence};
+        if (const auto extent = journal_.stream().extent()) {
+            status.journal = {extent->first, extent->last, extent->bytes, extent->replicas, extent->server};
+        }
+        std::map<std::string, ClusterStatus::Member> members;
+        for (const Hello& hello : roster_.present()) {
+            members[hello.node].sequence = hello.sequence;
+        }
+        for (const NodeKey& key : facilities_->keys.shared()) {
+            members[key.node].keys.push_back(key_id(key.published().key));
+        }
+        for (auto& [name, member] : members) {
+            member.name = name;
+            status.members.push_back(std::move(member));
+        }
+        return status;
+    }
+
+    Result<ClusterSnapshot> store_snapshot() override { return trimmer_.store_snapshot(); }
+
+private:
+    /// It has all that the journal had a moment ago.
+    [[nodiscard]] bool is_at_end() const {
+        const auto extent = barrier_.fresh_extent();
+        return extent && follower_.is_sound() && journal_.place().sequence >= extent->last;
+    }
+
+    [[nodiscard]] bool is_fit_to_lead() const {
+        return is_at_end() && !facilities_->stopping && !facilities_->database.has_failed();
+    }
+
+    void follow() {
+        follower_.work();
+        // Those who came before the disk was found sound wait for no new entry.
+        barrier_.release();
+    }
+
+    void renew_leases(const Sighting& sighting) const {
+        if (const RepositoryPtr repository =
+                catalog_->with_scope(RepositorySettings{.id = sighting.repository}.scope())) {
+            repository->hear_from({.id = sighting.pusher});
+        }
+    }
+
+    /// What comes with a change of term, and what the leader does for the other nodes.
+    void do_duties() {
+        has_caught_up_ = has_caught_up_ || is_at_end();
+        if (facilities_->database.has_failed()) {
+            journal_.end_term("its disk has failed a write");
+        }
+        const std::uint64_t term = journal_.term();
+        if (term != served_term_) {
+            roster_.say_hello();
+            webhooks_->follow_term();
+            for (const RepositoryPtr& repository : catalog_->all()) {
+                repository->post([](Writer& /*writer*/) {});
+            }
+            served_term_ = term == 0 ? 0 : provide_owner_token(term);
+        }
+        if (term != 0) {
+            share_keys();
+        }
+    }
+
+    /// Returns `term`, even if the file cannot be written: a node can lead without it.
+    [[nodiscard]] std::uint64_t provide_owner_token(std::uint64_t term) const {
+        try {
+            facilities_->accounts.provide_owner_token(facilities_->directory.owner_token());
+        } catch (const Fault& fault) {
+            log_error("owner.token could not be written", {{"cause", fault.what()}});
+        }
+        return term;
+    }
+
+    void share_keys() {
+        std::vector<NodeKey> keys = roster_.unshared_keys();
+        for (const Hello& hello : roster_.present()) {
+            std::ranges::copy(hello.keys, std::back_inserter(keys));
+        }
+        if (const std::vector<Row> rows = facilities_->keys.rows_to_share(keys); !rows.empty()) {
+            std::ignore = facilities_->database.commit(SigningKeys::scope_name, rows);
+        }
+    }
+
+    void trim() {
+        if (const auto extent = barrier_.fresh_extent(); extent && journal_.term() != 0 && !facilities_->stopping) {
+            trimmer_.review(*extent);
+        }
+    }
+
+    Joined joined_;
+    ClusterSettings settings_;
+    Catalog* catalog_;
+    Facilities* facilities_;
+    Webhooks* webhooks_ = nullptr;
+    std::atomic<bool> is_stopped_{false};
+    std::atomic<bool> has_caught_up_{false};
+    std::atomic<std::uint64_t> served_term_{0};
+
+    SharedJournal journal_{*joined_.nats, facilities_->database, [this] { return facilities_->stopping.load(); },
+                           [this] { barrier_.release(); }};
+    Follower follower_{*joined_.nats, journal_, *catalog_, [this] { return is_stopped_.load(); }};
+    Barrier barrier_{journal_, follower_, settings_.stale_reads};
+    Roster roster_{*joined_.nats, journal_, facilities_->keys, settings_.node,
+                   [this](const Sighting& sighting) { renew_leases(sighting); }};
+    Leadership leadership_{*joined_.lease, journal_, roster_, facilities_->keys, [this] { return is_fit_to_lead(); }};
+    Forwarder forwarder_{*joined_.nats, roster_};
+    Trimmer trimmer_{*joined_.nats, journal_, roster_, *catalog_};
+    std::optional<Receptionist> receptionist_;
+    std::list<Ticker> threads_;
+};
+
+Node::Node(Joined joined, const ClusterSettings& settings, Catalog& catalog)
+    : parts_(std::make_unique<Parts>(std::move(joined), settings, catalog)) {}
+
+Node::~Node() = default;
+
+void Node::start(Handler handler, Webhooks& webhooks) {
+    parts_->start(std::move(handler), webhooks);
+}
+
+bool Node::is_ready() const {
+    return parts_->is_ready();
+}
+
+bool Node::needs_snapshot() const {
+    return parts_->needs_snapshot();
+}
+
+void Node::hand_over() {
+    parts_->hand_over();
+}
+
+void Node::stop() {
+    parts_->stop();
+}
+
+}  // namespace ft::cluster

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include "ft/codec.hpp"
+#include "gitd/cluster/nats.hpp"
+#include "gitd/host/peers.hpp"
+
+/// How a request goes from a node to the leader, and its answer back. They travel as plain NATS messages, which may be
+/// lost, so the asking node says again and again how much it has got, and the leader sends what is missing.
+namespace ft::cluster {
+
+[[nodiscard]] inline std::string questions_topic(std::uint64_t instance) {
+    return fmt::format("question.{}", instance);
+}
+
+/// `call` is a number, or a wildcard.
+[[nodiscard]] inline std::string answers_topic(std::uint64_t instance, const auto& call) {
+    return fmt::format("answer.{}.{}", instance, call);
+}
+
+/// The leader sends no more pieces than this beyond those that it knows to have arrived.
+inline constexpr std::uint64_t pieces_in_flight_max = 16;
+
+struct PassedHeader {
+    std::string name;
+    std::string value;
+
+    static auto fields(auto& self) { return std::tie(self.name, self.value); }
+};
+
+/// All of a request but its body.
+struct Opening {
+    std::uint64_t term = 0;  ///< Of the leader that it is meant for.
+    std::string method;
+    std::string path;
+    std::string query;
+    std::vector<PassedHeader> headers;
+    std::optional<Caller> caller;
+
+    static auto fields(auto& self) {
+        return std::tie(self.term, self.method, self.path, self.query, self.headers, self.caller);
+    }
+};
+
+struct Question {
+    enum class Kind {
+        body,      ///< The first comes with the `opening`.
+        progress,  ///< Only says what has been `received`.
+        reminder,  ///< Asks for all after that again, and for a sign of life.
+        hang_up,
+    };
+
+    Kind kind = Kind::body;
+    std::uint64_t instance = 0;
+    std::uint64_t call = 0;
+    std::uint64_t received = 0;
+    std::optional<Opening> opening;
+    std::uint64_t offset = 0;
+    std::string bytes;
+    bool is_last = false;
+
+    static auto fields(auto& self) {
+        return std::tie(self.kind, self.instance, self.call, self.received, self.opening, self.offset, self.bytes,
+                        self.is_last);
+    }
+};
+
+struct AnswerPiece {
+    enum class Kind {
+        // These are numbered from zero, and each stands for a call of `HttpReply`.
+        part,  ///< The start of the next one's bytes.
+        write,
+        finish,
+        keep_alive,
+        watch,  ///< The handler wants to know if the client hangs up.
+        abandon,
+        // These are not.
+        alive,
+        wants_body,  ///< From the offset in `number`.
+        declined,    ///< It is not the leader, and has done nothing.
+        unknown,
+    };
+
+    Kind kind = Kind::alive;
+    std::uint64_t number = 0;
+    std::optional<HttpHead> head;
+    std::string bytes;
+
+    static auto fields(auto& self) { return std::tie(self.kind, self.number, self.head, self.bytes); }
+};
+
+}  // namespace ft::cluster

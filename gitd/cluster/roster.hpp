@@ -1,0 +1,81 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <set>
+
+#include "gitd/auth/signing_keys.hpp"
+#include "gitd/cluster/shared_journal.hpp"
+
+namespace ft::cluster {
+
+/// A holder of leases whom a node has heard from.
+struct Sighting {
+    std::uint64_t repository = 0;
+    std::string pusher;
+
+    auto operator<=>(const Sighting&) const = default;
+    static auto fields(auto& self) { return std::tie(self.repository, self.pusher); }
+};
+
+/// What each node tells all others, twice a second.
+struct Hello {
+    std::string node;
+    std::uint64_t instance = 0;  ///< Drawn at each start.
+    std::uint64_t sequence = 0;
+    std::uint64_t term = 0;
+    std::vector<NodeKey> keys;  ///< Its own that the journal lacks.
+    std::vector<Sighting> sightings;
+    bool is_leaving = false;
+
+    static auto fields(auto& self) {
+        return std::tie(self.node, self.instance, self.sequence, self.term, self.keys, self.sightings, self.is_leaving);
+    }
+};
+
+/// Which nodes are there, as far as their hellos tell. Nothing that is stored rests on it. Safe to call from any
+/// thread.
+class Roster {
+public:
+    /// `sighted` must not park the thread.
+    Roster(const Nats& nats, const SharedJournal& journal, const SigningKeys& keys, std::string node,
+           std::function<void(const Sighting&)> sighted);
+
+    [[nodiscard]] const std::string& node() const { return node_; }
+    [[nodiscard]] std::uint64_t instance() const { return instance_; }
+
+    void say_hello();
+    /// From now on the others do not count on this node.
+    void leave();
+    void note(Sighting sighting);
+    /// Has the hellos carry a key that is not yet in use. None ends that.
+    void announce(std::optional<PublishedKey> key);
+
+    /// The last hello of each node that is there, this one too.
+    [[nodiscard]] std::vector<Hello> present() const;
+    /// The node whose term the journal is in, if it is there.
+    [[nodiscard]] std::optional<Hello> leader() const;
+    /// This node's keys that the journal lacks.
+    [[nodiscard]] std::vector<NodeKey> unshared_keys() const;
+
+private:
+    [[nodiscard]] Hello own_hello() const;
+    void hear(Hello hello);
+
+    const Nats* nats_;
+    const SharedJournal* journal_;
+    const SigningKeys* keys_;
+    std::string node_;
+    std::uint64_t instance_ = draw_id();
+    std::function<void(const Sighting&)> sighted_;
+    std::atomic<bool> is_leaving_{false};
+
+    mutable std::mutex mutex_;  ///< Guards the next three.
+    std::map<std::string, std::pair<Hello, Moment>> heard_;
+    std::set<Sighting> sightings_;
+    std::optional<PublishedKey> announced_;
+
+    std::unique_ptr<Subscription> hellos_;
+};
+
+}  // namespace ft::cluster

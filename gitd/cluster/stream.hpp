@@ -1,0 +1,64 @@
+#pragma once
+
+#include <span>
+
+#include "gitd/cluster/nats.hpp"
+
+namespace ft::cluster {
+
+/// Where JetStream sends a message on to, once it is replicated.
+inline constexpr std::string_view echo_topic = "echo";
+
+/// What a stream holds, as the NATS server that leads it has said.
+struct Extent {
+    std::uint64_t first = 0;
+    std::uint64_t last = 0;
+    std::uint64_t bytes = 0;
+    unsigned replicas = 0;
+    std::string server;
+};
+
+enum class Appended {
+    yes,
+    overtaken,  ///< Something else was appended first.
+    no,
+    unknown,  ///< It may yet turn up.
+};
+
+/// A JetStream stream to which one message is appended only after a given other. Safe to call from any thread.
+class Stream {
+public:
+    /// Its messages have the topics below `name`.
+    Stream(const Nats& nats, std::string name) : nats_(&nats), topic_(std::move(name)), name_(nats.name(topic_)) {}
+
+    /// Messages of `echoed_kind`, unless that is empty, are sent on to `echo_topic`. Zero `replicas` stands for
+    /// three, or one on a lone server. The error is of kind `busy` if a later try may work.
+    [[nodiscard]] Result<void> create(unsigned replicas, std::string_view echoed_kind = {}) const;
+
+    /// It includes every append that was acknowledged before the call. The error is `not_found` or `busy`.
+    [[nodiscard]] Result<Extent> extent() const;
+    /// None if it has been trimmed, has not come, or cannot be had now.
+    [[nodiscard]] std::optional<std::string> read(std::uint64_t sequence) const;
+    /// The last message of `kind`, or none if there is none.
+    [[nodiscard]] Result<std::optional<std::string>> read_last(std::string_view kind) const;
+
+    /// Appends if `last` is still the last. It tries for as long as an election in NATS can take.
+    [[nodiscard]] Appended append_after(std::uint64_t last, std::string_view kind, std::string_view bytes,
+                                        const GiveUp& give_up) const;
+    /// Drops all before `sequence`.
+    [[nodiscard]] Result<void> trim(std::uint64_t sequence) const;
+
+private:
+    [[nodiscard]] std::string subject_for(std::string_view kind) const;
+    [[nodiscard]] Appended append_once(std::uint64_t last, std::string_view kind, std::string_view bytes,
+                                       std::string& refusal) const;
+
+    const Nats* nats_;
+    std::string topic_;
+    std::string name_;
+};
+
+/// For a call to JetStream that has failed while it was making something.
+[[nodiscard]] Error creation_failure(natsStatus status, jsErrCode code);
+
+}  // namespace ft::cluster

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "gitd/http/message.hpp"
+
+namespace ft {
+
+/// What a node of a cluster needs before it can answer a request.
+enum class Need {
+    nothing,
+    attempt,      ///< It tries to catch up, and answers even if it cannot.
+    read,         ///< It must have caught up, unless it may serve stale reads.
+    leader_read,  ///< The same, and the leader knows best.
+    write,        ///< It must have caught up.
+    leader_write,
+    push,  ///< A write for the leader, which is refused in git's own report.
+};
+
+[[nodiscard]] Need need_of(const HttpRequest& request);
+
+/// Whether a node that has not caught up must refuse at once.
+[[nodiscard]] bool is_stopped_by(const Lag& lag, Need need);
+
+}  // namespace ft

@@ -1,0 +1,43 @@
+#include "gitd/http/url.hpp"
+
+#include "ft/text.hpp"
+
+namespace ft {
+namespace {
+
+std::string percent_decoded(std::string_view text) {
+    std::string decoded;
+    while (!text.empty()) {
+        const auto byte = text.starts_with('%') && text.size() >= 3 ? parse_number<unsigned char>(text.substr(1, 2), 16)
+                                                                    : std::nullopt;
+        decoded += byte ? static_cast<char>(*byte) : text.front();
+        text.remove_prefix(byte ? 3 : 1);
+    }
+    return decoded;
+}
+
+}  // namespace
+
+std::map<std::string, std::string> parse_query(std::string_view query) {
+    std::map<std::string, std::string> values;
+    for (const std::string_view pair : split(query, '&')) {
+        values[percent_decoded(cut(pair, '=').first)] = percent_decoded(cut(pair, '=').second);
+    }
+    return values;
+}
+
+std::vector<std::string> api_path(std::string_view path) {
+    std::vector<std::string> parts;
+    for (const std::string_view part : split(path.substr(api_prefix.size()), '/')) {
+        parts.push_back(percent_decoded(part));
+    }
+    return parts;
+}
+
+GitPath::GitPath(std::string_view path) {
+    const auto [first, after] = cut(path.substr(path.empty() ? 0 : 1), '/');
+    name = percent_decoded(first.substr(0, first.size() - (first.ends_with(".git") ? 4 : 0)));
+    rest = after;
+}
+
+}  // namespace ft
