@@ -3,11 +3,14 @@ add_executable(ft-bench
     audit/replies.cpp
     audit/repository.cpp
     commands/baseline.cpp
+    commands/cluster.cpp
+    commands/cluster_faults.cpp
     commands/contention.cpp
     commands/crash.cpp
     commands/fetch.cpp
     commands/gate.cpp
     commands/hot_files.cpp
+    commands/landing_gaps.cpp
     commands/own_files.cpp
     commands/replay.cpp
     commands/replay_audit.cpp
@@ -18,14 +21,19 @@ add_executable(ft-bench
     commands/throughput.cpp
     commands/upstream.cpp
     drive/answers.cpp
+    drive/daemon.cpp
     drive/http.cpp
     drive/interrupt.cpp
+    drive/nats.cpp
+    drive/nodes.cpp
     drive/pack.cpp
+    drive/ports.cpp
     drive/push.cpp
     drive/server.cpp
     drive/stock_git.cpp
     drive/swarm.cpp
     drive/usage.cpp
+    drive/wait.cpp
     main.cpp
     project.cpp
     report.cpp

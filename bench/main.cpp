@@ -12,6 +12,7 @@
 #include "bench/audit/wrong.hpp"
 #include "bench/commands/commands.hpp"
 #include "bench/drive/interrupt.hpp"
+#include "bench/drive/nats.hpp"
 #include "ft/error.hpp"
 
 namespace ft::bench {
@@ -26,10 +27,9 @@ fs::path beside_this_program(std::string_view name) {
     return fs::read_symlink("/proc/self/exe").parent_path() / name;
 }
 
-fs::path checked_program(const fs::path& path, std::string_view option) {
+fs::path checked_program(const fs::path& path, std::string_view option, std::string_view remedy = "run `make build`") {
     if (!fs::is_regular_file(path) || ::access(path.c_str(), X_OK) != 0) {
-        throw Fault(
-            fmt::format("there is no program at {}; run `make build`, or name one with {}", path.string(), option));
+        throw Fault(fmt::format("there is no program at {}; {}, or name one with {}", path.string(), remedy, option));
     }
     return fs::absolute(path);
 }
@@ -208,6 +208,24 @@ void add_upstream(CommandLine& line) {
     add_positive(command, "--rival-pause", settings->rival_pause_seconds, "Seconds between the other client's pushes");
 }
 
+void add_cluster(CommandLine& line) {
+    const auto [command, settings] = line.add<ClusterSettings>(
+        "cluster", "Three nodes on three NATS servers: the rate against one server's, and failures under load",
+        "  ft-bench cluster --runs 5\n"
+        "  ft-bench cluster --agents 8 --seconds 1 --keep   a short run that leaves the evidence if it fails",
+        [](const Rig& rig, ClusterSettings chosen) {
+            chosen.nats_server = checked_program(chosen.nats_server.empty() ? find_nats_server() : chosen.nats_server,
+                                                 "--nats-server", "install the package nats-server");
+            return cluster(rig, chosen);
+        });
+    add_positive(command, "--agents", settings->agents, "Agents, each with one push in flight");
+    add_positive(command, "--seconds", settings->seconds, "How long each rate is measured");
+    add_positive(command, "--fault-rate", settings->fault_rate,
+                 "Pushes a second during the faults; no limit if left out");
+    command->add_option("--nats-server", settings->nats_server, "The NATS server to run [on PATH, or in /usr/sbin]")
+        ->type_name("PATH");
+}
+
 void add_stock_clients(CommandLine& line) {
     const auto [command, settings] = line.add<StockClientsSettings>(
         "stock-clients", "Real git processes, against a bare repository with the pull-rebase-push loop",
@@ -269,7 +287,7 @@ int run_program(int count, char** arguments) {
         "Exits with 0 if the audit passes, 1 if trunk, the notes or a reply is wrong, and 2 if it could not run.");
     CommandLine line(app);
     for (const auto add : {add_throughput, add_replay, add_crash, add_contention, add_take, add_gate, add_upstream,
-                           add_stock_clients, add_fetch, add_scale}) {
+                           add_cluster, add_stock_clients, add_fetch, add_scale}) {
         add(line);
     }
     try {

@@ -70,6 +70,13 @@ struct UpstreamSettings {
     double rival_pause_seconds = 1;
 };
 
+struct ClusterSettings {
+    std::size_t agents = 64;
+    double seconds = 10;
+    double fault_rate = 0;  ///< Pushes a second from all agents during the faults; 0 for no limit.
+    fs::path nats_server;
+};
+
 struct StockClientsSettings {
     std::size_t agents = 32;
     double seconds = 20;
@@ -97,6 +104,7 @@ struct ScaleSettings {
 [[nodiscard]] Report take(const Rig& rig, const TakeSettings& settings);
 [[nodiscard]] Report gate(const Rig& rig, const GateSettings& settings);
 [[nodiscard]] Report upstream(const Rig& rig, const UpstreamSettings& settings);
+[[nodiscard]] Report cluster(const Rig& rig, const ClusterSettings& settings);
 [[nodiscard]] Report stock_clients(const Rig& rig, const StockClientsSettings& settings);
 [[nodiscard]] Report fetch(const Rig& rig, const FetchSettings& settings);
 [[nodiscard]] Report scale(const Rig& rig, const ScaleSettings& settings);

@@ -63,7 +63,7 @@ void OwnFiles::answered(std::size_t agent, const Verdict& verdict) {
         pushes_[author.push_number].landed = verdict.landed;
         author.push.clear();
         ++acknowledged_;
-    } else if (verdict.code == "busy") {
+    } else if (verdict.calls_for_retry()) {
         ++refused_as_busy_;
     } else {
         throw Wrong(fmt::format("commit {} from {} collides with nothing, but was refused: {}: {}",

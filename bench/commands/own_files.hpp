@@ -11,7 +11,7 @@
 namespace ft::bench {
 
 /// Each agent changes a line of its own file, commits on its own last commit, and never pulls. Nothing collides, so
-/// any refusal but `busy` is wrong. A push that got no answer is made again.
+/// any refusal but `busy` is wrong. A push that got no verdict is made again.
 class OwnFiles final : public Workload {
 public:
     /// Imports a project of that layout into `server`, and adds the agents. It needs a file for each.
@@ -25,6 +25,8 @@ public:
     void move_on_after(std::size_t pushes) { pushes_per_file_ = pushes; }
     /// From now on, only pushes that still need an answer are made.
     void start_no_more() { starting_ = false; }
+    /// Has audits go by these keys, and not by those that the server had at first.
+    void trust(std::vector<PublishedKey> keys) { keys_ = std::move(keys); }
 
     [[nodiscard]] std::optional<std::string> next_push(std::size_t agent) override;
     void answered(std::size_t agent, const Verdict& verdict) override;

@@ -98,8 +98,8 @@ Report throughput(const Rig& rig, const ThroughputSettings& settings) {
 
     Report report;
     Pace pace{.seconds = settings.seconds, .pushes_per_second = settings.rate, .advertise = settings.advertise};
-    pace.every_second = [&, earlier = std::size_t{0}](std::size_t landings) mutable {
-        report.series["landings"].push_back(static_cast<double>(landings - std::exchange(earlier, landings)));
+    pace.every_second = [&, record_landings = record_each_second(report.series["landings"])](std::size_t landings) {
+        record_landings(landings);
         record_memory(report, memory_of(server.process()));
     };
     const double bytes_before = bytes_under(server.data());

@@ -2,43 +2,17 @@
 #include <thread>
 
 #include <fmt/core.h>
-#include <netinet/in.h>
-#include <sys/socket.h>
 
-#include "bench/audit/wrong.hpp"
 #include "bench/commands/commands.hpp"
 #include "bench/commands/own_files.hpp"
-#include "bench/drive/interrupt.hpp"
+#include "bench/drive/ports.hpp"
 #include "bench/drive/push.hpp"
 #include "bench/drive/stock_git.hpp"
+#include "bench/drive/wait.hpp"
 #include "notes/note.hpp"
 
 namespace ft::bench {
 namespace {
-
-using namespace std::chrono_literals;
-
-constexpr double patience_seconds = 60;
-
-std::uint16_t free_port() {
-    const Descriptor probe(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
-    sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-    socklen_t size = sizeof(address);
-    auto* general = reinterpret_cast<sockaddr*>(&address);
-    if (!probe || ::bind(probe.get(), general, size) != 0 || ::getsockname(probe.get(), general, &size) != 0) {
-        throw_system_fault("looking for a free port");
-    }
-    return ntohs(address.sin_port);
-}
-
-void wait_until(std::string_view what, const std::function<bool()>& holds) {
-    for (const Stopwatch waited; !holds(); std::this_thread::sleep_for(50ms)) {
-        stop_if_interrupted();
-        if (waited.seconds() > patience_seconds) {
-            throw Wrong(fmt::format("gave up waiting for {}", what));
-        }
-    }
-}
 
 /// Someone who pulls and pushes on the upstream itself. Returns the commits whose pushes succeeded.
 std::unordered_set<Oid> push_directly(const Git& clone, double pause_seconds, const std::stop_token& stop) {
@@ -92,7 +66,7 @@ Report upstream(const Rig& rig, const UpstreamSettings& settings) {
     OwnFiles work(server, Layout{std::max(Layout{}.files, settings.agents)}, settings.agents);
     const Git host = Git::bare_server(rig.scratch / "upstream.git", work.project());
     host.run({"config", "core.logAllRefUpdates", "always"});
-    const std::uint16_t port = free_port();
+    const std::uint16_t port = free_ports(1).front();
     const Child daemon(
         {.arguments = {std::string(trim(host.run({"--exec-path"}))) + "/git-daemon", "--listen=127.0.0.1",
                        fmt::format("--port={}", port), "--export-all", "--enable=receive-pack",

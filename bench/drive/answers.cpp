@@ -23,6 +23,11 @@ std::string text_at(const Json& object, const std::string& key) {
     return found != object.end() && found->is_string() ? found->get<std::string>() : "";
 }
 
+std::size_t count_at(const Json& object, const std::string& key) {
+    const auto found = object.find(key);
+    return found != object.end() && found->is_number_unsigned() ? found->get<std::size_t>() : 0;
+}
+
 Oid id_at(const Json& object, const std::string& key) {
     return Oid::from_hex(text_at(object, key)).value_or(Oid{});
 }
@@ -37,6 +42,7 @@ Verdict read_verdict(bool accepted, std::string_view messages) {
     const std::string_view line = cut(messages.substr(start + 4), '\n').first;
     Json outcome = parse_object(line);
     Verdict verdict{accepted, {}, id_at(outcome, "trunk"), text_at(outcome, "code"), text_at(outcome, "message"), {}};
+    verdict.queued = text_at(outcome, "status") == "queued";
     for (const Json& commit : outcome["commits"]) {
         verdict.landed = id_at(commit, "to");
     }
@@ -56,6 +62,15 @@ Taken read_taken(std::string_view json) {
         throw Wrong(fmt::format("a take was answered with {}", json));
     }
     return {*id, intent["recent"].empty() ? Oid{} : id_at(intent["recent"][0], "commit")};
+}
+
+ClusterView read_cluster_view(std::string_view json) {
+    Json view = parse_object(json);
+    return {text_at(view, "leader"), text_at(view["journal"], "server"), count_at(view["journal"], "replicas")};
+}
+
+std::size_t read_count(std::string_view json, const std::string& key) {
+    return count_at(parse_object(json), key);
 }
 
 std::string read_field(std::string_view json, const std::string& key) {

@@ -17,6 +17,10 @@ struct Verdict {
     std::string code;
     std::string message;
     std::vector<std::string> paths;
+    bool queued = false;  ///< It may yet land.
+
+    /// Whether the same push must be made again.
+    [[nodiscard]] bool calls_for_retry() const { return queued || code == "busy"; }
 
     /// Whether the work must be done again on a newer trunk.
     [[nodiscard]] bool calls_for_redo() const {
@@ -34,6 +38,18 @@ struct Taken {
 };
 
 [[nodiscard]] Taken read_taken(std::string_view json);
+
+/// What a node says about its cluster. What it does not know is empty.
+struct ClusterView {
+    std::string leader;
+    std::string journal_server;  ///< The NATS server that leads the journal's stream.
+    std::size_t replicas = 0;
+};
+
+[[nodiscard]] ClusterView read_cluster_view(std::string_view json);
+
+/// The whole number under `key` in a JSON object; 0 if there is none.
+[[nodiscard]] std::size_t read_count(std::string_view json, const std::string& key);
 
 /// The string under `key` in a JSON object.
 [[nodiscard]] std::string read_field(std::string_view json, const std::string& key);

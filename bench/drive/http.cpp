@@ -79,6 +79,14 @@ Connection::Connection(std::uint16_t port) : socket_(::socket(AF_INET, SOCK_STRE
     ::setsockopt(socket_.get(), SOL_SOCKET, SO_SNDTIMEO, &send_time_max, sizeof send_time_max);
 }
 
+std::optional<Connection> Connection::attempt(std::uint16_t port) {
+    try {
+        return Connection(port);
+    } catch (const Fault&) {
+        return std::nullopt;
+    }
+}
+
 void Connection::send(const Request& request) {
     std::string bytes = fmt::format("{} {} HTTP/1.1\r\nHost: 127.0.0.1:{}\r\nAuthorization: Bearer {}\r\n",
                                     request.method, request.target, port_, request.token);

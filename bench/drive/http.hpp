@@ -26,7 +26,10 @@ struct Response {
 class Connection {
 public:
     explicit Connection(std::uint16_t port);
+    /// None if nothing takes the connection.
+    [[nodiscard]] static std::optional<Connection> attempt(std::uint16_t port);
 
+    [[nodiscard]] std::uint16_t port() const { return port_; }
     [[nodiscard]] int descriptor() const { return socket_.get(); }
     /// Whether the server has closed the connection.
     [[nodiscard]] bool lost() const { return lost_; }

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "bench/drive/daemon.hpp"
 #include "bench/drive/http.hpp"
 #include "bench/project.hpp"
 #include "notes/keys.hpp"
@@ -19,17 +20,19 @@ struct Agent {
 /// A real `gitd` on loopback, with its usual settings and one empty repository. It is killed if it outlives this.
 class Server {
 public:
-    /// Keeps the data and the log in `home`, which it creates.
-    Server(fs::path program, fs::path home);
-    Server(const Server&) = delete;
-    Server& operator=(const Server&) = delete;
+    /// Keeps the data and the log in `home`, which it creates. `options` are added to `gitd serve`. With a `founder`,
+    /// they make it join that server's cluster, whose owner and repository it then shares.
+    Server(fs::path program, fs::path home, std::vector<std::string> options = {}, const Server* founder = nullptr);
 
     /// Starts it again, on a new port, and returns once it is ready.
     void start();
     /// SIGTERM, after which the bare repository is current. Throws `Fault` unless it exits with 0.
-    void stop();
+    void stop() { daemon_.stop(); }
     /// SIGKILL, also for the git processes that it started. Throws `Fault` if it had ended by itself.
-    void kill();
+    void kill() { daemon_.kill(); }
+    /// SIGSTOP and SIGCONT, likewise.
+    void pause() const;
+    void resume() const;
 
     void import(const Project& project);
     /// Makes `agent-1` and so on, each with its own token.
@@ -40,8 +43,15 @@ public:
     std::string post(std::string_view path, std::string_view json = "{}");
     std::string get(std::string_view path);
     void patch(std::string_view path, std::string_view json);
+    /// Any call as the owner. Throws `Fault` unless it succeeds.
+    std::string call(std::string_view method, std::string_view target, std::string_view json = {});
+    /// The same, whatever its status.
+    [[nodiscard]] Response ask(std::string_view method, std::string_view target, std::string_view json = {}) const;
+    /// Brings `keys` up to date.
+    void read_keys();
 
-    [[nodiscard]] pid_t process() const { return group_.leader; }
+    [[nodiscard]] bool started() const { return daemon_.started(); }
+    [[nodiscard]] pid_t process() const { return daemon_.process(); }
     [[nodiscard]] std::uint16_t port() const { return port_; }
     [[nodiscard]] const std::string& owner_token() const { return owner_token_; }
     [[nodiscard]] const std::vector<PublishedKey>& keys() const { return keys_; }
@@ -51,22 +61,8 @@ public:
     [[nodiscard]] fs::path bare_repository() const;
 
 private:
-    /// Owns the server's process group.
-    struct Group {
-        pid_t leader = -1;
-
-        /// Sends `signal` to the leader, waits for it, kills the rest, and returns its exit code: 128 plus the signal
-        /// if one ended it.
-        int end(int signal);
-        ~Group();
-    };
-
-    std::string call(std::string_view method, std::string_view target, std::string_view json = {});
-    [[noreturn]] void fail_with_log(std::string_view what) const;
-
-    fs::path program_;
     fs::path home_;
-    Group group_;
+    Daemon daemon_;
     std::uint16_t port_ = 0;
     std::string owner_token_;
     std::vector<PublishedKey> keys_;

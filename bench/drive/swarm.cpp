@@ -14,6 +14,8 @@ namespace {
 
 constexpr double silence_seconds_max = 120;
 constexpr double poll_seconds_max = 0.05;
+// Keeps agents from spinning while every server turns them away.
+constexpr double rest_seconds = 0.05;
 
 }  // namespace
 
@@ -22,12 +24,21 @@ void Errand::send(Connection& connection, std::string_view token) const {
         {"POST", fmt::format("/api/v1/repos/{}/{}", repository_name, path), token, "application/json", json});
 }
 
-Swarm::Swarm(const Server& server, std::span<const Agent> agents) : poller_(::epoll_create1(EPOLL_CLOEXEC)) {
+std::function<void(std::size_t)> record_each_second(std::vector<double>& series) {
+    return [&series, earlier = std::size_t{0}](std::size_t landings) mutable {
+        series.push_back(static_cast<double>(landings - std::exchange(earlier, landings)));
+    };
+}
+
+Swarm::Swarm(const Server& server, std::span<const Agent> agents)
+    : Swarm(std::make_shared<Roster>(std::vector{server.port()}), agents) {}
+
+Swarm::Swarm(std::shared_ptr<Roster> roster, std::span<const Agent> agents)
+    : roster_(std::move(roster)), poller_(::epoll_create1(EPOLL_CLOEXEC)) {
     for (const Agent& agent : agents) {
-        epoll_event event{EPOLLIN, {.u64 = clients_.size()}};
-        clients_.push_back({Connection(server.port()), agent.token});
-        if (::epoll_ctl(poller_.get(), EPOLL_CTL_ADD, clients_.back().connection.descriptor(), &event) != 0) {
-            throw_system_fault("watching a connection");
+        clients_.push_back({.token = agent.token});
+        if (!connect(clients_.size() - 1)) {
+            throw Fault("the server takes no connection; run again with --keep and read its gitd.log");
         }
     }
 }
@@ -47,6 +58,9 @@ Driven Swarm::drive(Workload& workload, const Pace& pace) {
             receive(run, events.at(at).data.u64);
         }
         stop_if_interrupted();
+        if (pace.roam_after_seconds > 0) {
+            leave_stalled_servers(run);
+        }
         if (run.in_flight > 0 && run.clock.seconds() - run.driven.seconds > silence_seconds_max) {
             throw Fault(fmt::format("the server answered no push for {} s", silence_seconds_max));
         }
@@ -59,7 +73,8 @@ Driven Swarm::drive(Workload& workload, const Pace& pace) {
 }
 
 bool Swarm::may_start(const Run& run) {
-    return !run.idle.empty() && run.started < run.pace->pushes && run.clock.seconds() < run.pace->seconds;
+    return !run.idle.empty() && run.started < run.pace->pushes && run.clock.seconds() < run.pace->seconds &&
+           !run.pace->stop.stop_requested();
 }
 
 double Swarm::seconds_until_due(const Run& run) {
@@ -73,10 +88,16 @@ double Swarm::seconds_to_wait(const Run& run) {
 }
 
 void Swarm::start_due_pushes(Run& run) {
+    while (!run.resting.empty() && run.resting.begin()->first <= run.clock.seconds()) {
+        run.idle.push_back(run.resting.extract(run.resting.begin()).mapped());
+        --run.in_flight;
+    }
     while (may_start(run) && seconds_until_due(run) == 0) {
         const std::size_t agent = run.idle.front();
         run.idle.pop_front();
-        if (!clients_[agent].connection.lost()) {
+        if (run.pace->roam_after_seconds > 0 && !connect(agent)) {
+            move_on(run, agent);
+        } else if (clients_[agent].connection) {
             start_next(run, agent);
         }
     }
@@ -89,7 +110,7 @@ void Swarm::start_next(Run& run, std::size_t agent) {
     Client& client = clients_[agent];
     if (const auto errand = run.workload->next_errand(agent)) {
         client.on_errand = true;
-        errand->send(client.connection, client.token);
+        errand->send(*client.connection, client.token);
     } else if (auto push = run.workload->next_push(agent)) {
         client.push = std::move(*push);
         client.advertising = run.pace->advertise;
@@ -108,45 +129,112 @@ void Swarm::start_next(Run& run, std::size_t agent) {
 
 void Swarm::send_push(Client& client) {
     client.waited = {};
-    client.connection.send(client.advertising ? advertisement_request(client.token)
-                                              : push_request(client.token, client.push));
+    client.connection->send(client.advertising ? advertisement_request(client.token)
+                                               : push_request(client.token, client.push));
 }
 
 void Swarm::receive(Run& run, std::size_t agent) {
     Client& client = clients_[agent];
-    const auto response = client.connection.receive();
-    if (client.connection.lost()) {
-        if (!run.pace->until_killed) {
-            throw Fault("the server closed an agent's connection; run again with --keep and read its gitd.log");
-        }
-        ::epoll_ctl(poller_.get(), EPOLL_CTL_DEL, client.connection.descriptor(), nullptr);
-        run.in_flight -= std::exchange(client.in_flight, false) ? 1 : 0;
+    const auto response = client.connection->receive();
+    if (client.connection->lost()) {
+        lose_connection(run, agent);
     }
     if (!response) {
         return;
     }
     if (std::exchange(client.advertising, false) && response->status == 200) {
-        client.connection.send(push_request(client.token, client.push));
+        client.connection->send(push_request(client.token, client.push));
         return;
     }
-    client.in_flight = false;
-    --run.in_flight;
-    run.idle.push_back(agent);
+    end_request(run, client);
     if (std::exchange(client.on_errand, false)) {
         if (response->status / 100 != 2) {
             throw Fault(fmt::format("a call got HTTP status {}: {}", response->status, trim(response->body)));
         }
+        run.idle.push_back(agent);
         run.workload->errand_answered(agent, *response);
-        return;
+    } else if (run.pace->roam_after_seconds > 0 && response->status / 100 == 5) {
+        move_on(run, agent);
+    } else {
+        take_verdict(run, agent, *response);
     }
+}
+
+void Swarm::take_verdict(Run& run, std::size_t agent, const Response& response) {
+    const Client& client = clients_[agent];
     const double waited_ms = client.waited.seconds() * 1000;
-    const PushReply reply = parse_push_reply(*response);
+    const PushReply reply = parse_push_reply(response);
     if (reply.accepted) {
         ++run.driven.landings;
         run.driven.latencies_ms.push_back(waited_ms);
+        roster_->count_landing(client.connection->port());
     }
     run.driven.seconds = run.clock.seconds();
-    run.workload->answered(agent, read_verdict(reply.accepted, reply.messages));
+    const Verdict verdict = read_verdict(reply.accepted, reply.messages);
+    run.workload->answered(agent, verdict);
+    if (run.pace->roam_after_seconds > 0 && verdict.calls_for_retry()) {
+        move_on(run, agent);
+    } else {
+        run.idle.push_back(agent);
+    }
+}
+
+bool Swarm::connect(std::size_t agent) {
+    Client& client = clients_[agent];
+    const std::uint16_t port = roster_->port_for(agent);
+    if (client.connection && client.connection->port() == port) {
+        return true;
+    }
+    disconnect(client);
+    client.connection = Connection::attempt(port);
+    epoll_event event{EPOLLIN, {.u64 = agent}};
+    if (client.connection && ::epoll_ctl(poller_.get(), EPOLL_CTL_ADD, client.connection->descriptor(), &event) != 0) {
+        throw_system_fault("watching a connection");
+    }
+    return client.connection.has_value();
+}
+
+void Swarm::disconnect(Client& client) {
+    if (client.connection) {
+        ::epoll_ctl(poller_.get(), EPOLL_CTL_DEL, client.connection->descriptor(), nullptr);
+        client.connection.reset();
+    }
+}
+
+void Swarm::lose_connection(Run& run, std::size_t agent) {
+    const bool roams = run.pace->roam_after_seconds > 0;
+    if (!roams && !run.pace->until_killed) {
+        throw Fault("the server closed an agent's connection; run again with --keep and read its gitd.log");
+    }
+    Client& client = clients_[agent];
+    disconnect(client);
+    if (client.in_flight) {
+        end_request(run, client);
+        if (roams) {
+            move_on(run, agent);
+        }
+    }
+}
+
+void Swarm::leave_stalled_servers(Run& run) {
+    for (std::size_t agent = 0; agent < clients_.size(); ++agent) {
+        if (clients_[agent].in_flight && clients_[agent].waited.seconds() > run.pace->roam_after_seconds) {
+            lose_connection(run, agent);
+        }
+    }
+}
+
+void Swarm::move_on(Run& run, std::size_t agent) {
+    disconnect(clients_[agent]);
+    roster_->move_on(agent);
+    run.resting.emplace(run.clock.seconds() + rest_seconds, agent);
+    ++run.in_flight;
+    ++run.driven.moves;
+}
+
+void Swarm::end_request(Run& run, Client& client) {
+    client.in_flight = false;
+    --run.in_flight;
 }
 
 }  // namespace ft::bench

@@ -5,12 +5,15 @@
 #include <functional>
 #include <limits>
 #include <map>
+#include <memory>
 #include <optional>
 #include <span>
+#include <stop_token>
 #include <string>
 #include <vector>
 
 #include "bench/drive/answers.hpp"
+#include "bench/drive/roster.hpp"
 #include "bench/drive/server.hpp"
 #include "bench/stopwatch.hpp"
 
@@ -48,12 +51,20 @@ struct Pace {
     double pushes_per_second = 0;  ///< Of all agents together; 0 for as fast as answers come.
     bool advertise = false;        ///< Asks for the ref advertisement before each push, as git does.
     bool until_killed = false;     ///< A lost connection ends its agent's run, and is no failure.
+    /// If set, an agent leaves a server that fails it, is busy, or takes this long, and pushes again to the next. It is
+    /// for workloads without errands or thinking.
+    double roam_after_seconds = 0;
+    std::stop_token stop;
     std::function<void(std::size_t landings)> every_second;
 };
+
+/// For `Pace::every_second`: adds each second's landings to `series`.
+[[nodiscard]] std::function<void(std::size_t)> record_each_second(std::vector<double>& series);
 
 struct Driven {
     double seconds = 0;  ///< Until the last answer.
     std::size_t landings = 0;
+    std::size_t moves = 0;             ///< Pushes after which a roaming agent left its server.
     std::vector<double> latencies_ms;  ///< From sending each push that landed to reading its answer.
 };
 
@@ -61,13 +72,14 @@ struct Driven {
 class Swarm {
 public:
     Swarm(const Server& server, std::span<const Agent> agents);
+    Swarm(std::shared_ptr<Roster> roster, std::span<const Agent> agents);
 
     /// Returns once no push is in flight.
     Driven drive(Workload& workload, const Pace& pace);
 
 private:
     struct Client {
-        Connection connection;
+        std::optional<Connection> connection;
         std::string token;
         std::string push;
         bool advertising = false;
@@ -82,6 +94,7 @@ private:
         const Pace* pace;
         std::deque<std::size_t> idle;
         std::multimap<double, std::size_t> thinking;  ///< By when they are done. They count as in flight.
+        std::multimap<double, std::size_t> resting;   ///< Likewise, on their way to another server.
         std::size_t started = 0;
         std::size_t in_flight = 0;
         Stopwatch clock;
@@ -95,7 +108,17 @@ private:
     void start_next(Run& run, std::size_t agent);
     static void send_push(Client& client);
     void receive(Run& run, std::size_t agent);
+    void take_verdict(Run& run, std::size_t agent, const Response& response);
+    /// Connects the agent to its server by the roster, unless it is already. False if that server takes no connection.
+    bool connect(std::size_t agent);
+    void disconnect(Client& client);
+    void lose_connection(Run& run, std::size_t agent);
+    void leave_stalled_servers(Run& run);
+    /// Sends an agent with no request in flight to the next server.
+    void move_on(Run& run, std::size_t agent);
+    static void end_request(Run& run, Client& client);
 
+    std::shared_ptr<Roster> roster_;
     Descriptor poller_;
     std::vector<Client> clients_;
 };

@@ -11,8 +11,9 @@ CONTENTION = ("contention", "--agents", 30, "--tasks", 60)
 STOCK_CLIENTS = ("stock-clients", "--agents", 2, "--seconds", 0.5)
 FETCH = ("fetch", "--fetches", 2, "--history", 20)
 SCALE = ("scale", "--files", 200, "--history", 50, "--flat-files", 100, "--agents", 4, "--seconds", 0.1)
+CLUSTER = ("cluster", "--agents", 4, "--seconds", 0.2, "--fault-rate", 50)
 COMMANDS = ["throughput", "replay", "crash", "contention", "take", "stock-clients", "fetch", "scale", "gate",
-            "upstream"]
+            "upstream", "cluster"]
 
 
 @pytest.fixture
@@ -181,6 +182,17 @@ def test_upstream_finds_every_landing_and_every_direct_push_there(figures):
     assert measured["audited"] == measured["landings"] > measured["trunkPushes"] > 0 and measured["foreign"] > 0
 
 
+def test_cluster_keeps_every_landing_through_each_fault(figures):
+    measured = figures(*CLUSTER)
+    assert measured["audited"] == measured["landings"] > measured["faultLandings"] > 0
+    assert measured["nodes"] == 4 and measured["snapshotMb"] > 0
+    for case in ("leader", "spread"):
+        assert measured[f"{case}Ratio"] == pytest.approx(measured[f"{case}PerSecond"] / measured["singlePerSecond"])
+    faults = ("leaderKilled", "nodeRestarted", "leaderPaused", "natsKilled", "nodeAdded")
+    assert measured["gapMaxSeconds"] == max(measured[f"{fault}GapSeconds"] for fault in faults)
+    assert measured["targetMet"] == (measured["gapMaxSeconds"] <= 10)
+
+
 def test_scale_audits_each_case(figures):
     measured = figures(*SCALE)
     assert measured["largeEarlierLandings"] == 50
@@ -221,6 +233,16 @@ def test_every_command_notices_a_lost_landing(bench, faulty_gitd, make_history, 
     assert "was acknowledged, but is not on trunk" in done.stderr
 
 
+@pytest.mark.parametrize("damage, finding", [
+    (LOSE_LAST_LANDING, "was acknowledged, but is not on trunk"),
+    (f"git update-ref {NOTES_REF} $(git commit-tree -m Other {NOTES_REF}^{{tree}})", f"{NOTES_REF} is "),
+], ids=["trunk", "notes"])
+def test_cluster_notices_one_node_that_differs(bench, faulty_gitd, damage, finding):
+    done = bench(*CLUSTER, "--gitd", faulty_gitd(after=f"case $data in */node-2/*) {damage};; esac"), check=False)
+    assert done.returncode == 1
+    assert finding in done.stderr and "on node-2" in done.stderr
+
+
 def test_crash_notices_a_server_that_forgets(bench, faulty_gitd):
     back_to_the_first_kill = """
         if [ -d "$data.copy" ]; then rm -r "$data"; cp -a "$data.copy" "$data"
@@ -234,6 +256,8 @@ def test_crash_notices_a_server_that_forgets(bench, faulty_gitd):
     (("throughput", "--agents", 0), "give a number above 0"),
     (("throughput", "--gitd", "/no/such/gitd"), "there is no program at /no/such/gitd"),
     (("scale", "--files", 2, "--agents", 4), "ask for fewer agents"),
+    (("cluster", "--nats-server", "/no/such/nats"), "install the package nats-server"),
+    (("cluster", "--agents", 3), "give at least 4 agents"),
     (("replay", "/no/such/project"), "/no/such/project"),
     (("replay", "/"), "is not a git repository"),
 ])

@@ -1,0 +1,168 @@
+#include "bench/commands/cluster_faults.hpp"
+
+#include <future>
+#include <thread>
+
+#include <fmt/core.h>
+
+#include "bench/audit/wrong.hpp"
+#include "bench/commands/landing_gaps.hpp"
+#include "bench/drive/usage.hpp"
+#include "bench/drive/wait.hpp"
+
+namespace ft::bench {
+namespace {
+
+constexpr double resume_seconds_target = 10;
+// Longer than a failover should take, so that a paused leader wakes to pushes that still wait for its answer.
+constexpr double stall_seconds = 5;
+// Lets what a fault sets off late, such as a second election, count against that fault.
+constexpr double aftermath_seconds = 1;
+constexpr double last_answers_seconds_max = 60;
+
+/// The faults. They come from the calling thread, which nodes must not outlive, so the agents push on another.
+class Drill {
+public:
+    Drill(Nodes& nodes, OwnFiles& work, const ClusterSettings& settings, Report& report)
+        : nodes_(&nodes),
+          work_(&work),
+          report_(&report),
+          roster_(std::make_shared<Roster>(nodes.ports())),
+          swarm_(roster_, work.agents()),
+          gaps_(work, work.agents().size()) {
+        std::packaged_task<Driven(std::stop_token)> pushing([this, rate = settings.fault_rate](std::stop_token stop) {
+            return swarm_.drive(gaps_, {.pushes_per_second = rate,
+                                        .roam_after_seconds = stall_seconds,
+                                        .stop = std::move(stop),
+                                        .every_second = record_each_second(landings_each_second_)});
+        });
+        driven_ = pushing.get_future();
+        load_ = std::jthread(std::move(pushing));
+    }
+
+    void run() {
+        settle();
+        Server& killed = nodes_->leader();
+        step("leaderKilled", "leader killed", [&] {
+            killed.kill();
+            roster_->spread_over(nodes_->ports());
+        });
+        step("nodeRestarted", "that node restarted", [&] {
+            killed.start();
+            land_through(killed);
+        });
+        step("leaderPaused", "leader paused and resumed", [&] { pause_leader(); });
+        step("natsKilled", "NATS server killed", [&] { nodes_->kill_journal_server(); });
+        step("nodeAdded", "empty node added", [&] { add_node(); });
+        finish();
+    }
+
+private:
+    void step(const std::string& key, const std::string& label, const std::function<void()>& fault) {
+        Gaps gaps;
+        try {
+            fault();
+            gaps = settle();
+        } catch (const Wrong& wrong) {
+            throw Wrong(fmt::format("{}: {}", label, wrong.what()));
+        } catch (const Fault& failure) {
+            throw Fault(fmt::format("{}: {}", label, failure.what()));
+        }
+        report_->add(key + "GapSeconds", label + ", longest gap in landings (s)", gaps.overall_seconds);
+        report_->add(key + "AgentGapSeconds", "  the same for any one agent (s)", gaps.one_agent_seconds);
+        longest_gap_seconds_ = std::max(longest_gap_seconds_, gaps.overall_seconds);
+        if (gaps.overall_seconds > resume_seconds_target) {
+            report_->remarks.push_back(
+                fmt::format("Target missed: {}, and nothing landed for {:.1f} s, not {} at most.", label,
+                            gaps.overall_seconds, resume_seconds_target));
+        }
+    }
+
+    void pause_leader() {
+        Server& paused = nodes_->leader();
+        paused.pause();
+        std::ignore = nodes_->leader(&paused);
+        gaps_.mark();
+        await("a landing under the next leader", [&] { return gaps_.any_went_on(); });
+        paused.resume();
+        land_through(paused);
+    }
+
+    void add_node() {
+        const std::size_t bytes = nodes_->take_snapshot();
+        const Stopwatch joining;
+        const Server& added = nodes_->add();
+        report_->add("snapshotMb", "snapshot (MB)", per(bytes, bytes_per_megabyte));
+        report_->add("joinSeconds", "empty node, from its start to ready (s)", joining.seconds());
+        land_through(added);
+    }
+
+    /// Gives `node` its share of the agents, until it has acknowledged a landing.
+    void land_through(const Server& node) {
+        const std::size_t before = roster_->landings_through(node.port());
+        await("a landing through that node", [&] {
+            roster_->spread_over(nodes_->ports());
+            return roster_->landings_through(node.port()) > before;
+        });
+    }
+
+    /// Waits until no agent is held up any more, and returns the gaps since it last did.
+    Gaps settle() {
+        await("time to pass", [waited = Stopwatch()] { return waited.seconds() >= aftermath_seconds; });
+        gaps_.mark();
+        await("every agent to land again", [&] { return gaps_.all_went_on(); });
+        roster_->spread_over(nodes_->ports());
+        return gaps_.take();
+    }
+
+    void await(std::string_view what, const std::function<bool()>& holds) {
+        wait_until(what, [&] {
+            // The agents only end by themselves by throwing.
+            if (driven_.wait_for(std::chrono::seconds(0)) == std::future_status::ready) {
+                driven_.get();
+            }
+            return holds();
+        });
+    }
+
+    void finish() {
+        load_.request_stop();
+        const Driven driven = driven_.get();
+        work_->start_no_more();
+        swarm_.drive(*work_, {.seconds = last_answers_seconds_max, .roam_after_seconds = stall_seconds});
+        if (work_->unanswered() > 0) {
+            throw Wrong(fmt::format("after the faults, {} pushes never landed", work_->unanswered()));
+        }
+        report_->add("gapMaxSeconds", "longest gap in landings of all (s)", longest_gap_seconds_);
+        report_->add("targetMet", fmt::format("within the target of {} s (1 for yes)", resume_seconds_target),
+                     longest_gap_seconds_ <= resume_seconds_target);
+        report_->add("faultLandings", "landings during the faults", driven.landings);
+        report_->add("repeated", "pushes made again on another node", driven.moves);
+        report_->series["landings"] = std::move(landings_each_second_);
+        report_->remarks.push_back(fmt::format(
+            "Faults, under load on all nodes: SIGKILL for the leader, which is then restarted; SIGSTOP for the leader "
+            "until another has landed something, then SIGCONT; SIGKILL for the NATS server that leads the journal, "
+            "which stays down; a snapshot, and an empty fourth node. After `busy`, `queued`, a server error, a broken "
+            "connection or {} s without an answer, an agent pushes the same commit to the next node.",
+            stall_seconds));
+    }
+
+    Nodes* nodes_;
+    OwnFiles* work_;
+    Report* report_;
+    std::shared_ptr<Roster> roster_;
+    Swarm swarm_;
+    LandingGaps gaps_;
+    std::vector<double> landings_each_second_;
+    double longest_gap_seconds_ = 0;
+    std::future<Driven> driven_;
+    std::jthread load_;  ///< Last, so that it ends before what it uses.
+};
+
+}  // namespace
+
+void drill_faults(Nodes& nodes, OwnFiles& work, const ClusterSettings& settings, Report& report) {
+    Drill(nodes, work, settings, report).run();
+}
+
+}  // namespace ft::bench

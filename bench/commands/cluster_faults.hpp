@@ -1,0 +1,13 @@
+#pragma once
+
+#include "bench/commands/commands.hpp"
+#include "bench/commands/own_files.hpp"
+#include "bench/drive/nodes.hpp"
+
+namespace ft::bench {
+
+/// Takes the cluster through its faults while `work` goes on, and reports how long each held up landings. Afterwards
+/// every push has been acknowledged, and four nodes run. Throws `Wrong` if landings do not resume.
+void drill_faults(Nodes& nodes, OwnFiles& work, const ClusterSettings& settings, Report& report);
+
+}  // namespace ft::bench

@@ -1,0 +1,93 @@
+#include "bench/drive/nodes.hpp"
+
+#include <fmt/core.h>
+
+#include "bench/audit/wrong.hpp"
+#include "bench/drive/answers.hpp"
+#include "bench/drive/push.hpp"
+#include "bench/drive/wait.hpp"
+
+namespace ft::bench {
+namespace {
+
+constexpr std::size_t first_nodes = 3;
+
+/// Empty while the node cannot tell, as during an election.
+ClusterView view_from(const Server& node) {
+    const Response response = node.ask("GET", "/api/v1/cluster");
+    return response.status == 200 ? read_cluster_view(response.body) : ClusterView{};
+}
+
+}  // namespace
+
+Nodes::Nodes(fs::path gitd, const fs::path& nats_server, fs::path home)
+    : gitd_(std::move(gitd)), home_(std::move(home)), nats_(nats_server, home_) {
+    while (nodes_.size() < first_nodes) {
+        add();
+    }
+    if (const std::size_t replicas = view_from(leader()).replicas; replicas != NatsServers::count) {
+        throw Wrong(fmt::format("the journal has {} replicas on {} NATS servers", replicas, NatsServers::count));
+    }
+}
+
+Server& Nodes::add() {
+    const std::string name = fmt::format("node-{}", nodes_.size() + 1);
+    const std::vector<std::string> options{"--nats", nats_.urls(), "--node", name};
+    const Server* founder = nodes_.empty() ? nullptr : &nodes_.begin()->second;
+    return nodes_.try_emplace(name, gitd_, home_ / name, options, founder).first->second;
+}
+
+std::size_t Nodes::take_snapshot() {
+    return read_count(leader().call("POST", "/api/v1/cluster/snapshot", "{}"), "bytes");
+}
+
+void Nodes::kill_journal_server() {
+    std::string name;
+    wait_until("a NATS server to lead the journal", [&] {
+        name = view_from(leader()).journal_server;
+        return !name.empty();
+    });
+    nats_.kill(name);
+}
+
+void Nodes::stop() {
+    const Server* last = &leader();
+    for (auto& [name, node] : nodes_) {
+        // A node catches up before it answers a read.
+        node.call("GET", fmt::format("/api/v1/repos/{}", repository_name));
+        node.read_keys();
+    }
+    // The leader goes last, so that no other takes over on its way out.
+    for (const bool leads : {false, true}) {
+        for (auto& [name, node] : nodes_) {
+            if ((&node == last) == leads) {
+                node.stop();
+            }
+        }
+    }
+}
+
+Server& Nodes::leader(const Server* ignored) {
+    Server* found = nullptr;
+    wait_until("a node to lead", [&] {
+        for (auto& [name, node] : nodes_) {
+            if (found == nullptr && &node != ignored && node.started() && view_from(node).leader == name) {
+                found = &node;
+            }
+        }
+        return found != nullptr;
+    });
+    return *found;
+}
+
+std::vector<std::uint16_t> Nodes::ports() const {
+    std::vector<std::uint16_t> ports;
+    for (const auto& [name, node] : nodes_) {
+        if (node.started()) {
+            ports.push_back(node.port());
+        }
+    }
+    return ports;
+}
+
+}  // namespace ft::bench
