@@ -8,6 +8,7 @@ pytest.register_assert_rewrite("harness")
 
 from harness import BIN, Repo, Server  # noqa: E402
 from harness.checks import Signals  # noqa: E402
+from harness.cluster import Cluster  # noqa: E402
 from harness.hosts import DaemonHost  # noqa: E402
 from harness.sanitizers import assert_no_report_was_filed  # noqa: E402
 
@@ -76,6 +77,21 @@ def configured(start_server, tmp_path_factory):
         file.write_text(text)
         return start_server("--config", file, **options)
     return start
+
+
+@pytest.fixture
+def start_cluster(tmp_path_factory):
+    """`start_cluster(nodes, **options)` gives a running cluster, with its own NATS, for this test alone."""
+    with contextlib.ExitStack() as clusters:
+        yield lambda nodes, **options: clusters.enter_context(
+            Cluster(tmp_path_factory.mktemp("cluster"), **options)).grow(nodes)
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    """Three nodes that the tests of one file share, and leave running."""
+    with Cluster(tmp_path_factory.mktemp("cluster")) as shared:
+        yield shared.grow(3)
 
 
 @pytest.fixture

@@ -93,9 +93,12 @@ class Server:
             self.kill()
             raise
         self.endpoints = json.loads(endpoints.read_text())
-        self.owner = User("owner", (self.data / "owner.token").read_text().strip())
+        self.owner = self.find_owner()
         self.tokens.add(self.owner.token)
         return self
+
+    def find_owner(self):
+        return User("owner", (self.data / "owner.token").read_text().strip())
 
     def wait(self):
         """Waits for an exit that the test has brought about, and returns its status."""

@@ -1,0 +1,124 @@
+"""Snapshots, the trimmed journal, and nodes that start from them."""
+import os
+import shutil
+
+import pytest
+from harness import POLICY, wait_for
+from harness.cluster import through
+from test_cluster_keys import key_ids, signer
+from test_events import feed
+from test_operator_commands import answer, gitd
+from test_work import declare, intent, take
+
+
+def journal(node):
+    return node.api("GET", "/cluster")["journal"]
+
+
+def test_a_new_node_starts_from_the_snapshot_and_the_rest_and_can_lead(start_cluster):
+    cluster = start_cluster(1)
+    [first] = cluster.nodes
+    repo, empty = cluster.repo(first, {"large": os.urandom(3 << 20)}), cluster.repo(first, None)
+    agent, number = first.add_user(), declare(repo)
+    assert take(repo, agent) == number
+    held = repo.propose({POLICY: ""}).refused("held").outcome
+    landed = [repo.propose().landed()]
+    before, taken = journal(first), answer(first, "cluster", "snapshot")
+    assert taken["sequence"] >= before["last"] and taken["bytes"] > 3 << 20
+    assert journal(first)["first"] >= before["last"] and journal(first)["bytes"] < 1 << 20 < before["bytes"]
+    landed.append(repo.propose().landed())
+    events = feed(repo)
+
+    second = cluster.add()
+    assert not (second.data / "owner.token").exists()
+    assert cluster.audit(repo) == landed
+    first.kill()
+    shutil.rmtree(first.data)
+    repo = through(second, repo)
+    assert feed(repo) == events and through(second, empty).refs() == {}
+    assert repo.api("POST", f"/proposals/{held['proposal']}/approve", {"head": held["head"]})["status"] == "landed"
+    assert intent(repo, number)["lease"]["user"] == agent.name
+    last = repo.propose(None, f"intent={number}", user=agent).landed()
+    assert signer(repo, last) != signer(repo, landed[0]) and len(cluster.audit(repo)) == 4
+
+
+@pytest.mark.parametrize("trimmed", [False, True])
+def test_a_cluster_outlasts_the_disks_of_all_its_nodes(start_cluster, trimmed):
+    cluster = start_cluster(1)
+    [lost] = cluster.nodes
+    repo = cluster.repo(lost)
+    landed = [repo.propose().landed()]
+    if trimmed:
+        assert lost.call("POST", "/cluster/snapshot").status == 201
+    lost.stop()
+    shutil.rmtree(lost.data)
+    landed.append(through(lost.start(), repo).propose().landed())
+    assert cluster.audit(repo) == landed, "the lost key is still published, though a new node has taken its name"
+
+
+@pytest.mark.parametrize("away", ["stopped", "paused"])
+def test_a_node_that_falls_behind_the_trimmed_journal_keeps_its_keys_and_settings(start_cluster, away):
+    cluster = start_cluster(1)
+    [leader], settings = cluster.nodes, "[limits]\nconnections_max = 500\n"
+    behind = cluster.add(config=settings)
+    kept, deleted, token = cluster.repo(behind), cluster.repo(behind), leader.narrow(leader.owner)
+    held = kept.propose({POLICY: ""}).refused("held").proposal
+    clone, keys = kept.clone(), {file: file.read_bytes() for file in (behind.data / "keys").iterdir()}
+
+    def move_on():
+        # More than NATS sends ahead to a node that is not reading.
+        made = cluster.repo(leader, {"large": os.urandom(16 << 20)})
+        landed = [through(leader, kept).propose().landed()]
+        for method, path in [("DELETE", f"/repos/{deleted.name}"), ("DELETE", f"/tokens/{token.token_id}"),
+                             ("POST", f"/repos/{kept.name}/proposals/{held}/withdraw"), ("POST", "/cluster/snapshot")]:
+            leader.api(method, path)
+        return made, [*landed, through(leader, kept).propose().landed()]
+
+    if away == "stopped":
+        behind.stop()
+        made, landed = move_on()
+        behind.start()
+    else:
+        with behind.paused():
+            made, landed = move_on()
+        # It may be too busy to answer, but must not answer from what it had.
+        wait_for(lambda: behind.call("GET", "/me", user=token).error(401, 503)["code"] != "busy", "it to catch up")
+
+    assert clone.catch_up().id() == landed[-1] and f"refs/held/{held}" not in kept.refs()
+    behind.call("GET", "/me", user=token).error(401)
+    assert {repo["name"] for repo in behind.items("/repos")} == {kept.name, made.name} and not deleted.bare.exists()
+    assert through(behind, made).tip() == made.root
+    assert {file: file.read_bytes() for file in keys} == keys and (behind.data / "config.toml").read_text() == settings
+    leader.stop()
+    landed.append(kept.propose().landed())
+    assert [signer(kept, landed[-1])] == key_ids(behind)[behind.name] and cluster.audit(kept) == landed
+    behind.stop()
+    assert "Intact. Repositories: 2." in gitd(behind, "check").stdout
+
+
+def test_a_journal_past_its_limit_is_trimmed_while_landings_go_on(start_cluster):
+    cluster = start_cluster(2, limits={"journal_bytes_max": "256K"})
+    leader, follower = cluster.roles()
+    repo, landed, starts = cluster.repo(follower), [], set()
+    wire = repo.wire()
+
+    def trimmed_twice():
+        landed.append(wire.propose(repo.change({f"file-{len(landed)}": os.urandom(32 << 10)})).landed())
+        starts.add(journal(leader)["first"])
+        return len(starts) > 2
+
+    wait_for(trimmed_twice, "two snapshots")
+    cluster.add()
+    assert cluster.audit(repo) == landed
+
+
+def test_only_the_owner_asks_for_a_snapshot_and_any_node_passes_that_on(cluster):
+    leader, follower, _ = cluster.roles()
+    follower.call("POST", "/cluster/snapshot", user=leader.add_user("admin")).error(403)
+    last = journal(leader)["last"]
+    for _ in range(2):
+        taken = follower.call("POST", "/cluster/snapshot")
+        assert taken.status == 201 and taken.json["sequence"] >= last and taken.json["bytes"] > 0
+    assert journal(follower)["first"] >= last
+    repo = cluster.repo(follower)
+    assert [repo.propose().landed()] == cluster.audit(repo)
