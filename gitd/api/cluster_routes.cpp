@@ -24,7 +24,7 @@ ApiAnswer show_cluster(const Call& call) {
                    {"last", status.journal->last},
                    {"bytes", status.journal->bytes},
                    {"replicas", status.journal->replicas},
-                   {"server", status.journal->server}};
+                   {"server", status.journal->server.empty() ? Json() : Json(status.journal->server)}};
     }
     Json nodes = Json::array();
     for (const ClusterStatus::Member& member : status.members) {

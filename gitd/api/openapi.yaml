@@ -193,7 +193,43 @@ paths:
       responses:
         '201':
           description: Created
-          content: {application/json: {schema: {type: object, properties: {name: {type: string}, entries: {type: array, items: {type: object}}}}}}
+          content: {application/json: {schema: {type: object, properties: {name: {type: string}, entries: {type: integer}}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /cluster:
+    get:
+      operationId: getCluster
+      summary: Show the cluster that this server is a node of
+      security: [{token: [viewer]}]
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  name: {type: string}
+                  node: {type: string}
+                  leader: {type: [string, 'null']}
+                  sequence: {type: integer}
+                  journal:
+                    type: [object, 'null']
+                    properties: {first: {type: integer}, last: {type: integer}, bytes: {type: integer}, replicas: {type: integer}, server: {type: [string, 'null']}}
+                  nodes:
+                    type: array
+                    items:
+                      type: object
+                      properties: {name: {type: string}, answers: {type: boolean}, sequence: {type: [integer, 'null']}, keys: {type: array, items: {type: string}}}
+        default: {$ref: '#/components/responses/Error'}
+  /cluster/snapshot:
+    post:
+      operationId: storeClusterSnapshot
+      summary: Store a snapshot for new nodes, and trim the journal
+      security: [{token: [owner]}]
+      responses:
+        '201':
+          description: Created
+          content: {application/json: {schema: {type: object, properties: {sequence: {type: integer}, bytes: {type: integer}}}}}
         default: {$ref: '#/components/responses/Error'}
   /runners:
     post:

@@ -51,6 +51,10 @@ void set_timing(natsOptions* options) {
     must_work(natsOptions_SetReconnectWait(options, 100));
 }
 
+bool uses_tls(const ClusterSettings& settings) {
+    return settings.needs_tls || !settings.authority.empty() || !settings.certificate.empty();
+}
+
 Result<void> set_access(natsOptions* options, const ClusterSettings& settings) {
     if (settings.secret.contains(':')) {
         const auto [user, password] = cut(settings.secret, ':');
@@ -61,7 +65,7 @@ Result<void> set_access(natsOptions* options, const ClusterSettings& settings) {
     if (!settings.credentials.empty()) {
         must_work(natsOptions_SetUserCredentialsFromFiles(options, settings.credentials.c_str(), nullptr));
     }
-    if (settings.needs_tls || !settings.authority.empty() || !settings.certificate.empty()) {
+    if (uses_tls(settings)) {
         must_work(natsOptions_SetSecure(options, true));
     }
     natsStatus status = settings.authority.empty()
@@ -88,7 +92,8 @@ Error connection_failure(natsStatus status, const ClusterSettings& settings) {
     if (status == NATS_SECURE_CONNECTION_WANTED || status == NATS_SECURE_CONNECTION_REQUIRED) {
         return {ErrorKind::invalid, message, "use tls:// for a server that has TLS turned on, and only for such a one"};
     }
-    if (status == NATS_SSL_ERROR) {
+    // In TLS 1.3 a server refuses a client's certificate after the handshake, which libnats sees as a wrong answer.
+    if (status == NATS_SSL_ERROR || (uses_tls(settings) && status == NATS_PROTOCOL_ERROR)) {
         return {
             ErrorKind::invalid, message,
             "check that --nats-ca signed the server's certificate for that host, and that the server accepts the one "

@@ -43,7 +43,7 @@ struct ClusterStatus {
         std::uint64_t last = 0;
         std::uint64_t bytes = 0;
         std::uint64_t replicas = 0;
-        std::string server;  ///< The NATS server that leads it.
+        std::string server;  ///< The NATS server that leads it. Empty for a lone one.
     };
 
     struct Member {

@@ -34,13 +34,14 @@ private:
 
 void say_cluster(const Json& status) {
     auto rows = rows_of(status, {{"Cluster", "name"}, {"This node", "node"}, {"Leader", "leader", "(none)"}});
-    const Json& journal = status.at("journal");
-    rows.push_back({"Journal", journal.is_null()
-                                   ? "out of reach"
-                                   : fmt::format("entries {} to {}, {:.1f} MB, {} replicas, led by {}",
-                                                 text_of(journal.at("first")), text_of(journal.at("last")),
-                                                 journal.at("bytes").get<double>() / 1e6,
-                                                 text_of(journal.at("replicas")), text_of(journal.at("server")))});
+    if (const Json& journal = status.at("journal"); journal.is_null()) {
+        rows.push_back({"Journal", "out of reach"});
+    } else {
+        rows.push_back({"Journal", fmt::format("entries {} to {}, {:.1f} MB", text_of(journal.at("first")),
+                                               text_of(journal.at("last")), journal.at("bytes").get<double>() / 1e6)});
+        std::ranges::move(rows_of(journal, {{"Replicas", "replicas"}, {"Leading NATS server", "server"}}),
+                          std::back_inserter(rows));
+    }
     say_table(rows);
     say("");
 }

@@ -8,16 +8,24 @@
 #include <sys/file.h>
 
 #include "ft/text.hpp"
+#include "gitd/os/crash_point.hpp"
 
 namespace ft {
 namespace {
 
-/// An operator may put the configuration there first, and a fresh file system or a start that was cut short leaves a
-/// name.
+bool has_only_host_key(const fs::path& keys) {
+    return fs::is_directory(keys) && std::ranges::all_of(fs::directory_iterator(keys), [](const auto& entry) {
+               return entry.path().stem() == "ssh_host_ed25519_key";
+           });
+}
+
+/// An operator may put the configuration and the host key there first, and a fresh file system or a start that was cut
+/// short leaves a name.
 bool is_unused(const fs::path& root) {
     return std::ranges::all_of(fs::directory_iterator(root), [](const fs::directory_entry& entry) {
         const fs::path name = entry.path().filename();
-        return name == "config.toml" || name == "lost+found" || name == "format.new";
+        return name == "config.toml" || name == "lost+found" || name == "format.new" ||
+               (name == "keys" && has_only_host_key(entry.path()));
     });
 }
 
@@ -137,6 +145,7 @@ void DataDirectory::take_arriving() const {
 void DataDirectory::finish_arrival() const {
     if (const fs::path arrived = root_ / "arrived"; fs::exists(arrived)) {
         replace_contents(arrived / "state", state());
+        crash_point("snapshot-arrived");
         replace_contents(arrived / "repos", repositories());
         fs::rename(arrived, arriving());
         sync_path(root_);

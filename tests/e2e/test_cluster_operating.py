@@ -11,6 +11,11 @@ from test_operating_settings import refusal as refusal_to_serve
 from test_operator_commands import answer, gitd, refusal
 
 
+def data_of(node):
+    """RocksDB rewrites its own files whenever it is opened, so for those the tests look at what is served."""
+    return {path: content for path, content in contents(node.data).items() if node.data / "state" not in path.parents}
+
+
 def test_status_shows_the_leader_the_journal_and_each_nodes_place(start_cluster):
     cluster = start_cluster(3)
     first, second, third = cluster.nodes
@@ -25,7 +30,7 @@ def test_status_shows_the_leader_the_journal_and_each_nodes_place(start_cluster)
     for node, status in (first, answer(first, "cluster", "status")), (second, second.api("GET", "/cluster")):
         journal = status["journal"]
         assert (status["name"], status["node"], status["leader"]) == ("fasttrunk", node.name, first.name)
-        assert (journal["replicas"], journal["server"]) == (1, cluster.nats[0].name) and journal["bytes"] > 0
+        assert (journal["replicas"], journal["server"]) == (1, None) and journal["bytes"] > 0
         assert journal["first"] <= last <= status["sequence"] <= journal["last"]
         assert {each["name"]: (each["answers"], each["sequence"] is not None) for each in status["nodes"]} == {
             first.name: (True, True), second.name: (True, True), third.name: (False, False)}
@@ -68,8 +73,8 @@ def test_a_later_node_is_refused_a_single_servers_directory(cluster, tmp_path):
     node = cluster.node()
     with Server(node.home) as single:
         repo = Repo(single, tmp_path, {"README": ""}, name="foreign")
-    before = contents(node.data)
-    assert "directory" in node.refusal() and contents(node.data) == before
+    before = data_of(node)
+    assert "directory" in node.refusal() and data_of(node) == before
     cluster.leader().call("GET", "/repos/foreign").error(404)
     with single:
         assert [repo.propose().landed()] == repo.audit()
@@ -85,9 +90,9 @@ def test_clusters_on_one_nats_are_apart_and_refuse_each_others_directories(clust
     assert (ours.tip(), theirs.tip()) == (ours.root, theirs.root)
 
     stranger.stop()
-    before = contents(stranger.data)
+    before = data_of(stranger)
     other.flags = cluster.flags
-    assert "cluster" in stranger.refusal() and contents(stranger.data) == before
+    assert "cluster" in stranger.refusal() and data_of(stranger) == before
 
 
 def test_a_second_node_with_a_live_nodes_name_is_refused(cluster):
@@ -107,12 +112,13 @@ def test_a_stopped_nodes_directory_is_written_by_nothing_until_it_leaves(start_c
     landed = [repo.propose().landed()]
     assert repo.tip() == landed[0] and "stop" in refusal(follower, "cluster", "leave").lower()
     follower.stop()
-    before = contents(follower.data)
+    before = data_of(follower)
     assert "--nats" in refusal_to_serve(follower.data)
     for words in ["user", "add", "agent"], ["repo", "create", "web"], ["key", "rotate"], ["cluster", "snapshot"]:
         assert "cluster" in refusal(follower, *words)
-    assert contents(follower.data) == before
+    assert data_of(follower) == before
 
+    assert "agent" not in [user["name"] for user in answer(follower, "user", "list")["items"]]
     gitd(follower, "cluster", "leave")
     gitd(follower, "user", "add", "agent")
     with Server(follower.home) as single:
@@ -163,7 +169,6 @@ def test_all_settings_can_be_in_the_config_file(start_cluster, configured):
     cluster = start_cluster(0)
     server = configured(f"nats = 'nats://{cluster.nats[0].address}'\nnode = 'Node_1-a'\ncluster = 'named'\n"
                         "nats-replicas = 1\nstale-reads = true\n")
-    cluster.callback(server.stop)
     status = server.api("GET", "/cluster")
     assert (status["name"], status["leader"], status["journal"]["replicas"]) == ("named", "Node_1-a", 1)
 

@@ -18,8 +18,10 @@ pytest.register_assert_rewrite("faults")
 
 from faults import Disk, Witness  # noqa: E402
 
-# These are tested in test_upstream_crash.py.
+# These are tested in test_upstream_crash.py and test_cluster_crash.py.
 UPSTREAM_STEPS = ["upstream-prepared", "upstream-pushed", "upstream-fetched"]
+CLUSTER_STEPS = ["journal-replicated", "journal-chunk-appended", "journal-followed", "cluster-founded",
+                 "snapshot-stored", "snapshot-fetched", "snapshot-arrived"]
 FLUSH_STEPS = ["flush-packed", "flush-notes-written", "flush-trunk-written", "flush-trimmed"]
 # More than the server holds in memory, so it goes through a file and git.
 LARGE = bytes(33 << 20)
@@ -107,7 +109,7 @@ def test_every_step_in_the_source_is_tested():
     root = Path(__file__).parents[2]
     sources = [file for folder in ("gitd", "hooks", "lanes", "notes") for file in (root / folder).rglob("*.?pp")]
     named = {step for file in sources for step in re.findall(r'crash_point\("(.*?)"\)', file.read_text())}
-    assert named == {step for step, _ in CRASHES} | set(UPSTREAM_STEPS)
+    assert named == {step for step, _ in CRASHES} | {*UPSTREAM_STEPS, *CLUSTER_STEPS}
 
 
 @pytest.mark.parametrize("end", ["kill", "power-cut"])
