@@ -116,7 +116,8 @@ Result<void> read_setting(ServerConfig& config, std::string_view name, const tom
     }
     if (!value.is_string()) {
         return fail(ErrorKind::invalid, "the value must be a string",
-                    "write it in quotes, as in http = \"127.0.0.1:8417\"");
+                    name == "nats" ? "write it in quotes, with commas between the addresses"
+                                   : "write it in quotes, as in http = \"127.0.0.1:8417\"");
     }
     return set_setting(config, name, value.as_string()->get(), base);
 }

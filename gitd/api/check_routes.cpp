@@ -79,9 +79,10 @@ ApiAnswer show_run(const Call& call) {
 
 [[noreturn]] void no_evidence(const Run& run) {
     const bool is_running = run.result.status == RunResult::Status::running;
-    throw CallFailed{{ErrorKind::not_found,
-                      is_running ? "the run has not ended" : "the run left no such evidence, or it is no longer kept",
-                      is_running ? "ask again when it has" : "git ft checks show lists what it left"}};
+    throw CallFailed{
+        {ErrorKind::not_found,
+         is_running ? "the run has not ended" : "the run left no such evidence, or it is no longer kept on this server",
+         is_running ? "ask again when it has" : "git ft checks show lists what it left"}};
 }
 
 ApiAnswer show_log(const Call& call) {

@@ -1,4 +1,5 @@
 #include "gitd/api/call.hpp"
+#include "gitd/os/log.hpp"
 
 namespace ft {
 namespace {
@@ -48,10 +49,18 @@ ApiAnswer store_cluster_snapshot(const Call& call) {
     return answer({{"sequence", snapshot.sequence}, {"bytes", snapshot.bytes}}, 201);
 }
 
+ApiAnswer forget_node(const Call& call) {
+    or_fail(peers_for(call, Role::owner).forget(call.parts[0]));
+    log_info("node forgotten", {{"subject", call.parts[0]}, {"by", call.caller().pusher.user}});
+    return answer({{"forgotten", call.parts[0]}});
+}
+
 }  // namespace
 
 std::vector<Route> cluster_routes() {
-    return {{"GET", "cluster", show_cluster}, {"POST", "cluster/snapshot", store_cluster_snapshot}};
+    return {{"GET", "cluster", show_cluster},
+            {"POST", "cluster/snapshot", store_cluster_snapshot},
+            {"DELETE", "cluster/nodes/*", forget_node}};
 }
 
 }  // namespace ft

@@ -221,6 +221,15 @@ paths:
                       type: object
                       properties: {name: {type: string}, answers: {type: boolean}, sequence: {type: [integer, 'null']}, keys: {type: array, items: {type: string}}}
         default: {$ref: '#/components/responses/Error'}
+  /cluster/nodes/{node}:
+    delete:
+      operationId: forgetNode
+      summary: Retire the key of a node that has gone for good
+      security: [{token: [owner]}]
+      parameters: [{name: node, in: path, required: true, schema: {type: string}}]
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {type: object, properties: {forgotten: {type: string}}}}}}
+        default: {$ref: '#/components/responses/Error'}
   /cluster/snapshot:
     post:
       operationId: storeClusterSnapshot

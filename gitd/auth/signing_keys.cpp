@@ -66,14 +66,17 @@ std::vector<NodeKey> SigningKeys::shared() const {
 
 std::vector<PublishedKey> SigningKeys::published() const {
     std::vector<PublishedKey> keys = own();
-    const std::size_t own_count = keys.size();
-    for (const NodeKey& other : shared()) {
-        if (const PublishedKey key = other.published(); std::ranges::count(keys, key.key, &PublishedKey::key) == 0) {
+    const std::vector<NodeKey> others = shared();
+    for (const NodeKey& other : others) {
+        const PublishedKey key = other.published();
+        if (const auto known = std::ranges::find(keys, key.key, &PublishedKey::key); known == keys.end()) {
             keys.push_back(key);
+        } else if (key.until) {
+            *known = key;
         }
     }
     // Every node lists them in the same order.
-    if (keys.size() > own_count) {
+    if (!others.empty()) {
         std::ranges::sort(keys, {}, [](const PublishedKey& key) {
             return std::tuple(key.since, key.until.value_or(std::numeric_limits<std::int64_t>::max()), key.key);
         });
@@ -85,12 +88,35 @@ std::vector<Row> SigningKeys::rows_to_share(std::span<const NodeKey> keys) const
     std::vector<Row> rows;
     for (const NodeKey& key : keys) {
         const auto stored = database_->get(scope_name, key.key);
-        const NodeKey known = stored ? codec::decode<NodeKey>(*stored) : NodeKey{};
-        if (!known.until && (key.until || key.node != known.node)) {
+        // A first key is that of a new directory, so an earlier node of that name has lost its own.
+        if (!stored && !key.since && !key.until) {
+            std::ranges::move(rows_to_retire(key.node), std::back_inserter(rows));
+        }
+        if (!stored || (key.until && !codec::decode<NodeKey>(*stored).until)) {
             rows.push_back({key.key, codec::encode(key), {}});
         }
     }
     return rows;
+}
+
+std::vector<Row> SigningKeys::rows_to_retire(const std::string& node) const {
+    // Its last landing must stay within the key's time, though its clock may have been ahead.
+    constexpr std::chrono::minutes clock_skew_max{1};
+    std::vector<Row> rows;
+    for (NodeKey key : shared()) {
+        if (key.node == node && !key.until) {
+            key.until = unix_seconds(clock_->now() + clock_skew_max);
+            rows.push_back({key.key, codec::encode(key), {}});
+        }
+    }
+    return rows;
+}
+
+void SigningKeys::replace_if_retired() {
+    const auto stored = database_->get(scope_name, NodeKey::of({}, own().back()).key);
+    if (stored && codec::decode<NodeKey>(*stored).until) {
+        std::ignore = rotate([](const PublishedKey& /*next*/) { return Result<void>{}; });
+    }
 }
 
 Result<PublishedKey> SigningKeys::rotate(const Announce& announce) {

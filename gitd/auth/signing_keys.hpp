@@ -37,12 +37,16 @@ public:
     [[nodiscard]] std::vector<NodeKey> shared() const;
     /// The rows that it lacks to have all of `keys`. A key's end is never taken back.
     [[nodiscard]] std::vector<Row> rows_to_share(std::span<const NodeKey> keys) const;
+    /// Those that end the keys which `node` has in use.
+    [[nodiscard]] std::vector<Row> rows_to_retire(const std::string& node) const;
 
     using Announce = std::function<Result<void>(const PublishedKey&)>;
 
     /// Retires the key in use, erasing its secret from disk, and returns the one that takes over. Nothing changes
     /// unless `announce` succeeds for that one first.
     [[nodiscard]] Result<PublishedKey> rotate(const Announce& announce);
+    /// Rotates if the database says that the key in use has been retired, as it does after an old backup is restored.
+    void replace_if_retired();
 
 private:
     void save(const std::vector<PublishedKey>& keys, std::string_view seed) const;

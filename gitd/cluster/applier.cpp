@@ -14,6 +14,8 @@ bool Applier::prepare(const Entry& entry, const GiveUp& give_up) {
     // What a leader has left unfinished stays so.
     if (std::exchange(term_, entry.term) != entry.term) {
         gathered_.clear();
+        // If that leader was this node, it may not yet show the last that it appended.
+        catalog_->wait_for_commits();
     }
     for (const Upload& upload : entry.uploads) {
         const auto found = gathered_.find(upload.id);

@@ -1,5 +1,7 @@
 #include "gitd/cluster/barrier.hpp"
 
+#include "gitd/os/log.hpp"
+
 namespace ft::cluster {
 namespace {
 
@@ -8,6 +10,8 @@ constexpr auto idle_question_pause = 250ms;
 constexpr auto fresh_for = 1s;
 // A NATS server that has just been elected answers before it has applied all that its forerunner committed.
 constexpr auto new_server_settles_in = 100ms;
+// NATS picks the next at random.
+constexpr unsigned server_changes_max = 8;
 
 }  // namespace
 
@@ -45,12 +49,11 @@ void Barrier::release() {
         } else if (is_sound && next->sequence && *next->sequence <= reached) {
             lag.reset();
         } else if (is_closed_) {
-            lag = {{ErrorKind::busy, "the server is stopping", "try again when it is back, or on another node"}, false};
+            lag = {node_stopping(), false};
         } else if (is_cut_off(now)) {
             lag = {no_quorum(), stale_reads_};
         } else if (now - next->since > patience) {
-            const Error behind{ErrorKind::busy, "this node is still catching up with its cluster", no_quorum().hint};
-            lag = {next->sequence ? behind : no_quorum(), stale_reads_};
+            lag = {next->sequence ? catching_up() : no_quorum(), stale_reads_};
         } else {
             ++next;
             continue;
@@ -70,7 +73,27 @@ Result<Extent> Barrier::ask() {
         std::this_thread::sleep_for(new_server_settles_in);
         return ask();
     }
+    // The same one may be elected again.
+    server_ = extent ? server_ : "";
     return extent;
+}
+
+/// A replica of NATS 2.9 can stop taking entries and still be elected, so the others are tried before it is believed
+/// that the journal has lost some.
+bool Barrier::looks_for_better_server(const Extent& extent, std::uint64_t reached) {
+    if (extent.last >= reached || extent.replicas == 1) {
+        changes_asked_ = 0;
+        return false;
+    }
+    if (steady_now() - changed_ > 1s && ++changes_asked_ <= server_changes_max) {
+        log_error("a NATS server's copy of the journal is behind this node; if the others are sound, empty its store",
+                  {{"server", extent.server},
+                   {"journal", std::to_string(extent.last)},
+                   {"sequence", std::to_string(reached)}});
+        journal_->stream().change_server();
+        changed_ = steady_now();
+    }
+    return changes_asked_ <= server_changes_max;
 }
 
 void Barrier::work() {
@@ -80,7 +103,10 @@ void Barrier::work() {
     const Moment asked = steady_now();
     lock.unlock();
     const std::uint64_t reached = journal_->place().sequence;
-    const Result<Extent> extent = ask();
+    Result<Extent> extent = ask();
+    if (extent && looks_for_better_server(*extent, reached)) {
+        extent = std::unexpected(no_quorum());
+    }
     if (extent || extent.error().kind == ErrorKind::not_found) {
         follower_->hear_of(extent ? std::optional(*extent) : std::nullopt, reached);
     }

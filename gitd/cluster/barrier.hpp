@@ -36,13 +36,17 @@ private:
     };
 
     [[nodiscard]] Result<Extent> ask();
+    [[nodiscard]] bool looks_for_better_server(const Extent& extent, std::uint64_t reached);
     /// For whoever holds the mutex.
     [[nodiscard]] bool is_cut_off(Moment now) const { return failing_since_ && now - *failing_since_ > patience; }
 
     const SharedJournal* journal_;
     Follower* follower_;
     bool stale_reads_;
-    std::string server_;  ///< That answered last. For `work`.
+    /// These three are for `work`.
+    std::string server_;  ///< That answered last.
+    unsigned changes_asked_ = 0;
+    Moment changed_;
 
     mutable std::mutex mutex_;  ///< Guards the rest.
     std::condition_variable wanted_;

@@ -9,12 +9,6 @@ namespace {
 
 constexpr std::size_t echo_bytes_max = 32 * mebibyte;
 
-Error records_lost() {
-    return {
-        ErrorKind::busy, "this node has records that the journal in NATS lacks, so it serves nothing",
-        "use another node; the operator will find what to do in docs/cluster.md, under \"If NATS has lost records\""};
-}
-
 }  // namespace
 
 Follower::Follower(const Nats& nats, SharedJournal& journal, Catalog& catalog, GiveUp give_up)

@@ -7,7 +7,6 @@ namespace {
 
 // A read has a stand-in, which is better than a long wait.
 constexpr auto read_patience = 1s;
-constexpr auto reminder_pause = 250ms;
 // A proposal that brings down each leader that gets it must not go round for ever.
 constexpr unsigned losses_max = 3;
 
@@ -70,6 +69,7 @@ bool Forwarder::send(Calls::iterator call, Question question) {
     question.instance = roster_->instance();
     question.call = call->first;
     question.received = call->second.received;
+    call->second.spoke = steady_now();
     // Only of the opening does it matter that nobody took it.
     return nats_->send(questions_topic(call->second.leader), codec::encode(question),
                        question.opening ? answers_topic(question.instance, question.call) : "");
@@ -94,16 +94,19 @@ bool Forwarder::send_body(Calls::iterator call, std::uint64_t offset, std::optio
 void Forwarder::start(Calls::iterator call, const std::optional<Hello>& leader) {
     Forwarded& forwarded = call->second;
     const bool reads = forwarded.passing.kind == Passing::Kind::read;
+    const bool is_lost_one = leader && leader->term == forwarded.lost_term;
+    const auto waited = steady_now() - forwarded.waiting_since;
     if (is_closed_) {
-        fail_call(call, {ErrorKind::busy, "the server is stopping", "try again when it is back, or on another node"});
-    } else if (steady_now() - forwarded.waiting_since > (reads ? read_patience : patience) || (reads && !leader)) {
-        fail_call(call, {ErrorKind::busy, "the cluster has no leader at present", "try again in a few seconds"});
-    } else if (leader) {
+        fail_call(call, node_stopping());
+    } else if (reads ? !leader || waited > read_patience : waited > (is_lost_one ? silence_max : patience)) {
+        fail_call(call, no_leader());
+    } else if (leader && !is_lost_one) {
+        forwarded.term = leader->term;
         if (!forwarded.file && !forwarded.passing.file.empty()) {
             forwarded.file.emplace(forwarded.passing.file);
         }
         forwarded.leader = leader->instance;
-        forwarded.heard = forwarded.reminded = steady_now();
+        forwarded.heard = steady_now();
         if (!send_body(call, 0, opening_of(forwarded.passing.request, leader->term))) {
             forwarded.leader = 0;
         }
@@ -113,19 +116,24 @@ void Forwarder::start(Calls::iterator call, const std::optional<Hello>& leader) 
 void Forwarder::watch_over(Calls::iterator call) {
     Forwarded& forwarded = call->second;
     const Moment now = steady_now();
+    const std::chrono::milliseconds silence =
+        forwarded.passing.kind == Passing::Kind::read ? read_patience : silence_max;
     if (*forwarded.hung_up) {
         send(call, {.kind = Question::Kind::hang_up});
         calls_.erase(call);
-    } else if (now - forwarded.heard > (forwarded.passing.kind == Passing::Kind::read ? read_patience : silence_max)) {
+    } else if (now - forwarded.heard > silence) {
         lose(call);
-    } else if (now - std::max(forwarded.heard, forwarded.reminded) > reminder_pause) {
-        forwarded.reminded = now;
+    } else if (now - forwarded.spoke > silence / 4) {
         send(call, {.kind = Question::Kind::reminder});
     }
 }
 
 void Forwarder::hear(Calls::iterator call, AnswerPiece piece) {
-    call->second.heard = steady_now();
+    Forwarded& forwarded = call->second;
+    if (piece.kind != AnswerPiece::Kind::unknown) {
+        forwarded.heard = steady_now();
+        forwarded.is_answered = true;
+    }
     switch (piece.kind) {
         case AnswerPiece::Kind::alive:
             break;
@@ -182,7 +190,7 @@ void Forwarder::wait_for_leader(Calls::iterator call) {
     auto node = calls_.extract(call);
     Forwarded& forwarded = node.mapped();
     forwarded.leader = 0;
-    forwarded.is_sent_whole = false;
+    forwarded.is_sent_whole = forwarded.is_answered = false;
     forwarded.received = 0;
     forwarded.gathered.clear();
     node.key() = ++last_call_;
@@ -196,11 +204,17 @@ void Forwarder::lose(Calls::iterator call) {
     // A leader does nothing about a request until it has all of it.
     forwarded.losses += forwarded.is_sent_whole ? 1 : 0;
     const bool may_repeat = kind == Passing::Kind::proposal ? forwarded.losses <= losses_max : forwarded.losses == 0;
-    if (kind == Passing::Kind::read || !may_repeat) {
+    const auto silence = steady_now() - forwarded.heard;
+    // After a long pause of this node's own, nobody expects it any more.
+    if (kind == Passing::Kind::read || !may_repeat || silence > patience) {
         fail_call(call, lost_on_the_way());
         return;
     }
-    forwarded.waiting_since = forwarded.is_sent_whole ? steady_now() : forwarded.waiting_since;
+    if (forwarded.is_sent_whole) {
+        forwarded.waiting_since = steady_now();
+        // A leader that does not know it so soon has never got it.
+        forwarded.lost_term = forwarded.is_answered || silence > silence_max ? forwarded.term : forwarded.lost_term;
+    }
     wait_for_leader(call);
 }
 

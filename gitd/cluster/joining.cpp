@@ -5,8 +5,8 @@
 #include <fmt/core.h>
 
 #include "gitd/auth/accounts.hpp"
-#include "gitd/cluster/entry.hpp"
 #include "gitd/cluster/lease.hpp"
+#include "gitd/cluster/shared_journal.hpp"
 #include "gitd/cluster/snapshots.hpp"
 #include "gitd/os/crash_point.hpp"
 #include "gitd/os/log.hpp"
@@ -17,16 +17,24 @@ namespace {
 
 // NATS may be starting too, and has an election to hold.
 constexpr auto nats_starts_within = 15s;
-constexpr std::string_view membership_scope = "n";
-constexpr std::string_view membership_key = "M";
+
+/// It is with the keys, since it too is the node's own, and no snapshot takes its place.
+fs::path membership_file(const DataDirectory& directory) {
+    return directory.keys() / "node";
+}
 
 /// Tries `attempt` again for as long as it is busy, and NATS may still be starting.
 template <typename Attempt>
 auto patiently(const GiveUp& give_up, const Attempt& attempt) {
-    for (const Moment deadline = steady_now() + nats_starts_within;; std::this_thread::sleep_for(retry_pause)) {
+    const Moment start = steady_now();
+    for (bool has_told = false;; std::this_thread::sleep_for(retry_pause)) {
         auto result = attempt();
-        if (result || result.error().kind != ErrorKind::busy || steady_now() > deadline || give_up()) {
+        if (result || result.error().kind != ErrorKind::busy || steady_now() > start + nats_starts_within ||
+            give_up()) {
             return result;
+        }
+        if (steady_now() > start + 2s && !std::exchange(has_told, true)) {
+            log_info("waiting for NATS", {{"cause", result.error().message}});
         }
     }
 }
@@ -39,13 +47,20 @@ public:
           directory_(&directory),
           limits_(&limits),
           give_up_(std::move(give_up)),
-          journal_(nats, std::string(journal_stream)),
+          journal_(nats, std::string(journal_stream), entry_kind),
           snapshots_(nats) {
         open_database();
     }
 
     /// Gives the journal's number of replicas.
     [[nodiscard]] Result<unsigned> run() {
+        if (const std::string owner = Membership::of(*directory_).node;
+            has_followed() && !owner.empty() && owner != settings_->node) {
+            // A copy of a node's directory would share its key.
+            return fail(ErrorKind::conflict,
+                        fmt::format("{} is the directory of the node {}", directory_->root().string(), owner),
+                        fmt::format("start it with --node {}, or give a new node a new directory", owner));
+        }
         for (;; std::this_thread::sleep_for(retry_pause)) {
             auto extent = patiently(give_up_, [this] { return provide_streams(); });
             auto is_done = extent ? patiently(give_up_, [this] { return take_step(); }) : pass_on(extent);
@@ -53,10 +68,7 @@ public:
                 return is_done ? std::unexpected(no_quorum()) : pass_on(is_done);
             }
             if (*is_done) {
-                const Row row{
-                    std::string(membership_key), codec::encode(Membership{settings_->name, settings_->node}), {}};
-                or_throw(database_->write_at(database_->place().value(), membership_scope, {&row, 1}));
-                or_throw(database_->sync());
+                replace_file(membership_file(*directory_), fmt::format("{} {}\n", settings_->name, settings_->node));
                 return extent->replicas;
             }
         }
@@ -79,7 +91,7 @@ private:
     }
 
     [[nodiscard]] std::unexpected<Error> journal_is_gone() const {
-        const Membership member = Membership::of(*database_);
+        const Membership member = Membership::of(*directory_);
         return fail(ErrorKind::conflict,
                     fmt::format("{} is the directory of a node of the cluster {}, and NATS has no journal for {}",
                                 directory_->root().string(), member.cluster, settings_->name),
@@ -97,7 +109,7 @@ private:
         if (extent && snapshots_.stream().extent()) {
             return extent;
         }
-        auto made = is_missing(extent) ? journal_.create(settings_->replicas, entry_kind)
+        auto made = is_missing(extent)                                   ? journal_.create(settings_->replicas)
                     : extent && is_missing(snapshots_.stream().extent()) ? snapshots_.stream().create(extent->replicas)
                                                                          : Result<void>{};
         // What has been made is found by the next try.
@@ -110,23 +122,24 @@ private:
         if (extent && extent->last == 0) {
             return has_followed() ? Result<bool>(journal_is_gone()) : found();
         }
-        const auto bytes = extent ? journal_.read(extent->first) : std::nullopt;
+        // Any entry names the cluster, and the last is not being trimmed.
+        const auto bytes = extent ? journal_.read(extent->first > 1 ? extent->last : 1) : std::nullopt;
         if (!bytes) {
             return std::unexpected(no_quorum());
         }
-        const Entry oldest = codec::decode<Entry>(*bytes);
+        const Entry sample = codec::decode<Entry>(*bytes);
         const std::optional<JournalPlace> place = database_->place();
-        if (place && place->cluster == oldest.cluster) {
+        if (place && place->cluster == sample.cluster) {
             const bool can_follow = place->sequence + 1 >= extent->first && !lacks_chunks(*place, *extent);
-            return can_follow ? true : restore(oldest.cluster);
+            return can_follow ? true : restore(sample.cluster, *extent);
         }
         if (has_followed() || has_data()) {
             return refuse_foreign();
         }
-        if (oldest.kind != Entry::Kind::founding) {
-            return restore(oldest.cluster);
+        if (sample.kind != Entry::Kind::founding) {
+            return restore(sample.cluster, *extent);
         }
-        or_throw(database_->set_place(JournalPlace{oldest.cluster}));
+        or_throw(database_->set_place(JournalPlace{sample.cluster}));
         return true;
     }
 
@@ -162,12 +175,12 @@ private:
                     "give --data a new directory, or --cluster another name");
     }
 
-    [[nodiscard]] Result<bool> restore(std::uint64_t cluster) {
+    [[nodiscard]] Result<bool> restore(std::uint64_t cluster, const Extent& journal) {
         auto latest = snapshots_.latest(cluster);
         if (!latest) {
             return pass_on(latest);
         }
-        if (!*latest) {
+        if (!*latest || !(*latest)->reaches(journal)) {
             if (!std::exchange(has_told_of_wait_, true)) {
                 log_info("waiting for the leader to store a snapshot");
             }
@@ -181,12 +194,18 @@ private:
                         fmt::format("the disk has no room for a snapshot of {} bytes", manifest.bytes),
                         "make room, and start the node again");
         }
-        if (snapshots_.fetch(manifest, directory_->arriving(), give_up_)) {
-            crash_point("snapshot-fetched");
-            database_.reset();
-            directory_->take_arriving();
-            open_database();
+        if (!snapshots_.fetch(manifest, directory_->arriving(), give_up_)) {
+            return false;
         }
+        crash_point("snapshot-fetched");
+        if (has_followed() &&
+            !has_passed(Database(directory_->arriving() / "state", clock_, *limits_), database_->place().value())) {
+            fs::remove_all(directory_->arriving());
+            return fail(ErrorKind::conflict, records_lost().message, records_lost().hint);
+        }
+        database_.reset();
+        directory_->take_arriving();
+        open_database();
         return false;
     }
 
@@ -203,9 +222,10 @@ private:
 
 }  // namespace
 
-Membership Membership::of(const Database& database) {
-    const auto stored = database.get(membership_scope, membership_key);
-    return stored ? codec::decode<Membership>(*stored) : Membership{};
+Membership Membership::of(const DataDirectory& directory) {
+    const std::string text = read_file(membership_file(directory)).value_or("");
+    const auto [cluster, node] = cut(trim(text), ' ');
+    return {std::string(cluster), std::string(node)};
 }
 
 Result<Joined> join(const ClusterSettings& settings, const DataDirectory& directory, const Limits& limits,
@@ -216,7 +236,7 @@ Result<Joined> join(const ClusterSettings& settings, const DataDirectory& direct
     }
     const std::shared_ptr<const Nats> nats = std::move(*connected);
     const std::string name_topic = "name." + settings.node;
-    if (nats->is_answered(name_topic)) {
+    if (nats->is_answered_at(nats->subject(name_topic))) {
         return fail(ErrorKind::conflict,
                     fmt::format("a node called {} is already running in the cluster {}", settings.node, settings.name),
                     "give --node another name");

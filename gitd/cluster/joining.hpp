@@ -17,9 +17,8 @@ struct Membership {
     std::string cluster;
     std::string node;
 
-    /// For the database of a node.
-    [[nodiscard]] static Membership of(const Database& database);
-    static auto fields(auto& self) { return std::tie(self.cluster, self.node); }
+    /// Empty if it never has.
+    [[nodiscard]] static Membership of(const DataDirectory& directory);
 };
 
 /// A node's hold on its cluster.

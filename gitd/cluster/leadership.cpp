@@ -27,9 +27,15 @@ void Leadership::work() {
     }
     if (leads && lease_->holder().instance != 0 && lease_->holder().instance != roster_->instance()) {
         journal_->end_term(lease_->holder().node + " has taken the lease");
+    } else if (roster_->should_give_way()) {
+        journal_->end_term("its disk is full");
+        if (lease_->holder().instance == roster_->instance()) {
+            lease_->give_to({});
+        }
     } else if (leads) {
         lease_->give_to(self());
     } else if (is_free() && is_fit_() && lease_->give_to(self())) {
+        keys_->replace_if_retired();
         // Its keys are in the journal before anything that they sign.
         const SharedRecord first{
             std::string(SigningKeys::scope_name), keys_->rows_to_share(roster_->unshared_keys()), {}};

@@ -11,7 +11,7 @@ namespace ft::cluster {
 class Leadership {
 public:
     /// `is_fit` says whether this node has caught up, and could lead.
-    Leadership(LeaderLease& lease, SharedJournal& journal, Roster& roster, const SigningKeys& keys,
+    Leadership(LeaderLease& lease, SharedJournal& journal, Roster& roster, SigningKeys& keys,
                std::function<bool()> is_fit)
         : lease_(&lease), journal_(&journal), roster_(&roster), keys_(&keys), is_fit_(std::move(is_fit)) {}
 
@@ -27,7 +27,7 @@ private:
     LeaderLease* lease_;
     SharedJournal* journal_;
     Roster* roster_;
-    const SigningKeys* keys_;
+    SigningKeys* keys_;
     std::function<bool()> is_fit_;
 
     std::mutex mutex_;  ///< Guards the lease and the rest.

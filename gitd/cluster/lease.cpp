@@ -2,6 +2,7 @@
 
 #include "ft/codec.hpp"
 #include "gitd/cluster/stream.hpp"
+#include "gitd/os/log.hpp"
 
 namespace ft::cluster {
 namespace {
@@ -11,22 +12,31 @@ constexpr const char* lease_key = "leader";
 }  // namespace
 
 Result<std::unique_ptr<LeaderLease>> LeaderLease::open(const Nats& nats, unsigned replicas) {
-    const std::string name = nats.name("lease");
+    auto lease = std::make_unique<LeaderLease>();
+    lease->nats_ = &nats;
+    lease->replicas_ = replicas;
+    if (auto provided = lease->provide_bucket(); !provided) {
+        return pass_on(provided);
+    }
+    return lease;
+}
+
+Result<void> LeaderLease::provide_bucket() {
+    const std::string name = nats_->name("lease");
     kvStore* bucket = nullptr;
-    natsStatus status = js_KeyValue(&bucket, nats.jetstream(), name.c_str());
+    natsStatus status = js_KeyValue(&bucket, nats_->jetstream(), name.c_str());
     if (status == NATS_NOT_FOUND) {
         kvConfig config;
         kvConfig_Init(&config);
         config.Bucket = name.c_str();
-        config.Replicas = static_cast<int>(replicas);
-        status = js_CreateKeyValue(&bucket, nats.jetstream(), &config);
+        config.Replicas = static_cast<int>(replicas_);
+        status = js_CreateKeyValue(&bucket, nats_->jetstream(), &config);
     }
     if (status != NATS_OK) {
         return std::unexpected(creation_failure(status, {}));
     }
-    auto lease = std::make_unique<LeaderLease>();
-    lease->bucket_.reset(bucket);
-    return lease;
+    bucket_.reset(bucket);
+    return {};
 }
 
 bool LeaderLease::look() {
@@ -35,8 +45,15 @@ bool LeaderLease::look() {
     const Owned<kvEntry, kvEntry_Destroy> entry(found);
     const std::uint64_t revision = entry ? kvEntry_Revision(found) : 0;
     if (status != NATS_OK && status != NATS_NOT_FOUND) {
+        // NATS may have lost the bucket, which holds nothing that has to last.
+        if (steady_now() - reached_ > patience && nats_->is_connected()) {
+            log_warning("the lease cannot be read", {{"cause", describe_failure(status)}});
+            std::ignore = provide_bucket();
+            reached_ = steady_now();
+        }
         return false;
     }
+    reached_ = steady_now();
     // A replica that lags gives an older one for a moment. If that lasts, NATS has lost the newer.
     if (revision > revision_ || (revision < revision_ && unchanged_for() > silence_max)) {
         revision_ = revision;

@@ -27,6 +27,11 @@ public:
     bool give_to(const LeaseHolder& holder);
 
 private:
+    [[nodiscard]] Result<void> provide_bucket();
+
+    const Nats* nats_ = nullptr;
+    unsigned replicas_ = 0;
+    Moment reached_ = steady_now();
     Owned<kvStore, kvStore_Destroy> bucket_;
     std::uint64_t revision_ = 0;
     LeaseHolder holder_;

@@ -226,9 +226,9 @@ std::unique_ptr<Subscription> Nats::answer_at(std::string_view topic) const {
     });
 }
 
-bool Nats::is_answered(std::string_view topic) const {
+bool Nats::is_answered_at(const std::string& whole_subject) const {
     natsMsg* answer = nullptr;
-    natsConnection_Request(&answer, connection_.get(), subject(topic).c_str(), nullptr, 0, answer_milliseconds);
+    natsConnection_Request(&answer, connection_.get(), whole_subject.c_str(), nullptr, 0, answer_milliseconds);
     return Message(answer) != nullptr;
 }
 

@@ -69,9 +69,9 @@ public:
 
     /// False if it has certainly not been sent. If nobody takes it, that is said at `reply_topic`.
     bool send(std::string_view topic, std::string_view bytes, std::string_view reply_topic = {}) const;
-    /// Answers at `topic` for as long as the result lives, so that `is_answered` is true there.
+    /// Answers at `topic` for as long as the result lives, so that `is_answered_at` is true there.
     [[nodiscard]] std::unique_ptr<Subscription> answer_at(std::string_view topic) const;
-    [[nodiscard]] bool is_answered(std::string_view topic) const;
+    [[nodiscard]] bool is_answered_at(const std::string& whole_subject) const;
     [[nodiscard]] std::unique_ptr<Subscription> listen(std::string_view topic, Subscription::Handler handler) const;
 
 private:

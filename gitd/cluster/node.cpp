@@ -43,10 +43,10 @@ public:
         threads_.emplace_back("trim", 4 * retry_pause, [this] { trim(); });
         threads_.emplace_back("sync", heartbeat, [this] { std::ignore = facilities_->database.sync(); });
         threads_.emplace_back("hello", heartbeat, [this] {
-            roster_.say_hello();
+            say_hello();
             receptionist_->review();
         });
-        roster_.say_hello();
+        say_hello();
     }
 
     [[nodiscard]] bool is_ready() const {
@@ -85,7 +85,14 @@ public:
     [[nodiscard]] bool is_sure_to_lead() const override { return journal_.term() != 0 && is_at_end(); }
 
     [[nodiscard]] std::optional<Error> problem() const override {
-        return follower_.problem().or_else([this] { return barrier_.problem(); });
+        if (auto problem = follower_.problem().or_else([this] { return barrier_.problem(); })) {
+            return problem;
+        }
+        if (!has_caught_up_) {
+            return catching_up();
+        }
+        return steady_now() - led_at_.load() > patience && !roster_.leader() ? std::optional(no_leader())
+                                                                             : std::nullopt;
     }
 
     void pass(Passing passing) override { forwarder_.pass(std::move(passing)); }
@@ -117,13 +124,25 @@ public:
             members[hello.node].sequence = hello.sequence;
         }
         for (const NodeKey& key : facilities_->keys.shared()) {
-            members[key.node].keys.push_back(key_id(key.published().key));
+            if (!key.until) {
+                members[key.node].keys.push_back(key_id(key.published().key));
+            }
         }
         for (auto& [name, member] : members) {
             member.name = name;
             status.members.push_back(std::move(member));
         }
         return status;
+    }
+
+    Result<void> forget(const std::string& node) override {
+        if (std::ranges::count(roster_.present(), node, &Hello::node) > 0) {
+            return fail(ErrorKind::conflict, "that node is running", "stop it first");
+        }
+        const std::vector<Row> rows = facilities_->keys.rows_to_retire(node);
+        return rows.empty()
+                   ? fail(ErrorKind::not_found, "the cluster has no such node", "gitd cluster status lists them")
+                   : facilities_->database.commit(SigningKeys::scope_name, rows);
     }
 
     Result<ClusterSnapshot> store_snapshot() override { return trimmer_.store_snapshot(); }
@@ -136,7 +155,15 @@ private:
     }
 
     [[nodiscard]] bool is_fit_to_lead() const {
-        return is_at_end() && !facilities_->stopping && !facilities_->database.has_failed();
+        // If another node has got further, the journal has lost entries, and appending to it would fork trunk.
+        const auto is_further = [own = journal_.place().sequence](const Hello& hello) { return hello.sequence > own; };
+        return is_at_end() && std::ranges::none_of(roster_.present(), is_further) && !facilities_->stopping &&
+               !facilities_->database.has_failed();
+    }
+
+    void say_hello() {
+        roster_.set_can_write(!facilities_->database.write_obstacle() && !follower_.problem());
+        roster_.say_hello();
     }
 
     void follow() {
@@ -155,6 +182,7 @@ private:
     /// What comes with a change of term, and what the leader does for the other nodes.
     void do_duties() {
         has_caught_up_ = has_caught_up_ || is_at_end();
+        led_at_ = roster_.leader() ? steady_now() : led_at_.load();
         if (facilities_->database.has_failed()) {
             journal_.end_term("its disk has failed a write");
         }
@@ -205,6 +233,7 @@ private:
     Webhooks* webhooks_ = nullptr;
     std::atomic<bool> is_stopped_{false};
     std::atomic<bool> has_caught_up_{false};
+    std::atomic<Moment> led_at_{steady_now()};  ///< When it last knew of a leader.
     std::atomic<std::uint64_t> served_term_{0};
 
     SharedJournal journal_{*joined_.nats, facilities_->database, [this] { return facilities_->stopping.load(); },

@@ -34,7 +34,7 @@ std::vector<NodeKey> Roster::unshared_keys() const {
 }
 
 Hello Roster::own_hello() const {
-    return {node_, instance_, journal_->place().sequence, journal_->term(), {}, {}, is_leaving_};
+    return {node_, instance_, journal_->place().sequence, journal_->term(), {}, {}, is_leaving_, can_write_};
 }
 
 void Roster::say_hello() {
@@ -56,6 +56,10 @@ void Roster::say_hello() {
 void Roster::leave() {
     is_leaving_ = true;
     say_hello();
+}
+
+bool Roster::should_give_way() const {
+    return !can_write_ && std::ranges::any_of(present(), &Hello::can_write);
 }
 
 void Roster::note(Sighting sighting) {

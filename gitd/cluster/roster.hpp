@@ -27,9 +27,11 @@ struct Hello {
     std::vector<NodeKey> keys;  ///< Its own that the journal lacks.
     std::vector<Sighting> sightings;
     bool is_leaving = false;
+    bool can_write = true;  ///< It follows the journal, and its disk has room.
 
     static auto fields(auto& self) {
-        return std::tie(self.node, self.instance, self.sequence, self.term, self.keys, self.sightings, self.is_leaving);
+        return std::tie(self.node, self.instance, self.sequence, self.term, self.keys, self.sightings, self.is_leaving,
+                        self.can_write);
     }
 };
 
@@ -47,6 +49,9 @@ public:
     void say_hello();
     /// From now on the others do not count on this node.
     void leave();
+    void set_can_write(bool can_write) { can_write_ = can_write; }
+    /// This node cannot write, and another could.
+    [[nodiscard]] bool should_give_way() const;
     void note(Sighting sighting);
     /// Has the hellos carry a key that is not yet in use. None ends that.
     void announce(std::optional<PublishedKey> key);
@@ -69,6 +74,7 @@ private:
     std::uint64_t instance_ = draw_id();
     std::function<void(const Sighting&)> sighted_;
     std::atomic<bool> is_leaving_{false};
+    std::atomic<bool> can_write_{true};
 
     mutable std::mutex mutex_;  ///< Guards the next three.
     std::map<std::string, std::pair<Hello, Moment>> heard_;

@@ -28,6 +28,7 @@ struct ClusterSettings {
     std::string first_option;
 
     [[nodiscard]] bool is_wanted() const { return !servers.empty(); }
+    [[nodiscard]] bool signs_in() const { return !secret.empty() || !credentials.empty() || !certificate.empty(); }
 };
 
 /// Each is an option after two dashes, and a key of the config file.

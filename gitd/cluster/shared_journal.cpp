@@ -8,6 +8,9 @@
 namespace ft::cluster {
 namespace {
 
+// The last sequence of each term that has ended.
+constexpr std::string_view terms_scope = "t";
+
 /// For an entry that changes nothing on its own, so that it does not matter whether it turns up.
 std::unexpected<Error> without_effect(const Error& error) {
     return std::unexpected(error.kind == ErrorKind::busy ? error : no_quorum());
@@ -21,6 +24,13 @@ std::uint64_t draw_id() {
         id = (id << 8) | static_cast<unsigned char>(byte);
     }
     return id | 1;
+}
+
+bool has_passed(const Database& database, const JournalPlace& place) {
+    const JournalPlace own = database.place().value();
+    const auto end =
+        own.term == place.term ? codec::encode(own.sequence) : database.get(terms_scope, codec::encode(place.term));
+    return own.cluster == place.cluster && end && place.sequence <= codec::decode<std::uint64_t>(*end);
 }
 
 /// The sole right to move the place.
@@ -75,7 +85,7 @@ private:
 
 SharedJournal::SharedJournal(const Nats& nats, Database& database, GiveUp give_up, std::function<void()> moved)
     : nats_(&nats),
-      stream_(nats, std::string(journal_stream)),
+      stream_(nats, std::string(journal_stream), entry_kind),
       database_(&database),
       give_up_(std::move(give_up)),
       moved_(std::move(moved)),
@@ -104,6 +114,13 @@ void SharedJournal::move_to(const JournalPlace& place) {
     moved_();
 }
 
+void SharedJournal::note_end_of_term(const JournalPlace& before, const JournalPlace& after) {
+    if (before.term != after.term) {
+        const Row row{codec::encode(before.term), codec::encode(before.sequence), {}};
+        or_throw(database_->write_at(before, terms_scope, {&row, 1}));
+    }
+}
+
 Result<void> SharedJournal::put(Entry entry, const Keep& keep) {
     const JournalPlace before = place();
     entry.cluster = before.cluster;
@@ -115,6 +132,9 @@ Result<void> SharedJournal::put(Entry entry, const Keep& keep) {
             return std::unexpected(not_leading());
         case Appended::no:
             return std::unexpected(no_quorum());
+        case Appended::no_room:
+            log_error(no_room().message);
+            return std::unexpected(no_room());
         case Appended::unknown:
             return fail(ErrorKind::uncertain,
                         "the journal lost its quorum during a write, which may or may not take effect",
@@ -123,6 +143,7 @@ Result<void> SharedJournal::put(Entry entry, const Keep& keep) {
     crash_point("journal-replicated");
     const JournalPlace after{before.cluster, before.sequence + 1, entry.term};
     try {
+        note_end_of_term(before, after);
         or_throw(keep(after));
     } catch (const std::exception& failure) {
         log_error("a record is in the journal, but not on this node's disk", {{"cause", failure.what()}});
@@ -232,6 +253,7 @@ bool SharedJournal::follow(std::uint64_t sequence, const Entry& entry,
         return false;
     }
     const JournalPlace after{before.cluster, sequence, entry.term};
+    note_end_of_term(before, after);
     apply(after);
     move_to(after);
     return true;

@@ -51,6 +51,7 @@ private:
     /// For whoever has the turn.
     [[nodiscard]] Result<void> put(Entry entry, const Keep& keep);
     [[nodiscard]] Result<Upload> upload(std::uint64_t term, std::string_view bytes, const std::function<void()>& sent);
+    void note_end_of_term(const JournalPlace& before, const JournalPlace& after);
     void move_to(const JournalPlace& place);
 
     const Nats* nats_;
@@ -66,5 +67,8 @@ private:
     JournalPlace place_;
     std::multiset<std::uint64_t> uploads_from_;
 };
+
+/// Whether `place` is in the history of a node's `database`.
+[[nodiscard]] bool has_passed(const Database& database, const JournalPlace& place);
 
 }  // namespace ft::cluster

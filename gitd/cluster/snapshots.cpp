@@ -24,9 +24,9 @@ std::string manifest_kind(std::uint64_t cluster) {
     return fmt::format("manifest-{}", cluster);
 }
 
-std::unexpected<Error> not_stored() {
-    return fail(ErrorKind::busy, "NATS did not take the snapshot",
-                "try again; if it keeps failing, see that the NATS servers have room for it");
+std::unexpected<Error> not_stored(Appended fate = Appended::no) {
+    return std::unexpected(
+        fate == Appended::no_room ? no_room() : Error{ErrorKind::busy, "NATS did not take the snapshot", "try again"});
 }
 
 /// Gathers slices into parts of about one size, and has each of those sent.
@@ -95,31 +95,53 @@ Result<std::optional<Manifest>> SnapshotStream::latest(std::uint64_t cluster) co
     return *bytes ? std::optional(codec::decode<Manifest>(**bytes)) : std::nullopt;
 }
 
+Result<Extent> SnapshotStream::take_over(std::uint64_t cluster, std::uint64_t sequence, const GiveUp& give_up) const {
+    auto extent = stream_.extent();
+    // Parts follow each other without a gap, so after this one nobody can finish a snapshot that they have begun.
+    const Appended fate =
+        extent ? stream_.append_after(extent->last, "part", codec::encode(Part{}), give_up) : Appended::no;
+    if (fate != Appended::yes) {
+        return not_stored(fate);
+    }
+    const auto earlier = latest(cluster);
+    if (!earlier || earlier->value_or(Manifest{}).sequence > sequence ||
+        !stream_.drop(*earlier ? (*earlier)->last_part + 2 : extent->first, extent->last, give_up)) {
+        return not_stored();
+    }
+    ++extent->last;
+    return extent;
+}
+
 Result<Manifest> SnapshotStream::store(const fs::path& root, std::uint64_t cluster, std::uint64_t sequence,
                                        const GiveUp& give_up) const {
-    const auto extent = stream_.extent();
-    const auto earlier = latest(cluster);
-    if (!extent || !earlier || earlier->value_or(Manifest{}).sequence > sequence) {
-        return not_stored();
+    auto extent = take_over(cluster, sequence, give_up);
+    if (!extent) {
+        return pass_on(extent);
     }
     Manifest manifest{sequence, extent->last + 1, extent->last, 0};
+    Appended fate = Appended::yes;
     PartWriter writer(nats_->piece_bytes(), [&](std::string_view bytes) {
+        fate = give_up() ? Appended::no : stream_.append_after(manifest.last_part, "part", bytes, give_up);
+        manifest.last_part += fate == Appended::yes ? 1 : 0;
         manifest.bytes += bytes.size();
-        return !give_up() && stream_.append_after(manifest.last_part++, "part", bytes, give_up) == Appended::yes;
+        return fate == Appended::yes;
     });
-    for (const char* folder : {"state", "repos"}) {
-        for (const fs::path& path : data_files(root, folder)) {
-            if (!writer.add(root, path)) {
-                return not_stored();
-            }
-        }
+    const auto add_folder = [&](const char* folder) {
+        return std::ranges::all_of(data_files(root, folder),
+                                   [&](const fs::path& path) { return writer.add(root, path); });
+    };
+    if (add_folder("state") && add_folder("repos") && writer.flush()) {
+        fate = stream_.append_after(manifest.last_part, manifest_kind(cluster), codec::encode(manifest), give_up);
     }
-    if (!writer.flush() || stream_.append_after(manifest.last_part, manifest_kind(cluster), codec::encode(manifest),
-                                                give_up) != Appended::yes) {
-        return not_stored();
+    if (fate == Appended::yes) {
+        std::ignore = stream_.drop(extent->first, extent->last, give_up);
+        return manifest;
     }
-    auto trimmed = stream_.trim(manifest.first_part);
-    return trimmed ? Result<Manifest>(manifest) : pass_on(trimmed);
+    // They would take up the room that the journal needs. After an append in doubt, the next try sees to them.
+    if (fate != Appended::unknown) {
+        std::ignore = stream_.drop(manifest.first_part, manifest.last_part, [] { return false; });
+    }
+    return not_stored(fate);
 }
 
 Result<void> SnapshotStream::fetch(const Manifest& manifest, const fs::path& root, const GiveUp& give_up) const {

@@ -11,6 +11,8 @@ struct Manifest {
     std::uint64_t last_part = 0;
     std::uint64_t bytes = 0;
 
+    /// The journal still has all that comes after it.
+    [[nodiscard]] bool reaches(const Extent& journal) const { return sequence + 1 >= journal.first; }
     static auto fields(auto& self) { return std::tie(self.sequence, self.first_part, self.last_part, self.bytes); }
 };
 
@@ -23,14 +25,17 @@ public:
     [[nodiscard]] const Stream& stream() const { return stream_; }
     [[nodiscard]] Result<std::optional<Manifest>> latest(std::uint64_t cluster) const;
 
-    /// Stores the data in `root`, and drops earlier snapshots. It fails if another node stores one meanwhile, or has
-    /// stored a later one.
+    /// Stores the data in `root`, and drops all else. It leaves nothing behind if it fails, as it does if another node
+    /// stores one meanwhile, or has stored a later one.
     [[nodiscard]] Result<Manifest> store(const fs::path& root, std::uint64_t cluster, std::uint64_t sequence,
                                          const GiveUp& give_up) const;
     /// Writes it into `root`, which is made anew. It fails if a later snapshot takes its place meanwhile.
     [[nodiscard]] Result<void> fetch(const Manifest& manifest, const fs::path& root, const GiveUp& give_up) const;
 
 private:
+    /// Drops what an earlier try has left, and gives the stream's extent from then on.
+    [[nodiscard]] Result<Extent> take_over(std::uint64_t cluster, std::uint64_t sequence, const GiveUp& give_up) const;
+
     const Nats* nats_;
     Stream stream_;
 };

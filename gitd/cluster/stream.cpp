@@ -53,10 +53,10 @@ std::string Stream::subject_for(std::string_view kind) const {
     return nats_->subject(fmt::format("{}.{}", topic_, kind));
 }
 
-Result<void> Stream::create(unsigned replicas, std::string_view echoed_kind) const {
+Result<void> Stream::create(unsigned replicas) const {
     const std::string subjects = subject_for("*");
     const std::string echo_subject = nats_->subject(echo_topic);
-    const std::string echoed_subject = subject_for(echoed_kind);
+    const std::string echoed_subject = subject_for(only_kind_);
     const char* subject_list = subjects.c_str();
     jsRePublish echo{echoed_subject.c_str(), echo_subject.c_str(), false};
     jsStreamConfig config;
@@ -66,15 +66,15 @@ Result<void> Stream::create(unsigned replicas, std::string_view echoed_kind) con
     config.SubjectsLen = 1;
     config.Storage = js_FileStorage;
     config.Discard = js_DiscardNew;
-    config.DenyDelete = true;
+    config.DenyPurge = true;
     config.AllowDirect = true;
-    config.RePublish = echoed_kind.empty() ? nullptr : &echo;
+    config.RePublish = only_kind_.empty() ? nullptr : &echo;
     config.Replicas = replicas > 0 ? replicas : usual_replicas;
     jsOptions options = waiting_for(silence_max);
     jsErrCode code{};
     const natsStatus status = js_AddStream(nullptr, nats_->jetstream(), &config, &options, &code);
     if (code == JSStreamReplicasNotSupportedErr && replicas == 0) {
-        return create(1, echoed_kind);
+        return create(1);
     }
     return status == NATS_OK || code == JSStreamNameExistErr ? Result<void>{}
                                                              : std::unexpected(creation_failure(status, code));
@@ -132,7 +132,12 @@ Appended Stream::append_once(std::uint64_t last, std::string_view kind, std::str
     }
     const Message message(made);
     // The option that libnats has for this takes a zero for no condition at all.
-    if (natsMsgHeader_Set(made, "Nats-Expected-Last-Sequence", std::to_string(last).c_str()) != NATS_OK) {
+    const std::string expected = std::to_string(last);
+    // The second condition is not atomic, but is tried before the append is replicated. NATS 2.9 can lose count of
+    // those that fail afterwards, and the replica that has then takes no more.
+    if (natsMsgHeader_Set(made, "Nats-Expected-Last-Sequence", expected.c_str()) != NATS_OK ||
+        (!only_kind_.empty() &&
+         natsMsgHeader_Set(made, "Nats-Expected-Last-Subject-Sequence", expected.c_str()) != NATS_OK)) {
         return Appended::no;
     }
     jsPubAck* answer = nullptr;
@@ -145,8 +150,9 @@ Appended Stream::append_once(std::uint64_t last, std::string_view kind, std::str
         return Appended::overtaken;
     }
     refusal = describe_failure(status);
-    return status == NATS_NO_RESPONDERS || status == NATS_MAX_PAYLOAD || is_lack_of_room(code) ? Appended::no
-                                                                                               : Appended::unknown;
+    return is_lack_of_room(code)                                        ? Appended::no_room
+           : status == NATS_NO_RESPONDERS || status == NATS_MAX_PAYLOAD ? Appended::no
+                                                                        : Appended::unknown;
 }
 
 Appended Stream::append_after(std::uint64_t last, std::string_view kind, std::string_view bytes,
@@ -158,7 +164,8 @@ Appended Stream::append_after(std::uint64_t last, std::string_view kind, std::st
         const Result<Extent> known = may_be_there ? extent() : Extent{.last = last};
         if (known && known->last == last) {
             const Appended fate = append_once(last, kind, bytes, refusal);
-            if (fate == Appended::yes || (fate == Appended::overtaken && !may_be_there)) {
+            if (fate == Appended::yes ||
+                (!may_be_there && (fate == Appended::overtaken || fate == Appended::no_room))) {
                 return fate;
             }
             may_be_there = may_be_there || fate != Appended::no;
@@ -172,18 +179,22 @@ Appended Stream::append_after(std::uint64_t last, std::string_view kind, std::st
     }
 }
 
-Result<void> Stream::trim(std::uint64_t sequence) const {
-    // JetStream takes anything less for the order to drop all.
-    if (sequence <= 1) {
-        return {};
+void Stream::change_server() const {
+    std::ignore = nats_->is_answered_at("$JS.API.STREAM.LEADER.STEPDOWN." + name_);
+}
+
+/// A purge would be one call, but when NATS 2.9 replays one after a crash, it drops all that the stream had by then.
+bool Stream::drop(std::uint64_t first, std::uint64_t last, const GiveUp& give_up) const {
+    for (std::uint64_t sequence = std::max<std::uint64_t>(first, 1); sequence <= last; ++sequence) {
+        jsErrCode code{};
+        const bool is_gone =
+            !give_up() && (js_DeleteMsg(nats_->jetstream(), name_.c_str(), sequence, nullptr, &code) == NATS_OK ||
+                           code == JSSequenceNotFoundErr || code == JSStreamMsgDeleteFailed);
+        if (!is_gone) {
+            return false;
+        }
     }
-    jsOptions options = waiting_for(patience);
-    options.Stream.Purge.Sequence = sequence;
-    const natsStatus status = js_PurgeStream(nats_->jetstream(), name_.c_str(), &options, nullptr);
-    return status == NATS_OK
-               ? Result<void>{}
-               : fail(ErrorKind::busy, fmt::format("NATS did not trim {}: {}", name_, describe_failure(status)),
-                      "try again");
+    return true;
 }
 
 }  // namespace ft::cluster

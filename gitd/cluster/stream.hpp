@@ -22,18 +22,21 @@ enum class Appended {
     yes,
     overtaken,  ///< Something else was appended first.
     no,
+    no_room,
     unknown,  ///< It may yet turn up.
 };
 
 /// A JetStream stream to which one message is appended only after a given other. Safe to call from any thread.
 class Stream {
 public:
-    /// Its messages have the topics below `name`.
-    Stream(const Nats& nats, std::string name) : nats_(&nats), topic_(std::move(name)), name_(nats.name(topic_)) {}
+    /// Its messages have the topics below `name`. Name their `only_kind` if they are all of one, and the last is never
+    /// dropped.
+    Stream(const Nats& nats, std::string name, std::string_view only_kind = {})
+        : nats_(&nats), topic_(std::move(name)), name_(nats.name(topic_)), only_kind_(only_kind) {}
 
-    /// Messages of `echoed_kind`, unless that is empty, are sent on to `echo_topic`. Zero `replicas` stands for
+    /// Messages of an only kind are sent on to `echo_topic`. Zero `replicas` stands for
     /// three, or one on a lone server. The error is of kind `busy` if a later try may work.
-    [[nodiscard]] Result<void> create(unsigned replicas, std::string_view echoed_kind = {}) const;
+    [[nodiscard]] Result<void> create(unsigned replicas) const;
 
     /// It includes every append that was acknowledged before the call. The error is `not_found` or `busy`.
     [[nodiscard]] Result<Extent> extent() const;
@@ -45,8 +48,10 @@ public:
     /// Appends if `last` is still the last. It tries for as long as an election in NATS can take.
     [[nodiscard]] Appended append_after(std::uint64_t last, std::string_view kind, std::string_view bytes,
                                         const GiveUp& give_up) const;
-    /// Drops all before `sequence`.
-    [[nodiscard]] Result<void> trim(std::uint64_t sequence) const;
+    /// Drops the messages from `first` to `last`, oldest first. False if it did not get to the end.
+    [[nodiscard]] bool drop(std::uint64_t first, std::uint64_t last, const GiveUp& give_up) const;
+    /// Asks NATS to have another of its servers lead the stream.
+    void change_server() const;
 
 private:
     [[nodiscard]] std::string subject_for(std::string_view kind) const;
@@ -56,6 +61,7 @@ private:
     const Nats* nats_;
     std::string topic_;
     std::string name_;
+    std::string only_kind_;
 };
 
 /// For a call to JetStream that has failed while it was making something.

@@ -5,6 +5,7 @@
 
 #include "ft/error.hpp"
 
+/// How long a node waits for things, and what it says when they do not come.
 namespace ft::cluster {
 
 using namespace std::chrono_literals;
@@ -27,8 +28,32 @@ inline constexpr auto retry_pause = 25ms;
 using GiveUp = std::function<bool()>;
 
 [[nodiscard]] inline Error no_quorum() {
-    return {ErrorKind::busy, "this node cannot reach a quorum of the NATS servers that hold the journal",
+    return {
+        ErrorKind::busy, "this node cannot reach a quorum of the NATS servers that hold the journal",
+        "try again in a few seconds, or on another node; if it lasts, they are down or full, and their logs say which"};
+}
+
+[[nodiscard]] inline Error no_room() {
+    return {ErrorKind::busy, "the NATS servers have no room left", "try again once the operator has given them more"};
+}
+
+[[nodiscard]] inline Error no_leader() {
+    return {ErrorKind::busy, "the cluster has no leader at present", "try again in a few seconds"};
+}
+
+[[nodiscard]] inline Error catching_up() {
+    return {ErrorKind::busy, "this node is still catching up with its cluster",
             "try again in a few seconds, or on another node"};
+}
+
+[[nodiscard]] inline Error node_stopping() {
+    return {ErrorKind::busy, "the server is stopping", "try again when it is back, or on another node"};
+}
+
+[[nodiscard]] inline Error records_lost() {
+    return {
+        ErrorKind::busy, "this node has records that the journal in NATS lacks, so it serves nothing",
+        "use another node; the operator will find what to do in docs/cluster.md, under \"If NATS has lost records\""};
 }
 
 }  // namespace ft::cluster

@@ -7,6 +7,9 @@
 namespace ft::cluster {
 namespace {
 
+// Each try fills NATS for a moment, which can fail a write.
+constexpr auto rest_without_room = 10min;
+
 /// A snapshot's directory, which is kept from other takers and then deleted.
 class Claimed {
 public:
@@ -26,20 +29,29 @@ private:
 
 }  // namespace
 
-/// A node that is only a moment behind should not need the snapshot.
-void Trimmer::wait_for_followers(std::uint64_t sequence, const GiveUp& give_up) const {
+GiveUp Trimmer::until_term_ends() const {
+    return [this, term = journal_->term()] {
+        return term == 0 || journal_->term() != term || catalog_->facilities().stopping;
+    };
+}
+
+/// The entry at `sequence` stays, so that the stream always says whose it is.
+void Trimmer::trim_to(std::uint64_t sequence, const GiveUp& give_up) const {
+    // A node that is only a moment behind should not need the snapshot.
     const auto is_behind = [&](const Hello& hello) { return hello.sequence < sequence; };
-    for (const Moment deadline = steady_now() + patience;
+    for (const Moment deadline = steady_now() + silence_max + heartbeat;
          std::ranges::any_of(roster_->present(), is_behind) && steady_now() < deadline && !give_up();) {
         std::this_thread::sleep_for(retry_pause);
+    }
+    if (const auto extent = journal_->stream().extent()) {
+        std::ignore = journal_->stream().drop(extent->first, std::min(sequence, extent->last) - 1, give_up);
     }
 }
 
 Result<ClusterSnapshot> Trimmer::store_snapshot() {
     const std::scoped_lock lock(storing_);
-    const std::uint64_t term = journal_->term();
-    const GiveUp give_up = [&] { return journal_->term() != term || catalog_->facilities().stopping; };
-    if (term == 0) {
+    const GiveUp give_up = until_term_ends();
+    if (give_up()) {
         return std::unexpected(not_leading());
     }
     // Taken first, this is no later than the snapshot's own place.
@@ -55,39 +67,42 @@ Result<ClusterSnapshot> Trimmer::store_snapshot() {
     }
     crash_point("snapshot-stored");
     is_joinable_ = true;
-    wait_for_followers(sequence, give_up);
-    // The entry at `sequence` stays, so that the stream always says whose it is.
-    if (auto trimmed = journal_->stream().trim(sequence); !trimmed) {
-        return pass_on(trimmed);
-    }
     log_info("snapshot stored", {{"sequence", std::to_string(sequence)}, {"bytes", std::to_string(manifest->bytes)}});
+    trim_to(sequence, [&, deadline = steady_now() + patience] { return give_up() || steady_now() > deadline; });
     return ClusterSnapshot{sequence, manifest->bytes};
 }
 
+std::optional<bool> Trimmer::starts_from_nothing(const Extent& extent) const {
+    if (extent.first > 1 || is_joinable_) {
+        return extent.first <= 1;
+    }
+    const auto first = journal_->stream().read(1);
+    return first ? std::optional(codec::decode<Entry>(*first).kind == Entry::Kind::founding) : std::nullopt;
+}
+
 void Trimmer::review(const Extent& extent) {
-    const bool is_long = extent.bytes > catalog_->facilities().limits.journal_bytes_max && !journal_->is_uploading();
-    if ((is_joinable_ && !is_long) || steady_now() < rests_until_) {
+    const auto latest =
+        steady_now() < rests_until_ ? std::unexpected(Error{}) : snapshots_.latest(journal_->place().cluster);
+    const auto is_joinable = !latest   ? std::nullopt
+                             : *latest ? (*latest)->reaches(extent)
+                                       : starts_from_nothing(extent);
+    if (!is_joinable) {
         return;
     }
-    const auto latest = snapshots_.latest(journal_->place().cluster);
-    if (!latest) {
-        return;
-    }
-    if (!is_joinable_) {
-        const auto first = *latest || extent.first > 1 ? std::nullopt : journal_->stream().read(1);
-        is_joinable_ = *latest || (first && codec::decode<Entry>(*first).kind == Entry::Kind::founding);
-    }
+    is_joinable_ = *is_joinable;
+    const Manifest manifest = latest->value_or(Manifest{});
     // Storing a large snapshot for a little journal would cost more than it frees.
-    if (is_joinable_ && (!is_long || extent.bytes <= latest->value_or(Manifest{}).bytes)) {
-        rests_until_ = steady_now() + (is_long ? heartbeat : 0ms);
-        return;
+    const bool is_long = extent.bytes > std::max(catalog_->facilities().limits.journal_bytes_max, manifest.bytes);
+    std::chrono::milliseconds rest = 1s;
+    if (extent.first < manifest.sequence) {
+        trim_to(manifest.sequence, until_term_ends());
+    } else if (!*is_joinable || (is_long && !journal_->is_uploading())) {
+        if (const auto stored = store_snapshot(); !stored) {
+            log_warning("no snapshot could be stored", {{"cause", stored.error().message}});
+            rest = stored.error().message == no_room().message ? rest_without_room : patience;
+        }
     }
-    const auto stored = store_snapshot();
-    if (!stored) {
-        log_warning("no snapshot could be stored", {{"cause", stored.error().message}});
-    }
-    // The next extent must be from after the trimming.
-    rests_until_ = steady_now() + (stored ? 1s : patience);
+    rests_until_ = steady_now() + rest;
 }
 
 }  // namespace ft::cluster

@@ -12,15 +12,18 @@ public:
     Trimmer(const Nats& nats, const SharedJournal& journal, const Roster& roster, const Catalog& catalog)
         : snapshots_(nats), journal_(&journal), roster_(&roster), catalog_(&catalog) {}
 
-    /// It parks the thread.
+    /// It parks the thread. A long journal is only partly trimmed by then, and `review` does the rest.
     [[nodiscard]] Result<ClusterSnapshot> store_snapshot();
-    /// Does that if the journal, which now has `extent`, has grown enough or cannot do without one.
+    /// Does that if the journal, which now has `extent`, has grown enough or cannot do without one. For one thread.
     void review(const Extent& extent);
     /// A new node could start from what NATS has.
     [[nodiscard]] bool is_joinable() const { return is_joinable_; }
 
 private:
-    void wait_for_followers(std::uint64_t sequence, const GiveUp& give_up) const;
+    [[nodiscard]] GiveUp until_term_ends() const;
+    void trim_to(std::uint64_t sequence, const GiveUp& give_up) const;
+    /// None if NATS does not say.
+    [[nodiscard]] std::optional<bool> starts_from_nothing(const Extent& extent) const;
 
     SnapshotStream snapshots_;
     const SharedJournal* journal_;

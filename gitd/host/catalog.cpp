@@ -258,6 +258,11 @@ void Catalog::follow_listing(const SharedRecord& record, const JournalPlace& pla
     }
 }
 
+void Catalog::wait_for_commits() const {
+    facilities_->accounts.follow({}, [] {});
+    std::ranges::for_each(all(), &Repository::wait_for_cycle);
+}
+
 RepositoryPtr Catalog::with_scope(std::string_view scope) const {
     const auto id = codec::decode<std::uint64_t>(scope.substr(RepositorySettings::scope_prefix.size()));
     const std::shared_lock lock(mutex_);

@@ -33,6 +33,8 @@ public:
 
     /// Takes a record of any scope that another node has committed. Throws `Fault` if it cannot.
     void follow(const SharedRecord& record, const JournalPlace& place);
+    /// Returns once each commit that is under way has taken effect or failed.
+    void wait_for_commits() const;
     /// Null if it has been deleted. Throws `Fault` if it is broken.
     [[nodiscard]] RepositoryPtr with_scope(std::string_view scope) const;
 

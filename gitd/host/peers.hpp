@@ -49,7 +49,7 @@ struct ClusterStatus {
     struct Member {
         std::string name;
         std::optional<std::uint64_t> sequence;  ///< None if it does not answer.
-        std::vector<std::string> keys;          ///< Their ids.
+        std::vector<std::string> keys;          ///< The ids of those in use.
     };
 
     std::string name;
@@ -81,10 +81,12 @@ public:
     /// Has the leader renew the leases of `pusher`.
     virtual void tell_of_presence(std::uint64_t repository, const std::string& pusher) = 0;
 
-    /// Waits until the journal has this node's keys as they are, and `next_key`. Like the next two, it parks the
+    /// Waits until the journal has this node's keys as they are, and `next_key`. Like the rest, it parks the
     /// thread.
     [[nodiscard]] virtual Result<void> publish(const std::optional<PublishedKey>& next_key) = 0;
     [[nodiscard]] virtual ClusterStatus status() = 0;
+    /// Retires the key of a node that has gone for good.
+    [[nodiscard]] virtual Result<void> forget(const std::string& node) = 0;
     [[nodiscard]] virtual Result<ClusterSnapshot> store_snapshot() = 0;
 };
 

@@ -82,6 +82,7 @@ public:
 
     /// Takes a record that another node has committed.
     void follow(const SharedRecord& record, const JournalPlace& place);
+    void wait_for_cycle() { const std::scoped_lock writing(writer_mutex_); }
     /// The writer's work is done for as long as the node's term is this. For a task that has the writer.
     [[nodiscard]] std::uint64_t writer_term() const { return writer_term_; }
 

@@ -9,13 +9,13 @@
 namespace ft {
 namespace {
 
-// The parts of a repository that show what is queued, leased or running, or a log.
+// The parts of a repository that show what is queued, leased or running.
 constexpr auto known_best_by_leader =
     std::to_array<std::string_view>({"status", "proposals", "intents", "runs", "releases", "webhooks", "activity"});
 
 Need need_of_call(const std::string& method, std::vector<std::string> path) {
     const bool is_whole_server = path.size() == 2;
-    path.resize(4);
+    path.resize(6);
     const std::string& group = path[1];
     const std::string part = group == "repos" ? path[3] : "";
     if (method != "GET" && method != "HEAD") {
@@ -26,6 +26,9 @@ Need need_of_call(const std::string& method, std::vector<std::string> path) {
     }
     if (is_whole_server && (group == "cluster" || group == "routes" || group == "openapi.yaml")) {
         return Need::nothing;
+    }
+    if (!part.empty() && (path[5] == "log" || path[5] == "file")) {
+        return Need::kept_file;
     }
     const bool asks_leader =
         group == "leases" || std::ranges::find(known_best_by_leader, part) != known_best_by_leader.end();
@@ -51,7 +54,7 @@ Need need_of(const HttpRequest& request) {
 
 bool is_stopped_by(const Lag& lag, Need need) {
     return need == Need::write || need == Need::leader_write ||
-           (!lag.may_read && (need == Need::read || need == Need::leader_read));
+           (!lag.may_read && (need == Need::read || need == Need::leader_read || need == Need::kept_file));
 }
 
 }  // namespace ft

@@ -10,6 +10,7 @@ enum class Need {
     attempt,      ///< It tries to catch up, and answers even if it cannot.
     read,         ///< It must have caught up, unless it may serve stale reads.
     leader_read,  ///< The same, and the leader knows best.
+    kept_file,    ///< The same, but only if it does not have the file itself.
     write,        ///< It must have caught up.
     leader_write,
     push,  ///< A write for the leader, which is refused in git's own report.

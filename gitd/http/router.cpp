@@ -138,12 +138,12 @@ Router::TakeBody Router::at_leader(const HttpRequest& request, const std::option
     const Facilities& facilities = catalog_->facilities();
     const bool may_pass = facilities.peers != nullptr && passed_ == nullptr && !request.lag;
     const Need need = may_pass ? need_of(request) : Need::nothing;
-    if (need != Need::leader_read && need != Need::leader_write) {
+    if (need != Need::leader_read && need != Need::kept_file && need != Need::leader_write) {
         return here;
     }
     Passing passing{
         .request = {as_passed(request), caller}, .output = reply, .reply = reply, .failed = std::move(failed)};
-    if (need == Need::leader_read) {
+    if (need != Need::leader_write) {
         passing.kind = Passing::Kind::read;
         passing.failed = [here](const Error& /*error*/) { here({}); };
     }
@@ -202,6 +202,18 @@ Router::Handled Router::route_api(const HttpRequest& request, const std::shared_
             call.query.erase("cursor");
         }
     }
+    const bool looks_here_first =
+        passed_ == nullptr && catalog_->facilities().peers != nullptr && need_of(request) == Need::kept_file;
+    if (looks_here_first) {
+        responder.respond = [router = *this, request, caller = *caller, reply,
+                             respond = responder.respond](Result<ApiAnswer> answer) {
+            const bool is_missing = !answer && answer.error().kind == ErrorKind::not_found;
+            TakeBody give = [respond, answer = std::move(answer)](const std::string& /*body*/) mutable {
+                respond(std::move(answer));
+            };
+            is_missing ? router.at_leader(request, caller, reply, give, {})({}) : give({});
+        };
+    }
     const auto done = [api = api_, pool = &catalog_->facilities().pools.calls, call,
                        responder](std::string body) mutable {
         call.body = std::move(body);
@@ -209,7 +221,7 @@ Router::Handled Router::route_api(const HttpRequest& request, const std::shared_
     };
     const BodyFailed failed = [reply](const Error& error) { send_json_error(*reply, error); };
     return whole_body(std::min(api_body_bytes_max, catalog_->facilities().limits.request_bytes_max),
-                      at_leader(request, *caller, reply, done, failed), failed);
+                      looks_here_first ? done : at_leader(request, *caller, reply, done, failed), failed);
 }
 
 Router::Handled Router::route_mcp(const HttpRequest& request, const std::shared_ptr<HttpReply>& reply) const {

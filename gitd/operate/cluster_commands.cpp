@@ -21,7 +21,7 @@ public:
     [[nodiscard]] Database& database() { return database_; }
 
     [[nodiscard]] Json status() const {
-        const auto member = cluster::Membership::of(database_);
+        const auto member = cluster::Membership::of(directory_);
         return {{"name", member.cluster}, {"node", member.node}, {"sequence", database_.place().value().sequence}};
     }
 
@@ -61,14 +61,20 @@ int show_cluster_status(const Arguments& arguments) {
     }
     say_cluster(status);
     return show_list(arguments, {{"items", status.at("nodes")}},
-                     {{"NODE", "name"}, {"ANSWERS", "answers"}, {"AT ENTRY", "sequence"}, {"KEYS", "keys"}});
+                     {{"NODE", "name"}, {"ANSWERS", "answers"}, {"AT ENTRY", "sequence"}, {"KEY", "keys"}});
 }
 
 int store_snapshot(const Arguments& arguments) {
     const Json stored = Link(data_directory(arguments)).call("POST", {"cluster", "snapshot"});
     return show_line(arguments, stored,
-                     fmt::format("Stored a snapshot of {:.1f} MB, and trimmed the journal up to entry {}",
+                     fmt::format("Stored a snapshot of {:.1f} MB, which covers the journal up to entry {}",
                                  stored.at("bytes").get<double>() / 1e6, text_of(stored.at("sequence"))));
+}
+
+int forget_node(const Arguments& arguments) {
+    const std::string name = *arguments.value("NODE");
+    return show_line(arguments, Link(data_directory(arguments)).call("DELETE", {"cluster", "nodes", name}),
+                     fmt::format("Retired the key of {}; what it has signed still verifies", name));
 }
 
 int leave_cluster(const Arguments& arguments) {
@@ -99,6 +105,11 @@ Group cluster_commands() {
               {},
               "  gitd cluster snapshot",
               store_snapshot},
+             {"forget",
+              "Retire the key of a node that has gone for good",
+              {{"NODE", "", "Its name", Parameter::Count::required}},
+              "  gitd cluster forget three",
+              forget_node},
              {"leave",
               "Make a stopped node's directory that of a single server, for good",
               {},

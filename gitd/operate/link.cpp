@@ -55,8 +55,9 @@ ServerConfig config_in(const fs::path& root) {
 
 Error error_in(const ApiAnswer& answer, const Json& body) {
     if (answer.status == status_of(ErrorKind::unauthenticated)) {
-        return {ErrorKind::unauthenticated, "owner.token is missing, or holds a token that the server does not know",
-                "restart the server, which writes a new one; on a cluster's node, copy the leader's"};
+        return {
+            ErrorKind::unauthenticated, "owner.token is missing, or holds a token that the server does not know",
+            "in a cluster, copy the leader's owner.token here; otherwise restart the server, which writes a new one"};
     }
     if (!body.contains("error")) {
         return {ErrorKind::busy, fmt::format("the server answered with status {}", answer.status),

@@ -80,6 +80,12 @@ int run_server(const Arguments& arguments) {
         check_tls(*config.tls);
     }
     or_give_up(check_cluster_settings(config.cluster));
+    if (config.cluster.is_wanted() && !config.cluster.signs_in() && config.checks.local &&
+        config.checks.setup_network) {
+        give_up(ErrorKind::invalid,
+                "with setup-network, a check could reach NATS, which asks this node for no credentials",
+                "have NATS require a password, a .creds file or a client certificate, or turn setup-network off");
+    }
     set_log_level(config.log_level);
     warn_without_git();
     or_give_up(serve(config));

@@ -305,9 +305,13 @@ Result<void> Database::commit(std::string_view scope, std::span<const Row> rows,
     const SharedRecord record{
         std::string(scope), {rows.begin(), rows.end()}, entry != nullptr ? std::optional(entry->bytes) : std::nullopt};
     // The sync comes after the turn at the journal, so that the next record need not wait for it.
-    const auto appended =
+    auto appended =
         replication->append(record, [&](const JournalPlace& place) { return write_at(place, scope, rows, entry); });
-    return appended ? sync() : appended;
+    if (appended) {
+        // If this fails, the record has taken effect all the same, and only this node stops.
+        std::ignore = sync();
+    }
+    return appended;
 }
 
 std::optional<JournalPlace> Database::place() const {

@@ -346,7 +346,13 @@ void GitStore::install_pack(const fs::path& pack) {
 }
 
 Result<void> GitStore::add_pack(const fs::path& pack) {
-    return database_->share_pack(place_.scope, pack, [&] { install_pack(pack); });
+    const auto added = closed_ ? Result<void>{} : database_->share_pack(place_.scope, pack, [&] {
+        // The directory may by now be that of a new repository with the same name.
+        if (const std::scoped_lock lock(closing_mutex_); !closed_) {
+            install_pack(pack);
+        }
+    });
+    return closed_ ? fail(ErrorKind::not_found, "the repository has been deleted") : added;
 }
 
 void GitStore::forget_moves() {
@@ -356,7 +362,7 @@ void GitStore::forget_moves() {
 }
 
 void GitStore::close() {
-    const std::scoped_lock flushing(flush_mutex_);
+    const std::scoped_lock lock(flush_mutex_, closing_mutex_);
     closed_ = true;
 }
 

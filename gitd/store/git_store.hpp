@@ -124,6 +124,7 @@ private:
     std::deque<Unflushed> unflushed_;
     std::atomic<std::size_t> staged_bytes_{0};
     std::atomic<bool> closed_{false};
+    std::mutex closing_mutex_;
     std::mutex flush_mutex_;  ///< Also guards the spill.
     Spill spill_;
 };

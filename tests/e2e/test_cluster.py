@@ -8,6 +8,7 @@ import pytest
 from harness import NO_ID, POLICY, objects, run, unique, wait_for
 from harness.cluster import through
 from harness.mcp import Agent
+from harness.wire import push_body, read_report
 from test_events import Stream, feed
 from test_large_packs import BULK
 from test_ssh import Key
@@ -134,6 +135,22 @@ def test_a_repository_is_deleted_everywhere_and_its_name_starts_afresh(cluster, 
     landed = again.propose().landed()
     assert cluster.audit(again) == [landed]
     assert not any(through(node, again).wire().can_fetch(old) for node in cluster.nodes)
+
+
+def test_a_large_push_to_a_repository_that_is_deleted_meanwhile_leaves_nothing_in_its_namesake(cluster):
+    leader = cluster.leader()
+    repo, history = cluster.repo(leader, None), objects.revision({"large": LARGE, "bulk": BULK})
+    body = push_body([(NO_ID, history[0].id, "refs/heads/main")], objects.pack(history))
+
+    def interrupted():
+        yield body[:-20]
+        wait_for(lambda: any(path.is_file() for path in (leader.data / "scratch").glob("*/*")), "the pack to arrive")
+        repo.api("DELETE", "")
+        leader.api("POST", "/repos", {"name": repo.name})
+        yield body[-20:]
+
+    assert "deleted" in read_report(repo.wire(leader.owner).post("receive-pack", interrupted())).text
+    assert not list((repo.bare / "objects/pack").iterdir()) and cluster.leader() is leader
 
 
 def test_a_held_proposal_is_fetched_from_any_node_and_approved_through_any(cluster, views):

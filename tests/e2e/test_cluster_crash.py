@@ -119,14 +119,16 @@ def test_the_leaders_disk_has_every_answer_when_it_and_nats_lose_power_at_once(s
     assert cluster.audit(repo) == landed
 
 
-def test_a_leader_whose_disk_fails_gives_way_and_what_it_appended_lands_once(start_cluster, disk):  # noqa: F811
+@pytest.mark.parametrize("operation, status", [("write", "queued"), ("sync", "landed")])
+def test_a_leader_whose_disk_fails_gives_way_and_its_entry_counts(start_cluster, disk, operation, status):  # noqa: F811
     cluster = start_cluster(0)
     leader, follower = cluster.admit(node_on(disk, cluster)), cluster.add()
     repo, agent = cluster.repo(follower), follower.add_user()
     change = repo.change()
-    with disk.failing(errno.EIO, "sync", "state/"):
-        assert repo.wire(agent).propose(change).failed("busy").outcome["status"] == "queued"
-        landed = land_in_the_end(repo.wire(agent), change)
+    with disk.failing(errno.EIO, operation, ".log"):
+        assert repo.wire(agent).propose(change).outcome["status"] == status
+        landed = repo.tip()
+        assert land_in_the_end(repo.wire(agent), change) == landed
         assert leader.health().status == 503 and cluster.leader([follower]) is follower
     leader.kill()
     leader.start()

@@ -39,6 +39,7 @@ def test_the_leader_runs_checks_and_the_next_starts_again_what_was_under_way(sig
     assert runs(repo)[0] == first
     repo.call("GET", f"/runs/{first['id']}/log").error(404)
     assert through(leader.start(), repo).refs()["refs/heads/certified"] == landed
+    assert [log_of(through(leader, repo), run) for run in (first, runs(repo)[-1])] == ["testing\n"] * 2
 
 
 def test_a_runner_works_through_a_follower_for_one_leader_after_another(signals, start_cluster, tmp_path):

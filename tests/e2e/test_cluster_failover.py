@@ -1,10 +1,12 @@
 """A leader is killed, stopped or paused: every answer stands, and the work goes on under the next."""
 import signal
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from harness import NO_ID, POLICY, objects, wait_for
+from harness.checks import check
 from harness.cluster import land_in_the_end, through
 from harness.mcp import Agent
 from harness.server import Response
@@ -182,3 +184,29 @@ def test_everything_outlasts_a_kill_of_all_nodes_and_of_nats(start_cluster):
         each.start()
     landed.append(repo.propose().landed())
     assert cluster.audit(repo) == landed
+
+
+def test_a_proposal_that_was_withdrawn_while_its_follower_was_away_is_not_sent_again(signals, start_cluster):
+    cluster = start_cluster(2, config=signals.config)
+    leader, follower = cluster.roles()
+    repo = cluster.repo(leader, {POLICY: check(signals.wait_while("stall"), when="before"), "src/a": ""})
+    signals.set("stall")
+    pushed = send_proposal(through(follower, repo), leader.add_user(), repo.change({"src/b": ""}))
+    [waiting] = wait_for(lambda: repo.proposals("queued"), "the proposal to reach the gate")
+    with follower.paused():
+        wait_for(lambda: not all(node["answers"] for node in leader.api("GET", "/cluster")["nodes"]), "its silence")
+        # The leader forgets a call a little later than it misses a node.
+        time.sleep(1.5)
+        repo.api("POST", f"/proposals/{waiting['proposal']}/withdraw")
+    signals.clear("stall")
+    assert not pushed().ok and [each["status"] for each in repo.proposals()] == ["returned"]
+
+
+def test_a_leader_whose_disk_is_full_gives_way(start_cluster):
+    cluster = start_cluster(1)
+    [first] = cluster.nodes
+    repo, full = cluster.repo(first), cluster.add(limits={"disk_free_bytes_min": 1 << 50})
+    first.stop()
+    assert cluster.leader() is full
+    first.start()
+    assert [land_in_the_end(repo.wire(), repo.change())] == cluster.audit(repo) and cluster.leader() is first

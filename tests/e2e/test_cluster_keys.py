@@ -10,7 +10,7 @@ from test_ssh import Key
 
 
 def key_ids(node):
-    """Maps each node's name to the ids of its keys."""
+    """Maps each node's name to the ids of the keys that it has in use."""
     return {each["name"]: each["keys"] for each in node.api("GET", "/cluster")["nodes"]}
 
 
@@ -51,8 +51,7 @@ def test_a_rotation_changes_the_key_of_the_node_where_it_is_run(start_cluster):
     landed = [repo.propose().landed()]
 
     followers_key = answer(follower, "key", "rotate")["id"]
-    assert {name: set(ids) for name, ids in key_ids(leader).items()} == {
-        leader.name: set(before[leader.name]), follower.name: {*before[follower.name], followers_key}}
+    assert key_ids(leader) == {leader.name: before[leader.name], follower.name: [followers_key]}
     leaders_key = answer(leader, "key", "rotate")["id"]
     for node in cluster.nodes:
         assert {key["id"] for key in published_keys(node) if key["until"] is None} == {leaders_key, followers_key}
@@ -63,6 +62,43 @@ def test_a_rotation_changes_the_key_of_the_node_where_it_is_run(start_cluster):
     assert [signer(repo, commit) for commit in landed] == [*before[leader.name], leaders_key, followers_key]
     assert "intact: 3 landings" in ft(through(leader.start(), repo).clone().fetch(), "verify", "--all").stdout
     assert cluster.audit(repo) == landed
+
+
+def test_a_node_that_is_put_back_to_before_a_rotation_does_not_sign_with_the_retired_key(start_cluster, tmp_path):
+    cluster = start_cluster(2)
+    first, second = cluster.nodes
+    repo, [retired] = cluster.repo(first), key_ids(first)[second.name]
+    second.stop()
+    shutil.copytree(second.data, tmp_path / "older")
+    second.start().api("POST", "/keys/rotate")
+    second.stop()
+    shutil.rmtree(second.data)
+    shutil.move(tmp_path / "older", second.data)
+    second.start()
+    first.stop()
+    repo = through(second, repo)
+    landed = repo.propose().landed()
+    assert signer(repo, landed) != retired and published_keys(first.start()) == published_keys(second)
+    assert cluster.audit(repo) == [landed]
+
+
+def test_the_key_of_a_node_that_is_forgotten_or_replaced_is_retired_and_its_landings_verify(start_cluster):
+    cluster = start_cluster(3)
+    lost, replaced, stays = cluster.nodes
+    repo, before = cluster.repo(stays), key_ids(stays)
+    landed = [repo.propose().landed()]
+    assert "running" in refusal(lost, "cluster", "forget", stays.name)
+    assert "no such node" in refusal(lost, "cluster", "forget", "other")
+    stays.call("DELETE", f"/cluster/nodes/{lost.name}", user=stays.add_user("admin")).error(403)
+    for node in lost, replaced:
+        node.stop()
+    stays.api("DELETE", f"/cluster/nodes/{lost.name}")
+    shutil.rmtree(replaced.data)
+
+    after = key_ids(replaced.start())
+    assert set(after) == {replaced.name, stays.name} and len(after[replaced.name]) == 1
+    assert {key["id"] for key in published_keys(stays) if key["until"]} == {*before[lost.name], *before[replaced.name]}
+    assert "intact: 1 landing" in ft(repo.clone().fetch(), "verify", "--all").stdout and cluster.audit(repo) == landed
 
 
 def test_only_the_first_node_has_the_owners_token_until_another_leads(start_cluster):

@@ -104,6 +104,14 @@ def test_a_second_node_with_a_live_nodes_name_is_refused(cluster):
     assert cluster.roles() == roles and published_keys(roles[0]) == keys
 
 
+def test_a_copy_of_a_nodes_directory_is_no_new_node(start_cluster):
+    cluster = start_cluster(2)
+    original, copy = cluster.nodes[1], cluster.node()
+    original.stop()
+    shutil.copytree(original.data, copy.data)
+    assert f"--node {original.name}" in copy.refusal()
+
+
 def test_a_stopped_nodes_directory_is_written_by_nothing_until_it_leaves(start_cluster):
     cluster = start_cluster(2)
     leader, follower = cluster.roles()
@@ -191,6 +199,10 @@ def test_all_settings_can_be_in_the_config_file(start_cluster, configured):
 def test_a_bad_option_is_explained_and_nothing_is_created(cluster, tmp_path, flags, cause):
     assert cause in refusal_to_serve(tmp_path / "data", *flags.format(nats=cluster.nats[0].address).split())
     assert not (tmp_path / "data").exists()
+
+
+def test_checks_are_not_given_the_network_of_a_nats_that_anyone_can_use(cluster):
+    assert "credentials" in cluster.node(config="[checks]\nsetup-network = true\n").refusal()
 
 
 def test_a_founding_that_nats_refuses_can_be_tried_again(start_cluster):

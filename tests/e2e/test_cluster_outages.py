@@ -157,4 +157,6 @@ def test_a_node_with_records_that_nats_has_lost_serves_nothing_and_keeps_them(st
     ahead.stop()
     assert trunk_on_disk(repo) == lost and "Landings verified: 1." in gitd(ahead, "check").stdout
     if overtaken:
+        other.api("POST", "/cluster/snapshot")
+        assert "records that the journal" in ahead.refusal() and trunk_on_disk(repo) == lost
         assert cluster.audit(repo) == landed

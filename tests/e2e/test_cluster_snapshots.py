@@ -1,10 +1,11 @@
 """Snapshots, the trimmed journal, and nodes that start from them."""
 import os
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from harness import POLICY, wait_for
-from harness.cluster import through
+from harness.cluster import land_in_the_end, through
 from test_cluster_keys import key_ids, signer
 from test_events import feed
 from test_operator_commands import answer, gitd
@@ -122,3 +123,35 @@ def test_only_the_owner_asks_for_a_snapshot_and_any_node_passes_that_on(cluster)
     assert journal(follower)["first"] >= last
     repo = cluster.repo(follower)
     assert [repo.propose().landed()] == cluster.audit(repo)
+
+
+def test_a_crash_of_nats_trims_no_more_than_was_asked_for(start_cluster):
+    cluster = start_cluster(1, nats_servers=3)
+    [leader] = cluster.nodes
+    repo = cluster.repo(leader, {"large": os.urandom(1 << 20)})
+    wire, landed = repo.wire(), []
+    for _ in range(2):
+        with ThreadPoolExecutor() as pool:
+            taken = pool.submit(leader.api, "POST", "/cluster/snapshot")
+            while not taken.done():
+                landed.append(wire.propose(repo.change()).landed())
+    for step in "kill", "start":
+        for nats in cluster.nats:
+            getattr(nats, step)()
+    landed.append(land_in_the_end(wire, repo.change()))
+    assert journal(leader)["first"] <= taken.result()["sequence"]
+    leader.stop()
+    shutil.rmtree(leader.data)
+    leader.start()
+    assert cluster.audit(repo) == landed
+
+
+def test_a_snapshot_that_nats_has_no_room_for_leaves_none_of_its_parts(start_cluster):
+    cluster = start_cluster(0)
+    [nats] = cluster.nats
+    nats.jetstream = "max_file_store: 12MB"
+    nats.restart()
+    leader = cluster.add()
+    repo = cluster.repo(leader, {"large": os.urandom(7 << 20)})
+    assert "no room" in leader.call("POST", "/cluster/snapshot").error(503)["message"]
+    assert [repo.propose({"more": os.urandom(1 << 20)}).landed()] == cluster.audit(repo)

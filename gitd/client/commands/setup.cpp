@@ -166,7 +166,7 @@ Subcommand setup_command() {
              keys_parameter(),
              remote_parameter(),
              trunk_parameter()},
-            R"(  git ft setup                     once in a clone, and again after a key rotation
+            R"(  git ft setup                     once in a clone, and again after a key rotation or a new node
   git ft setup --agent claude      and record what that agent reads, for git ft propose
   git ft setup --remote ft         when the server is not origin
   git ft setup --keys keys.json    with an SSH remote, or keys that you got another way)",

@@ -74,7 +74,8 @@ Words hints_for(Verdict verdict) {
         return {"git ft setup fetches the notes, and keeps them coming with every git fetch"};
     }
     if (verdict == Verdict::bad_signature) {
-        return {"if the server has rotated its key since you pinned it, git ft setup pins the new one"};
+        return {
+            "if the server has rotated its key or got a new node since you pinned it, git ft setup pins the new one"};
     }
     return {};
 }

@@ -25,11 +25,11 @@ def address_of(holder):
 
 
 class Nats:
-    """One nats-server, not started yet. `config` is added to its config file, and may be changed between starts."""
+    """One nats-server, not started yet. `config` and `jetstream` go into its config file at each start."""
 
     def __init__(self, folder, config=""):
         self.name, self.config, self.process = unique("nats"), config, None
-        self.home = folder / self.name
+        self.home, self.jetstream = folder / self.name, ""
         self.store = self.home / "store"
         self.home.mkdir()
         self._ports = reserve_port(), reserve_port()
@@ -40,7 +40,7 @@ class Nats:
         assert program, "nats-server is missing. Run `.ci/setup test`."
         config, log = self.home / "nats.conf", self.home / unique("log")
         config.write_text(f'server_name: {self.name}\nlisten: "{self.address}"\n'
-                          f'jetstream {{ store_dir: "{self.store}" }}\n{self.config}\n')
+                          f'jetstream {{ store_dir: "{self.store}"\n{self.jetstream} }}\n{self.config}\n')
         with log.open("wb") as output:
             self.process = subprocess.Popen([program, "-c", config], stdin=subprocess.DEVNULL, stdout=output,
                                             stderr=subprocess.STDOUT)
@@ -50,6 +50,10 @@ class Nats:
     def kill(self):
         self.process.kill()
         self.process.wait()
+
+    def restart(self):
+        self.kill()
+        self.start()
 
     def close(self):
         if self.process:
