@@ -11,7 +11,7 @@ constexpr auto fresh_for = 1s;
 // A NATS server that has just been elected answers before it has applied all that its forerunner committed.
 constexpr auto new_server_settles_in = 100ms;
 // NATS picks the next at random.
-constexpr unsigned server_changes_max = 8;
+constexpr unsigned quick_changes_max = 8;
 
 }  // namespace
 
@@ -85,7 +85,9 @@ bool Barrier::looks_for_better_server(const Extent& extent, std::uint64_t reache
         changes_asked_ = 0;
         return false;
     }
-    if (steady_now() - changed_ > 1s && ++changes_asked_ <= server_changes_max) {
+    // The sound ones may be away for a while.
+    if (steady_now() - changed_ > (changes_asked_ <= quick_changes_max ? 1s : patience)) {
+        ++changes_asked_;
         log_error("a NATS server's copy of the journal is behind this node; if the others are sound, empty its store",
                   {{"server", extent.server},
                    {"journal", std::to_string(extent.last)},
@@ -93,7 +95,7 @@ bool Barrier::looks_for_better_server(const Extent& extent, std::uint64_t reache
         journal_->stream().change_server();
         changed_ = steady_now();
     }
-    return changes_asked_ <= server_changes_max;
+    return changes_asked_ <= quick_changes_max;
 }
 
 void Barrier::work() {
