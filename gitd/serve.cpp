@@ -160,7 +160,7 @@ void serve_until_signal(ServerConfig& config, Catalog& catalog, cluster::Node* n
     if (node != nullptr) {
         signal.wait([node] { return node->is_ready() || node->needs_snapshot(); });
     }
-    if (node == nullptr || node->is_ready()) {
+    if (node == nullptr || !(signal.has_come() || node->needs_snapshot())) {
         announce(config, facilities, listener, ssh);
     }
 
@@ -235,6 +235,9 @@ Result<void> serve(const ServerConfig& config) {
     Result<void> served;
     while (served && !signal.has_come()) {
         served = serve_once(current, signal);
+    }
+    if (config.cluster.is_wanted()) {
+        cluster::finish_with_nats();
     }
     return served;
 }

@@ -81,7 +81,7 @@ void CheckAudit::say_all() const {
             : shown->green   ? "green, but not certified"
                              : "red",
             shown->accepted_by.empty() ? "" : fmt::format(", with fewer tests, as {} agreed", shown->accepted_by),
-            results));
+            results.empty() ? "no check applies" : results));
     }
 }
 

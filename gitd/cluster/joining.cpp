@@ -251,4 +251,8 @@ Result<Joined> join(const ClusterSettings& settings, const DataDirectory& direct
     return joined;
 }
 
+void finish_with_nats() {
+    nats_CloseAndWait(std::chrono::milliseconds(silence_max).count());
+}
+
 }  // namespace ft::cluster

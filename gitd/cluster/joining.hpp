@@ -33,4 +33,8 @@ struct Joined {
 [[nodiscard]] Result<Joined> join(const ClusterSettings& settings, const DataDirectory& directory, const Limits& limits,
                                   const GiveUp& give_up);
 
+/// Ends the threads of libnats, which would otherwise run on while the process exits. For when all that `join` gave has
+/// gone.
+void finish_with_nats();
+
 }  // namespace ft::cluster

@@ -1,4 +1,4 @@
-"""A node is killed at a named step, loses power, or has its disk fail: it comes back by itself with all the rest have."""
+"""A node is killed at a named step, loses power, or has its disk fail: it comes back by itself, with nothing lost."""
 import errno
 import os
 import random
