@@ -199,7 +199,7 @@ paths:
     get:
       operationId: getCluster
       summary: Show the cluster that this server is a node of
-      security: [{token: [viewer]}]
+      description: The token must cover every repository.
       responses:
         '200':
           description: OK

@@ -48,8 +48,9 @@ CheckAudit audit_all_checks(const Clone& clone, const Remote& remote, const Trus
     }
     CheckAudit audit;
     for (const auto& [commit, blob] : list_notes(objects, tree)) {
-        auto note = open(audit, objects, commit, blob, keys);
-        audit.shown = commit == certified ? std::move(note) : std::move(audit.shown);
+        if (auto note = open(audit, objects, commit, blob, keys); commit == certified) {
+            audit.shown = std::move(note);
+        }
     }
     if (certified && audit.problems.empty() && !audit.shown) {
         audit.problems.push_back(

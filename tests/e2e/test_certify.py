@@ -56,9 +56,12 @@ def test_a_pass_is_reused_for_the_same_tree_and_for_changes_outside_its_paths(gr
 
 def test_results_are_signed_notes_that_verify_reads(green):
     repo = green()
-    landed = repo.propose({"src/b": ""}).landed()
-    settled(repo)
-    clone = repo.clone().fetch()
+    # Notes are read in the order of their commits' ids, and this one's must not be the last.
+    commits = [repo.root]
+    while commits[-1] == max(commits):
+        commits.append(repo.propose({"src/b": f"{len(commits)}\n"}).landed())
+        settled(repo)
+    landed, clone = commits[-1], repo.clone().fetch()
     note = json.loads(clone.git("notes", f"--ref={CHECK_NOTES}", "show", landed))
     [result] = note["checks"]
     assert (note["commit"], note["certified"], result["tree"]) == (landed, True, clone.id("HEAD^{tree}"))
@@ -68,7 +71,7 @@ def test_results_are_signed_notes_that_verify_reads(green):
         from_base64url(note["signature"].split()[2]),
         f"firetrident-checks-signature v1\n{hashlib.sha256(unsigned.encode()).hexdigest()}\n".encode())
     for arguments in ([], ["--all"]):
-        assert "is certified: unit passed in run 2" in ft(clone, "verify", *arguments).stdout
+        assert f"is certified: unit passed in run {len(commits)}" in ft(clone, "verify", *arguments).stdout
 
     result["ms"] += 1
     clone.git("notes", f"--ref={CHECK_NOTES}", "add", "-f", "-F", "-", landed,

@@ -40,7 +40,7 @@ def test_bodies_have_the_fields_and_calls_need_the_roles_that_it_says(server, ma
     repo.api("POST", "/requests", {"text": "Do it"})
     viewer = server.add_user("viewer")
     for method, path, operation in operations(description):
-        address = path.format(repo=repo.name, user=viewer.name, id="1", commit=repo.root)
+        address = path.format(repo=repo.name, user=viewer.name, id="1", commit=repo.root, node="one")
         security = operation.get("security", description["security"])
         assert (server.request(method, f"/api/v1{address}", "{}").status == 401) == ({} not in security), path
         if roles := security[-1]["token"]:
