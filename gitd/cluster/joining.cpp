@@ -106,12 +106,13 @@ private:
         if (is_missing(extent) && has_followed()) {
             return journal_is_gone();
         }
-        if (extent && snapshots_.stream().extent()) {
+        const Result<Extent> snapshots = extent ? snapshots_.stream().extent() : extent;
+        if (snapshots) {
             return extent;
         }
-        auto made = is_missing(extent)                                   ? journal_.create(settings_->replicas)
-                    : extent && is_missing(snapshots_.stream().extent()) ? snapshots_.stream().create(extent->replicas)
-                                                                         : Result<void>{};
+        auto made = is_missing(extent)      ? journal_.create(settings_->replicas)
+                    : is_missing(snapshots) ? snapshots_.stream().create(extent->replicas)
+                                            : Result<void>{};
         // What has been made is found by the next try.
         return made ? std::unexpected(no_quorum()) : pass_on(made);
     }

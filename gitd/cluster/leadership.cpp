@@ -14,6 +14,13 @@ bool Leadership::is_free() const {
            });
 }
 
+void Leadership::step_down(std::string_view why) {
+    journal_->end_term(why);
+    if (lease_->holder().instance == roster_->instance()) {
+        lease_->give_to({});
+    }
+}
+
 void Leadership::work() {
     const std::scoped_lock lock(mutex_);
     const bool leads = journal_->term() != 0;
@@ -28,10 +35,7 @@ void Leadership::work() {
     if (leads && lease_->holder().instance != 0 && lease_->holder().instance != roster_->instance()) {
         journal_->end_term(lease_->holder().node + " has taken the lease");
     } else if (roster_->should_give_way()) {
-        journal_->end_term("its disk is full");
-        if (lease_->holder().instance == roster_->instance()) {
-            lease_->give_to({});
-        }
+        step_down("its disk is full");
     } else if (leads) {
         lease_->give_to(self());
     } else if (is_free() && is_fit_() && lease_->give_to(self())) {
@@ -50,10 +54,7 @@ void Leadership::resign() {
     if (std::exchange(has_resigned_, true)) {
         return;
     }
-    journal_->end_term("it is stopping");
-    if (lease_->holder().instance == roster_->instance()) {
-        lease_->give_to({});
-    }
+    step_down("it is stopping");
     roster_->leave();
 }
 

@@ -22,6 +22,7 @@ public:
 
 private:
     [[nodiscard]] bool is_free() const;
+    void step_down(std::string_view why);
     [[nodiscard]] LeaseHolder self() const { return {roster_->node(), roster_->instance()}; }
 
     LeaderLease* lease_;

@@ -193,21 +193,23 @@ private:
             for (const RepositoryPtr& repository : catalog_->all()) {
                 repository->post([](Writer& /*writer*/) {});
             }
-            served_term_ = term == 0 ? 0 : provide_owner_token(term);
+            if (term != 0) {
+                provide_owner_token();
+            }
+            served_term_ = term;
         }
         if (term != 0) {
             share_keys();
         }
     }
 
-    /// Returns `term`, even if the file cannot be written: a node can lead without it.
-    [[nodiscard]] std::uint64_t provide_owner_token(std::uint64_t term) const {
+    /// A node can lead without the file, so a failure is only logged.
+    void provide_owner_token() const {
         try {
             facilities_->accounts.provide_owner_token(facilities_->directory.owner_token());
         } catch (const Fault& fault) {
             log_error("owner.token could not be written", {{"cause", fault.what()}});
         }
-        return term;
     }
 
     void share_keys() {

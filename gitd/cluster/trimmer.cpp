@@ -81,8 +81,10 @@ std::optional<bool> Trimmer::starts_from_nothing(const Extent& extent) const {
 }
 
 void Trimmer::review(const Extent& extent) {
-    const auto latest =
-        steady_now() < rests_until_ ? std::unexpected(Error{}) : snapshots_.latest(journal_->place().cluster);
+    if (steady_now() < rests_until_) {
+        return;
+    }
+    const auto latest = snapshots_.latest(journal_->place().cluster);
     const auto is_joinable = !latest   ? std::nullopt
                              : *latest ? (*latest)->reaches(extent)
                                        : starts_from_nothing(extent);
