@@ -23,8 +23,8 @@ struct Bond {
 /// visit it and for what. docs/upstream.md has the rules. It does nothing in a repository with no upstream.
 class Outbox {
 public:
-    /// Takes up what `ledger` has. A cycle that was prepared is in doubt. A trip that is under way stays so.
     [[nodiscard]] static std::optional<Bond> stored_bond(const Ledger& ledger);
+    /// Takes up what `ledger` has. A cycle that was prepared is in doubt. A trip that is under way stays so.
     void restore(const Ledger& ledger, Time now);
 
     [[nodiscard]] const std::optional<Bond>& bond() const { return bond_; }
