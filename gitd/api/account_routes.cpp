@@ -172,11 +172,7 @@ Json published_keys(const Call& call) {
 }
 
 ApiAnswer rotate_key(const Call& call) {
-    if (call.caller(Role::owner).reach) {
-        throw CallFailed{{ErrorKind::forbidden,
-                          "the signing key serves every repository, and your token covers only some",
-                          "use the owner's token"}};
-    }
+    call.require_all_repositories(Role::owner, "the signing key");
     Peers* const peers = call.catalog.facilities().peers;
     const auto publish = [peers](const std::optional<PublishedKey>& next) {
         return peers != nullptr ? peers->publish(next) : Result<void>{};

@@ -247,6 +247,14 @@ const Caller& Call::caller(Role role) const {
     return *request.caller;
 }
 
+void Call::require_all_repositories(Role role, std::string_view thing) const {
+    if (caller(role).reach) {
+        throw CallFailed{{ErrorKind::forbidden,
+                          fmt::format("{} is for every repository, and your token covers only some", thing),
+                          "use one that covers all of them"}};
+    }
+}
+
 RepositoryPtr Call::repository(Role role) const {
     return or_fail(catalog.open(parts.at(0), request.caller, role));
 }

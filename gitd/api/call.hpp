@@ -65,6 +65,8 @@ public:
 
     /// Fails unless someone has signed in with at least `role`.
     [[nodiscard]] const Caller& caller(Role role = Role::viewer) const;
+    /// The same for a `thing` that all repositories share, so it also fails for a token that covers only some.
+    void require_all_repositories(Role role, std::string_view thing) const;
     /// The repository that the first of `parts` names.
     [[nodiscard]] RepositoryPtr repository(Role role) const;
     /// The same for `things` that quote refused changes, which are not public even where trunk is.

@@ -5,10 +5,7 @@ namespace ft {
 namespace {
 
 Peers& peers_for(const Call& call, Role role) {
-    if (call.caller(role).reach) {
-        throw CallFailed{{ErrorKind::forbidden, "the cluster holds every repository, and your token covers only some",
-                          "use one that covers all of them"}};
-    }
+    call.require_all_repositories(role, "the cluster");
     Peers* const peers = call.catalog.facilities().peers;
     if (peers == nullptr) {
         throw CallFailed{{ErrorKind::not_found, "this server is not a node of a cluster",

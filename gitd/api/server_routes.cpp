@@ -8,10 +8,7 @@ namespace {
 
 /// The server writes only into its own directory. The command that asked copies the files out, with its own rights.
 ApiAnswer make_snapshot(const Call& call) {
-    if (call.caller(Role::owner).reach) {
-        throw CallFailed{{ErrorKind::forbidden, "a snapshot holds every repository, and your token covers only some",
-                          "use the owner's token"}};
-    }
+    call.require_all_repositories(Role::owner, "a snapshot");
     std::ignore = call.body({});
     const DataSnapshot snapshot = or_fail(take_snapshot(call.catalog));
     const std::string name = snapshot.directory.filename().string();
