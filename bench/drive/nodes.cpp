@@ -38,7 +38,7 @@ Server& Nodes::add() {
 }
 
 std::size_t Nodes::take_snapshot() {
-    return read_count(leader().call("POST", "/api/v1/cluster/snapshot", "{}"), "bytes");
+    return read_count(leader().call_while_busy("POST", "/api/v1/cluster/snapshot", "{}"), "bytes");
 }
 
 void Nodes::kill_journal_server() {
@@ -54,7 +54,7 @@ void Nodes::stop() {
     const Server* last = &leader();
     for (auto& [name, node] : nodes_) {
         // A node catches up before it answers a read.
-        node.call("GET", fmt::format("/api/v1/repos/{}", repository_name));
+        node.call_while_busy("GET", fmt::format("/api/v1/repos/{}", repository_name));
         node.read_keys();
     }
     // The leader goes last, so that no other takes over on its way out.

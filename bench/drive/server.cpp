@@ -6,9 +6,13 @@
 
 #include "bench/drive/pack.hpp"
 #include "bench/drive/push.hpp"
+#include "bench/drive/wait.hpp"
+#include "bench/stopwatch.hpp"
 
 namespace ft::bench {
 namespace {
+
+constexpr double busy_seconds_max = 30;
 
 std::vector<std::string> serve_arguments(const fs::path& data, std::vector<std::string> options) {
     options.insert(options.begin(),
@@ -99,7 +103,19 @@ fs::path Server::bare_repository() const {
 }
 
 std::string Server::call(std::string_view method, std::string_view target, std::string_view json) {
-    Response response = ask(method, target, json);
+    return body_of(ask(method, target, json), method, target);
+}
+
+std::string Server::call_while_busy(std::string_view method, std::string_view target, std::string_view json) {
+    Response response;
+    wait_until("a node to answer", [&, waited = Stopwatch()] {
+        response = ask(method, target, json);
+        return response.status != 503 || waited.seconds() > busy_seconds_max;
+    });
+    return body_of(std::move(response), method, target);
+}
+
+std::string Server::body_of(Response response, std::string_view method, std::string_view target) {
     if (response.status / 100 != 2) {
         daemon_.fail_with_log(
             fmt::format("answered {} {} with {} {}", method, target, response.status, trim(response.body)));

@@ -45,7 +45,9 @@ public:
     void patch(std::string_view path, std::string_view json);
     /// Any call as the owner. Throws `Fault` unless it succeeds.
     std::string call(std::string_view method, std::string_view target, std::string_view json = {});
-    /// The same, whatever its status.
+    /// The same, asked again after a 503 as a client would: a node does not wait for a second round of NATS's election.
+    std::string call_while_busy(std::string_view method, std::string_view target, std::string_view json = {});
+    /// Any call as the owner, whatever its status.
     [[nodiscard]] Response ask(std::string_view method, std::string_view target, std::string_view json = {}) const;
     /// Brings `keys` up to date.
     void read_keys();
@@ -61,6 +63,8 @@ public:
     [[nodiscard]] fs::path bare_repository() const;
 
 private:
+    std::string body_of(Response response, std::string_view method, std::string_view target);
+
     fs::path home_;
     Daemon daemon_;
     std::uint16_t port_ = 0;

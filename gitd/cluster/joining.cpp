@@ -23,20 +23,19 @@ fs::path membership_file(const DataDirectory& directory) {
     return directory.keys() / "node";
 }
 
-/// Tries `attempt` again for as long as it is busy, and NATS may still be starting.
+/// Waits for a NATS that may still be starting, and says so if that takes long.
 template <typename Attempt>
 auto patiently(const GiveUp& give_up, const Attempt& attempt) {
-    const Moment start = steady_now();
-    for (bool has_told = false;; std::this_thread::sleep_for(retry_pause)) {
+    bool has_told = false;
+    const auto attempt_and_tell = [&, quiet_until = steady_now() + 2s] {
         auto result = attempt();
-        if (result || result.error().kind != ErrorKind::busy || steady_now() > start + nats_starts_within ||
-            give_up()) {
-            return result;
-        }
-        if (steady_now() > start + 2s && !std::exchange(has_told, true)) {
+        if (!result && result.error().kind == ErrorKind::busy && steady_now() > quiet_until &&
+            !std::exchange(has_told, true)) {
             log_info("waiting for NATS", {{"cause", result.error().message}});
         }
-    }
+        return result;
+    };
+    return while_busy(give_up, attempt_and_tell, nats_starts_within);
 }
 
 class Joining {

@@ -24,9 +24,11 @@ std::string manifest_kind(std::uint64_t cluster) {
     return fmt::format("manifest-{}", cluster);
 }
 
-std::unexpected<Error> not_stored(Appended fate = Appended::no) {
-    return std::unexpected(
-        fate == Appended::no_room ? no_room() : Error{ErrorKind::busy, "NATS did not take the snapshot", "try again"});
+std::unexpected<Error> not_stored(Appended fate) {
+    if (fate == Appended::overtaken) {
+        return fail(ErrorKind::busy, "another node has begun a later snapshot", "try again in a few seconds");
+    }
+    return std::unexpected(fate == Appended::no_room ? no_room() : no_quorum());
 }
 
 /// Gathers slices into parts of about one size, and has each of those sent.
@@ -95,18 +97,31 @@ Result<std::optional<Manifest>> SnapshotStream::latest(std::uint64_t cluster) co
     return *bytes ? std::optional(codec::decode<Manifest>(**bytes)) : std::nullopt;
 }
 
+Result<void> SnapshotStream::drop(std::uint64_t first, std::uint64_t last, const GiveUp& give_up) const {
+    return while_busy(give_up, [&] { return stream_.drop(first, last, give_up); });
+}
+
 Result<Extent> SnapshotStream::take_over(std::uint64_t cluster, std::uint64_t sequence, const GiveUp& give_up) const {
-    auto extent = stream_.extent();
+    auto extent = while_busy(give_up, [this] { return stream_.extent(); });
+    if (!extent) {
+        return extent.error().kind == ErrorKind::busy
+                   ? pass_on(extent)
+                   : fail(ErrorKind::busy, extent.error().message, "restart any node, which makes it anew");
+    }
     // Parts follow each other without a gap, so after this one nobody can finish a snapshot that they have begun.
-    const Appended fate =
-        extent ? stream_.append_after(extent->last, "part", codec::encode(Part{}), give_up) : Appended::no;
-    if (fate != Appended::yes) {
+    if (const Appended fate = stream_.append_after(extent->last, "part", codec::encode(Part{}), give_up);
+        fate != Appended::yes) {
         return not_stored(fate);
     }
-    const auto earlier = latest(cluster);
-    if (!earlier || earlier->value_or(Manifest{}).sequence > sequence ||
-        !stream_.drop(*earlier ? (*earlier)->last_part + 2 : extent->first, extent->last, give_up)) {
-        return not_stored();
+    auto earlier = while_busy(give_up, [&] { return latest(cluster); });
+    if (!earlier) {
+        return pass_on(earlier);
+    }
+    if (earlier->value_or(Manifest{}).sequence > sequence) {
+        return not_stored(Appended::overtaken);
+    }
+    if (auto dropped = drop(*earlier ? (*earlier)->last_part + 2 : extent->first, extent->last, give_up); !dropped) {
+        return pass_on(dropped);
     }
     ++extent->last;
     return extent;
@@ -134,7 +149,7 @@ Result<Manifest> SnapshotStream::store(const fs::path& root, std::uint64_t clust
         fate = stream_.append_after(manifest.last_part, manifest_kind(cluster), codec::encode(manifest), give_up);
     }
     if (fate == Appended::yes) {
-        std::ignore = stream_.drop(extent->first, extent->last, give_up);
+        std::ignore = drop(extent->first, extent->last, give_up);
         return manifest;
     }
     // They would take up the room that the journal needs. After an append in doubt, the next try sees to them.

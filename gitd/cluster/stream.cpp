@@ -184,17 +184,17 @@ void Stream::change_server() const {
 }
 
 /// A purge would be one call, but when NATS 2.9 replays one after a crash, it drops all that the stream had by then.
-bool Stream::drop(std::uint64_t first, std::uint64_t last, const GiveUp& give_up) const {
+Result<void> Stream::drop(std::uint64_t first, std::uint64_t last, const GiveUp& give_up) const {
     for (std::uint64_t sequence = std::max<std::uint64_t>(first, 1); sequence <= last; ++sequence) {
         jsErrCode code{};
         const bool is_gone =
             !give_up() && (js_DeleteMsg(nats_->jetstream(), name_.c_str(), sequence, nullptr, &code) == NATS_OK ||
                            code == JSSequenceNotFoundErr || code == JSStreamMsgDeleteFailed);
         if (!is_gone) {
-            return false;
+            return std::unexpected(no_quorum());
         }
     }
-    return true;
+    return {};
 }
 
 }  // namespace ft::cluster

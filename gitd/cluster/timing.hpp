@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <functional>
+#include <thread>
 
 #include "ft/error.hpp"
 
@@ -26,6 +27,18 @@ inline constexpr auto retry_pause = 25ms;
 
 /// Says when long work is to be given up.
 using GiveUp = std::function<bool()>;
+
+/// Tries `attempt` again for as long as its error is `busy`, and gives its last result. Each stream holds its own
+/// elections, so that one answers says nothing of another.
+template <typename Attempt>
+[[nodiscard]] auto while_busy(const GiveUp& give_up, const Attempt& attempt, std::chrono::seconds limit = patience) {
+    for (const Moment deadline = steady_now() + limit;; std::this_thread::sleep_for(retry_pause)) {
+        auto result = attempt();
+        if (result || result.error().kind != ErrorKind::busy || steady_now() > deadline || give_up()) {
+            return result;
+        }
+    }
+}
 
 [[nodiscard]] inline Error no_quorum() {
     return {

@@ -43,9 +43,10 @@ void Trimmer::trim_to(std::uint64_t sequence, const GiveUp& give_up) const {
          std::ranges::any_of(roster_->present(), is_behind) && steady_now() < deadline && !give_up();) {
         std::this_thread::sleep_for(retry_pause);
     }
-    if (const auto extent = journal_->stream().extent()) {
-        std::ignore = journal_->stream().drop(extent->first, std::min(sequence, extent->last) - 1, give_up);
-    }
+    std::ignore = while_busy(give_up, [&, &stream = journal_->stream()]() -> Result<void> {
+        auto extent = stream.extent();
+        return extent ? stream.drop(extent->first, std::min(sequence, extent->last) - 1, give_up) : pass_on(extent);
+    });
 }
 
 Result<ClusterSnapshot> Trimmer::store_snapshot() {
@@ -63,7 +64,7 @@ Result<ClusterSnapshot> Trimmer::store_snapshot() {
     const Claimed claimed(taken->directory);
     auto manifest = snapshots_.store(taken->directory, journal_->place().cluster, sequence, give_up);
     if (!manifest) {
-        return pass_on(manifest);
+        return give_up() ? std::unexpected(not_leading()) : pass_on(manifest);
     }
     crash_point("snapshot-stored");
     is_joinable_ = true;

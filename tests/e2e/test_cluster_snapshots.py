@@ -1,6 +1,7 @@
 """Snapshots, the trimmed journal, and nodes that start from them."""
 import os
 import shutil
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -123,6 +124,29 @@ def test_only_the_owner_asks_for_a_snapshot_and_any_node_passes_that_on(cluster)
     assert journal(follower)["first"] >= last
     repo = cluster.repo(follower)
     assert [repo.propose().landed()] == cluster.audit(repo)
+
+
+def test_a_snapshot_waits_for_the_election_of_its_own_stream(start_cluster):
+    cluster = start_cluster(1, nats_servers=3)
+    [leader] = cluster.nodes
+    repo = cluster.repo(leader)
+    landed = [repo.propose().landed()]
+
+    def server_of_snapshots_alone():
+        cluster.nats[0].ask("STREAM.LEADER.STEPDOWN.gitd_fasttrunk_snapshots")
+        server = cluster.server_of("snapshots")
+        return server is not cluster.server_of("journal") and server
+
+    def snapshot():
+        asked, taken = time.monotonic(), leader.call("POST", "/cluster/snapshot")
+        # An election may need a second round, which a node does not wait for.
+        assert taken.status == 201 or time.monotonic() - asked >= 10, taken.body
+        return taken.status == 201 and taken.json
+
+    wait_for(server_of_snapshots_alone, "the two streams to have different servers").kill()
+    assert wait_for(snapshot, "a snapshot")["sequence"] == journal(leader)["first"]
+    cluster.add()
+    assert cluster.audit(repo) == landed
 
 
 def test_a_crash_of_nats_trims_no_more_than_was_asked_for(start_cluster):

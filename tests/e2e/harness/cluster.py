@@ -1,6 +1,7 @@
 """Nodes of a cluster, and the real NATS servers that hold their journal, all on loopback."""
 import contextlib
 import copy
+import json
 import os
 import shutil
 import signal
@@ -54,6 +55,17 @@ class Nats:
     def restart(self):
         self.kill()
         self.start()
+
+    def ask(self, topic):
+        """The answer of JetStream's API, or an empty one if none comes, as during an election."""
+        host, port = self.address.split(":")
+        with socket.create_connection((host, int(port)), timeout=1) as line, line.makefile("rb") as answers:
+            line.sendall(f'CONNECT {{"verbose": false}}\r\nSUB reply 1\r\nPUB $JS.API.{topic} reply 0\r\n\r\n'.encode())
+            with contextlib.suppress(TimeoutError):
+                for answer in answers:
+                    if answer.startswith(b"MSG"):
+                        return json.loads(next(answers))
+        return {}
 
     def close(self):
         if self.process:
@@ -172,6 +184,13 @@ class Cluster(contextlib.ExitStack):
             names = {answer.json["leader"] if answer.status == 200 else None for answer in answers}
             return next((node for node in nodes if names == {node.name}), None)
         return wait_for(agreed, f"one of {nodes} to lead")
+
+    def server_of(self, stream):
+        """The NATS server that leads `stream`. The first must be running."""
+        def elected():
+            name = self.nats[0].ask(f"STREAM.INFO.gitd_fasttrunk_{stream}").get("cluster", {}).get("leader")
+            return next((nats for nats in self.nats if nats.name == name), None)
+        return wait_for(elected, f"a NATS server to lead {stream}")
 
     def roles(self):
         """The running nodes, the leader first."""
