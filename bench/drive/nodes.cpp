@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "bench/audit/wrong.hpp"
-#include "bench/drive/answers.hpp"
 #include "bench/drive/push.hpp"
 #include "bench/drive/wait.hpp"
 
@@ -25,7 +24,7 @@ Nodes::Nodes(fs::path gitd, const fs::path& nats_server, fs::path home)
     while (nodes_.size() < first_nodes) {
         add();
     }
-    if (const std::size_t replicas = view_from(leader()).replicas; replicas != NatsServers::count) {
+    if (const std::size_t replicas = journal_view().replicas; replicas != NatsServers::count) {
         throw Wrong(fmt::format("the journal has {} replicas on {} NATS servers", replicas, NatsServers::count));
     }
 }
@@ -41,13 +40,17 @@ std::size_t Nodes::take_snapshot() {
     return read_count(leader().call_while_busy("POST", "/api/v1/cluster/snapshot", "{}"), "bytes");
 }
 
-void Nodes::kill_journal_server() {
-    std::string name;
+ClusterView Nodes::journal_view() {
+    ClusterView view;
     wait_until("a NATS server to lead the journal", [&] {
-        name = view_from(leader()).journal_server;
-        return !name.empty();
+        view = view_from(leader());
+        return view.replicas > 0;
     });
-    nats_.kill(name);
+    return view;
+}
+
+void Nodes::kill_journal_server() {
+    nats_.kill(journal_view().journal_server);
 }
 
 void Nodes::stop() {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "bench/drive/answers.hpp"
 #include "bench/drive/nats.hpp"
 #include "bench/drive/server.hpp"
 
@@ -32,6 +33,9 @@ public:
     [[nodiscard]] const std::map<std::string, Server>& by_name() const { return nodes_; }
 
 private:
+    /// Waits until the leader can tell of the journal.
+    [[nodiscard]] ClusterView journal_view();
+
     fs::path gitd_;
     fs::path home_;
     NatsServers nats_;

@@ -52,7 +52,7 @@ void Server::resume() const {
 }
 
 void Server::read_keys() {
-    auto keys = parse_keys(call("GET", keys_url_path));
+    auto keys = parse_keys(call_while_busy("GET", keys_url_path));
     if (!keys) {
         throw Fault("reading the server's keys: " + keys.error().message);
     }

@@ -15,8 +15,9 @@
 namespace ft::cluster {
 namespace {
 
-// NATS may be starting too, and has an election to hold.
+// NATS may be starting too, and then has elections to hold, which can need further rounds.
 constexpr auto nats_starts_within = 15s;
+constexpr auto nats_elects_within = 3 * patience;
 
 /// It is with the keys, since it too is the node's own, and no snapshot takes its place.
 fs::path membership_file(const DataDirectory& directory) {
@@ -25,7 +26,7 @@ fs::path membership_file(const DataDirectory& directory) {
 
 /// Waits for a NATS that may still be starting, and says so if that takes long.
 template <typename Attempt>
-auto patiently(const GiveUp& give_up, const Attempt& attempt) {
+auto patiently(const GiveUp& give_up, const Attempt& attempt, std::chrono::seconds limit = nats_elects_within) {
     bool has_told = false;
     const auto attempt_and_tell = [&, quiet_until = steady_now() + 2s] {
         auto result = attempt();
@@ -35,7 +36,7 @@ auto patiently(const GiveUp& give_up, const Attempt& attempt) {
         }
         return result;
     };
-    return while_busy(give_up, attempt_and_tell, nats_starts_within);
+    return while_busy(give_up, attempt_and_tell, limit);
 }
 
 class Joining {
@@ -230,7 +231,7 @@ Membership Membership::of(const DataDirectory& directory) {
 
 Result<Joined> join(const ClusterSettings& settings, const DataDirectory& directory, const Limits& limits,
                     const GiveUp& give_up) {
-    auto connected = patiently(give_up, [&] { return Nats::connect(settings); });
+    auto connected = patiently(give_up, [&] { return Nats::connect(settings); }, nats_starts_within);
     if (!connected) {
         return pass_on(connected);
     }

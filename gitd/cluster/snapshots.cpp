@@ -97,21 +97,25 @@ Result<std::optional<Manifest>> SnapshotStream::latest(std::uint64_t cluster) co
     return *bytes ? std::optional(codec::decode<Manifest>(**bytes)) : std::nullopt;
 }
 
-Result<void> SnapshotStream::drop(std::uint64_t first, std::uint64_t last, const GiveUp& give_up) const {
-    return while_busy(give_up, [&] { return stream_.drop(first, last, give_up); });
+Result<Extent> SnapshotStream::cut_in(const GiveUp& give_up) const {
+    Appended fate = Appended::no;
+    auto extent = while_busy(give_up, [&]() -> Result<Extent> {
+        auto found = stream_.extent();
+        // Parts follow each other without a gap, so after this one nobody can finish a snapshot that they have begun.
+        fate = found ? stream_.append_after(found->last, "part", codec::encode(Part{}), give_up) : Appended::no;
+        // A server that has just been elected may have named an end that was too early.
+        return fate == Appended::overtaken ? not_stored(fate) : found;
+    });
+    if (!extent && extent.error().kind == ErrorKind::not_found) {
+        return fail(ErrorKind::busy, extent.error().message, "restart any node, which makes it anew");
+    }
+    return fate == Appended::yes ? extent : not_stored(fate);
 }
 
 Result<Extent> SnapshotStream::take_over(std::uint64_t cluster, std::uint64_t sequence, const GiveUp& give_up) const {
-    auto extent = while_busy(give_up, [this] { return stream_.extent(); });
+    auto extent = cut_in(give_up);
     if (!extent) {
-        return extent.error().kind == ErrorKind::busy
-                   ? pass_on(extent)
-                   : fail(ErrorKind::busy, extent.error().message, "restart any node, which makes it anew");
-    }
-    // Parts follow each other without a gap, so after this one nobody can finish a snapshot that they have begun.
-    if (const Appended fate = stream_.append_after(extent->last, "part", codec::encode(Part{}), give_up);
-        fate != Appended::yes) {
-        return not_stored(fate);
+        return pass_on(extent);
     }
     auto earlier = while_busy(give_up, [&] { return latest(cluster); });
     if (!earlier) {
@@ -120,8 +124,8 @@ Result<Extent> SnapshotStream::take_over(std::uint64_t cluster, std::uint64_t se
     if (earlier->value_or(Manifest{}).sequence > sequence) {
         return not_stored(Appended::overtaken);
     }
-    if (auto dropped = drop(*earlier ? (*earlier)->last_part + 2 : extent->first, extent->last, give_up); !dropped) {
-        return pass_on(dropped);
+    if (!stream_.drop(*earlier ? (*earlier)->last_part + 2 : extent->first, extent->last, give_up)) {
+        return std::unexpected(no_quorum());
     }
     ++extent->last;
     return extent;
@@ -149,12 +153,15 @@ Result<Manifest> SnapshotStream::store(const fs::path& root, std::uint64_t clust
         fate = stream_.append_after(manifest.last_part, manifest_kind(cluster), codec::encode(manifest), give_up);
     }
     if (fate == Appended::yes) {
-        std::ignore = drop(extent->first, extent->last, give_up);
+        std::ignore = stream_.drop(extent->first, extent->last, give_up);
         return manifest;
     }
     // They would take up the room that the journal needs. After an append in doubt, the next try sees to them.
     if (fate != Appended::unknown) {
-        std::ignore = stream_.drop(manifest.first_part, manifest.last_part, [] { return false; });
+        const auto give_up_later = [&, grace = steady_now() + silence_max] {
+            return give_up() && steady_now() > grace;
+        };
+        std::ignore = stream_.drop(manifest.first_part, manifest.last_part, give_up_later);
     }
     return not_stored(fate);
 }

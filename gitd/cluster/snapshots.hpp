@@ -33,8 +33,8 @@ public:
     [[nodiscard]] Result<void> fetch(const Manifest& manifest, const fs::path& root, const GiveUp& give_up) const;
 
 private:
-    /// Waits for an election, since parts that stay take up room until the next snapshot.
-    [[nodiscard]] Result<void> drop(std::uint64_t first, std::uint64_t last, const GiveUp& give_up) const;
+    /// Appends an empty part, and gives the stream's extent before that.
+    [[nodiscard]] Result<Extent> cut_in(const GiveUp& give_up) const;
     /// Drops what an earlier try has left, and gives the stream's extent from then on.
     [[nodiscard]] Result<Extent> take_over(std::uint64_t cluster, std::uint64_t sequence, const GiveUp& give_up) const;
 

@@ -183,18 +183,21 @@ void Stream::change_server() const {
     std::ignore = nats_->is_answered_at("$JS.API.STREAM.LEADER.STEPDOWN." + name_);
 }
 
+Result<void> Stream::drop_one(std::uint64_t sequence) const {
+    jsErrCode code{};
+    const bool is_gone = js_DeleteMsg(nats_->jetstream(), name_.c_str(), sequence, nullptr, &code) == NATS_OK ||
+                         code == JSSequenceNotFoundErr || code == JSStreamMsgDeleteFailed;
+    return is_gone ? Result<void>{} : std::unexpected(no_quorum());
+}
+
 /// A purge would be one call, but when NATS 2.9 replays one after a crash, it drops all that the stream had by then.
-Result<void> Stream::drop(std::uint64_t first, std::uint64_t last, const GiveUp& give_up) const {
+bool Stream::drop(std::uint64_t first, std::uint64_t last, const GiveUp& give_up) const {
     for (std::uint64_t sequence = std::max<std::uint64_t>(first, 1); sequence <= last; ++sequence) {
-        jsErrCode code{};
-        const bool is_gone =
-            !give_up() && (js_DeleteMsg(nats_->jetstream(), name_.c_str(), sequence, nullptr, &code) == NATS_OK ||
-                           code == JSSequenceNotFoundErr || code == JSStreamMsgDeleteFailed);
-        if (!is_gone) {
-            return std::unexpected(no_quorum());
+        if (give_up() || !while_busy(give_up, [&] { return drop_one(sequence); })) {
+            return false;
         }
     }
-    return {};
+    return true;
 }
 
 }  // namespace ft::cluster

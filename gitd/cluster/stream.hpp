@@ -48,8 +48,9 @@ public:
     /// Appends if `last` is still the last. It tries for as long as an election in NATS can take.
     [[nodiscard]] Appended append_after(std::uint64_t last, std::string_view kind, std::string_view bytes,
                                         const GiveUp& give_up) const;
-    /// Drops the messages from `first` to `last`, oldest first. The error is `busy` if it did not get to the end.
-    [[nodiscard]] Result<void> drop(std::uint64_t first, std::uint64_t last, const GiveUp& give_up) const;
+    /// Drops the messages from `first` to `last`, oldest first, and waits for an election too. False if it did not get
+    /// to the end.
+    [[nodiscard]] bool drop(std::uint64_t first, std::uint64_t last, const GiveUp& give_up) const;
     /// Asks NATS to have another of its servers lead the stream.
     void change_server() const;
 
@@ -57,6 +58,7 @@ private:
     [[nodiscard]] std::string subject_for(std::string_view kind) const;
     [[nodiscard]] Appended append_once(std::uint64_t last, std::string_view kind, std::string_view bytes,
                                        std::string& refusal) const;
+    [[nodiscard]] Result<void> drop_one(std::uint64_t sequence) const;
 
     const Nats* nats_;
     std::string topic_;

@@ -42,12 +42,16 @@ template <typename Attempt>
 
 [[nodiscard]] inline Error no_quorum() {
     return {
-        ErrorKind::busy, "this node cannot reach a quorum of the NATS servers that hold the journal",
+        ErrorKind::busy, "this node cannot reach a quorum of the cluster's NATS servers",
         "try again in a few seconds, or on another node; if it lasts, they are down or full, and their logs say which"};
 }
 
 [[nodiscard]] inline Error no_room() {
     return {ErrorKind::busy, "the NATS servers have no room left", "try again once the operator has given them more"};
+}
+
+[[nodiscard]] inline bool is_no_room(const Error& error) {
+    return error.message == no_room().message;
 }
 
 [[nodiscard]] inline Error no_leader() {

@@ -43,10 +43,9 @@ void Trimmer::trim_to(std::uint64_t sequence, const GiveUp& give_up) const {
          std::ranges::any_of(roster_->present(), is_behind) && steady_now() < deadline && !give_up();) {
         std::this_thread::sleep_for(retry_pause);
     }
-    std::ignore = while_busy(give_up, [&, &stream = journal_->stream()]() -> Result<void> {
-        auto extent = stream.extent();
-        return extent ? stream.drop(extent->first, std::min(sequence, extent->last) - 1, give_up) : pass_on(extent);
-    });
+    if (const auto extent = while_busy(give_up, [this] { return journal_->stream().extent(); })) {
+        std::ignore = journal_->stream().drop(extent->first, std::min(sequence, extent->last) - 1, give_up);
+    }
 }
 
 Result<ClusterSnapshot> Trimmer::store_snapshot() {
@@ -64,7 +63,8 @@ Result<ClusterSnapshot> Trimmer::store_snapshot() {
     const Claimed claimed(taken->directory);
     auto manifest = snapshots_.store(taken->directory, journal_->place().cluster, sequence, give_up);
     if (!manifest) {
-        return give_up() ? std::unexpected(not_leading()) : pass_on(manifest);
+        // A snapshot that fills NATS can end the term itself, by failing a write.
+        return give_up() && !is_no_room(manifest.error()) ? std::unexpected(not_leading()) : pass_on(manifest);
     }
     crash_point("snapshot-stored");
     is_joinable_ = true;
@@ -102,7 +102,7 @@ void Trimmer::review(const Extent& extent) {
     } else if (!*is_joinable || (is_long && !journal_->is_uploading())) {
         if (const auto stored = store_snapshot(); !stored) {
             log_warning("no snapshot could be stored", {{"cause", stored.error().message}});
-            rest = stored.error().message == no_room().message ? rest_without_room : patience;
+            rest = is_no_room(stored.error()) ? rest_without_room : patience;
         }
     }
     rests_until_ = steady_now() + rest;

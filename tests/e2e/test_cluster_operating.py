@@ -20,7 +20,7 @@ def test_status_shows_the_leader_the_journal_and_each_nodes_place(start_cluster)
     cluster = start_cluster(3)
     first, second, third = cluster.nodes
     cluster.repo(second).propose().landed()
-    last = second.api("GET", "/cluster")["journal"]["last"]
+    last = second.journal()["last"]
     wait_for(lambda: third.api("GET", "/cluster")["sequence"] >= last, "the third node to catch up")
     third.stop()
     stopped = answer(third, "cluster", "status")

@@ -77,13 +77,13 @@ def test_writes_go_on_when_the_nats_server_that_leads_the_journal_is_killed(star
     repo = cluster.repo(follower)
     wires = [through(node, repo).wire() for node in cluster.nodes]
     landed = [wire.propose(repo.change()).landed() for wire in wires]
-    journal = leader.api("GET", "/cluster")["journal"]
+    journal = leader.journal()
     [lost] = [nats for nats in cluster.nats if nats.name == journal["server"]]
     assert journal["replicas"] == 3
 
     lost.kill()
     landed += [land_in_the_end(wire, repo.change()) for wire in wires]
-    assert follower.api("GET", "/cluster")["journal"]["server"] != lost.name
+    assert follower.journal()["server"] != lost.name
     assert cluster.audit(repo) == landed
     cluster.leader().kill()
     repo = through(cluster.leader(), repo)

@@ -1,4 +1,5 @@
 """Snapshots, the trimmed journal, and nodes that start from them."""
+import contextlib
 import os
 import shutil
 import time
@@ -13,10 +14,6 @@ from test_operator_commands import answer, gitd
 from test_work import declare, intent, take
 
 
-def journal(node):
-    return node.api("GET", "/cluster")["journal"]
-
-
 def test_a_new_node_starts_from_the_snapshot_and_the_rest_and_can_lead(start_cluster):
     cluster = start_cluster(1)
     [first] = cluster.nodes
@@ -25,9 +22,9 @@ def test_a_new_node_starts_from_the_snapshot_and_the_rest_and_can_lead(start_clu
     assert take(repo, agent) == number
     held = repo.propose({POLICY: ""}).refused("held").outcome
     landed = [repo.propose().landed()]
-    before, taken = journal(first), answer(first, "cluster", "snapshot")
+    before, taken = first.journal(), answer(first, "cluster", "snapshot")
     assert taken["sequence"] >= before["last"] and taken["bytes"] > 3 << 20
-    assert journal(first)["first"] >= before["last"] and journal(first)["bytes"] < 1 << 20 < before["bytes"]
+    assert first.journal()["first"] >= before["last"] and first.journal()["bytes"] < 1 << 20 < before["bytes"]
     landed.append(repo.propose().landed())
     events = feed(repo)
 
@@ -58,7 +55,7 @@ def test_a_cluster_outlasts_the_disks_of_all_its_nodes(start_cluster, trimmed):
     assert cluster.audit(repo) == landed, "the lost key is still published, though a new node has taken its name"
 
 
-@pytest.mark.parametrize("away", ["stopped", "paused"])
+@pytest.mark.parametrize("away", ["stopped", "paused", "cut off"])
 def test_a_node_that_falls_behind_the_trimmed_journal_keeps_its_keys_and_settings(start_cluster, away):
     cluster = start_cluster(1)
     [leader], settings = cluster.nodes, "[limits]\nconnections_max = 500\n"
@@ -68,13 +65,17 @@ def test_a_node_that_falls_behind_the_trimmed_journal_keeps_its_keys_and_setting
     clone, keys = kept.clone(), {file: file.read_bytes() for file in (behind.data / "keys").iterdir()}
 
     def move_on():
-        # More than NATS sends ahead to a node that is not reading.
-        made = cluster.repo(leader, {"large": os.urandom(16 << 20)})
+        made = cluster.repo(leader, {"large": os.urandom(3 << 20)})
         landed = [through(leader, kept).propose().landed()]
         for method, path in [("DELETE", f"/repos/{deleted.name}"), ("DELETE", f"/tokens/{token.token_id}"),
                              ("POST", f"/repos/{kept.name}/proposals/{held}/withdraw"), ("POST", "/cluster/snapshot")]:
             leader.api(method, path)
         return made, [*landed, through(leader, kept).propose().landed()]
+
+    def knows_of_the_revocation():
+        # It may be too busy to answer, or be starting again, but must not answer from what it had.
+        with contextlib.suppress(ConnectionError):
+            return behind.call("GET", "/me", user=token).error(401, 503)["code"] != "busy"
 
     if away == "stopped":
         behind.stop()
@@ -82,9 +83,12 @@ def test_a_node_that_falls_behind_the_trimmed_journal_keeps_its_keys_and_setting
         behind.start()
     else:
         with behind.paused():
+            if away == "cut off":
+                # Otherwise NATS keeps what it has sent for the node, which may then need no snapshot.
+                cluster.nats[0].restart()
             made, landed = move_on()
-        # It may be too busy to answer, but must not answer from what it had.
-        wait_for(lambda: behind.call("GET", "/me", user=token).error(401, 503)["code"] != "busy", "it to catch up")
+        wait_for(knows_of_the_revocation, "it to catch up")
+        assert away == "paused" or "trimmed past this node" in behind.log
 
     assert clone.catch_up().id() == landed[-1] and f"refs/held/{held}" not in kept.refs()
     behind.call("GET", "/me", user=token).error(401)
@@ -106,7 +110,7 @@ def test_a_journal_past_its_limit_is_trimmed_while_landings_go_on(start_cluster)
 
     def trimmed_twice():
         landed.append(wire.propose(repo.change({f"file-{len(landed)}": os.urandom(32 << 10)})).landed())
-        starts.add(journal(leader)["first"])
+        starts.add(leader.journal()["first"])
         return len(starts) > 2
 
     wait_for(trimmed_twice, "two snapshots")
@@ -117,11 +121,11 @@ def test_a_journal_past_its_limit_is_trimmed_while_landings_go_on(start_cluster)
 def test_only_the_owner_asks_for_a_snapshot_and_any_node_passes_that_on(cluster):
     leader, follower, _ = cluster.roles()
     follower.call("POST", "/cluster/snapshot", user=leader.add_user("admin")).error(403)
-    last = journal(leader)["last"]
+    last = leader.journal()["last"]
     for _ in range(2):
         taken = follower.call("POST", "/cluster/snapshot")
         assert taken.status == 201 and taken.json["sequence"] >= last and taken.json["bytes"] > 0
-    assert journal(follower)["first"] >= last
+    assert follower.journal()["first"] >= last
     repo = cluster.repo(follower)
     assert [repo.propose().landed()] == cluster.audit(repo)
 
@@ -144,7 +148,8 @@ def test_a_snapshot_waits_for_the_election_of_its_own_stream(start_cluster):
         return taken.status == 201 and taken.json
 
     wait_for(server_of_snapshots_alone, "the two streams to have different servers").kill()
-    assert wait_for(snapshot, "a snapshot")["sequence"] == journal(leader)["first"]
+    taken = wait_for(snapshot, "a snapshot")
+    wait_for(lambda: leader.journal()["first"] == taken["sequence"], "the journal to be trimmed")
     cluster.add()
     assert cluster.audit(repo) == landed
 
@@ -163,7 +168,7 @@ def test_a_crash_of_nats_trims_no_more_than_was_asked_for(start_cluster):
         for nats in cluster.nats:
             getattr(nats, step)()
     landed.append(land_in_the_end(wire, repo.change()))
-    assert journal(leader)["first"] <= taken.result()["sequence"]
+    assert leader.journal()["first"] <= taken.result()["sequence"]
     leader.stop()
     shutil.rmtree(leader.data)
     leader.start()

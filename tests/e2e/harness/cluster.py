@@ -104,6 +104,10 @@ class Node(Server):
         assert done.returncode == 2 and "gitd: " in done.stderr and "\nhint: " in done.stderr, done.stderr
         return done.stderr
 
+    def journal(self):
+        """A status leaves it out, rather than wait for NATS."""
+        return wait_for(lambda: self.api("GET", "/cluster")["journal"], f"{self} to tell of the journal")
+
     def health(self):
         return self.request("GET", "/healthz")
 
