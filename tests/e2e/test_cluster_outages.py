@@ -91,6 +91,19 @@ def test_writes_go_on_when_the_nats_server_that_leads_the_journal_is_killed(star
     assert cluster.audit(repo) == landed
 
 
+def test_everything_survives_when_all_nodes_and_nats_servers_are_killed_and_start_together(start_cluster):
+    cluster = start_cluster(3, nats_servers=3)
+    repo, everything = cluster.repo(cluster.nodes[1]), [*cluster.nodes, *cluster.nats]
+    landed = [repo.propose().landed()]
+    for each in everything:
+        each.kill()
+    with ThreadPoolExecutor(len(everything)) as pool:
+        list(pool.map(lambda each: each.start(), everything))
+    cluster.leader()
+    landed.append(land_in_the_end(repo.wire(), repo.change()))
+    assert cluster.audit(repo) == landed
+
+
 def assert_serves_nothing(repo, agent):
     node = repo.server
     wait_for(lambda: b"journal" in node.health().body and "level=error" in node.log, f"{node} to tell of the loss")
