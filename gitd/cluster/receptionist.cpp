@@ -28,6 +28,12 @@ public:
         send_due();
     }
 
+    void disown() {
+        const std::scoped_lock lock(mutex_);
+        is_answered_ = true;
+        tell(AnswerPiece::Kind::unknown);
+    }
+
     void hear(const Question& question) {
         const std::scoped_lock lock(mutex_);
         heard_ = steady_now();
@@ -137,6 +143,11 @@ public:
     void on_hang_up(std::function<void()> task) override { call_->on_hang_up(std::move(task)); }
     bool wait_for_room() override { return call_->is_open(); }
     bool has_room(std::function<void()> /*task*/) override { return call_->is_open(); }
+
+    bool hand_back() override {
+        call_->disown();
+        return true;
+    }
 
 private:
     std::shared_ptr<Received> call_;

@@ -79,7 +79,7 @@ struct AnswerPiece {
         alive,
         wants_body,  ///< From the offset in `number`.
         declined,    ///< It is not the leader, and has done nothing.
-        unknown,
+        unknown,     ///< It will give no answer, whatever it has done.
     };
 
     Kind kind = Kind::alive;

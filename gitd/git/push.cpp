@@ -379,8 +379,19 @@ std::string Push::side_band_text(const std::optional<Outcome>& outcome) const {
     return shown && options_.json ? text + "ft: " + outcome_line(*shown) + '\n' : text;
 }
 
+bool Push::is_cut_short_by_stop() const {
+    if (!only_proposes() || !repository_->facilities().stopping) {
+        return false;
+    }
+    const std::optional<Refusal>& refusal = commands_.front().refusal;
+    return refusal && refusal->code == Code::busy;
+}
+
 void Push::report(const std::optional<Outcome>& outcome) {
     quarantine_.reset();
+    if (is_cut_short_by_stop() && output_->hand_back()) {
+        return;
+    }
     std::string status;
     put_packet(status, "unpack " + (pack_error_.empty() ? "ok" : pack_error_) + '\n');
     for (const Command& command : commands_) {

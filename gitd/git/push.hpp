@@ -57,6 +57,8 @@ private:
     void update_refs(Writer& writer);
     void propose();
     void tell(std::string_view text);
+    /// It is a proposal that got no verdict, and which another leader could take up.
+    [[nodiscard]] bool is_cut_short_by_stop() const;
     void report(const std::optional<Outcome>& outcome);
     [[nodiscard]] std::string side_band_text(const std::optional<Outcome>& outcome) const;
 

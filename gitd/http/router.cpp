@@ -122,7 +122,9 @@ std::unique_ptr<Input> Router::operator()(const HttpRequest& request, const std:
 void Router::catch_up(const HttpRequest& request, CaughtUp then) const {
     Peers& peers = *catalog_->facilities().peers;
     const Need need = need_of(request);
-    const bool goes_on = need == Need::nothing || (need == Need::push && peers.is_sure_to_lead());
+    // A token that this node does not know may be newer than its disk.
+    const bool goes_on =
+        (need == Need::nothing && authenticate(request).has_value()) || (need == Need::push && peers.is_sure_to_lead());
     goes_on ? then(std::nullopt) : peers.catch_up(std::move(then));
 }
 

@@ -46,6 +46,7 @@ SshConnection::SshConnection(ssh_bind bind, int socket, const SshService& servic
     set_callbacks();
     // This only begins the handshake; packets drive the rest.
     failed_ = ssh_handle_key_exchange(session) == SSH_ERROR || ssh_event_add_session(event_.get(), session) != SSH_OK;
+    catch_up();
 }
 
 SshConnection::~SshConnection() {
@@ -79,6 +80,19 @@ void SshConnection::set_callbacks() {
                                                                                                     : no_answer;
     };
     ssh_set_message_callback(session_.get(), other_request, this);
+}
+
+/// The client's key may be newer than a node's disk, and libssh's question about it cannot be left for later.
+void SshConnection::catch_up() {
+    Peers* const peers = service_->facilities->peers;
+    if (peers == nullptr || surplus_) {
+        return;
+    }
+    *is_catching_up_ = true;
+    peers->catch_up([is_catching_up = is_catching_up_, wake = wake_](const std::optional<Lag>& /*lag*/) {
+        *is_catching_up = false;
+        wake();
+    });
 }
 
 /// Returns whether the attempt to sign in may go ahead.
@@ -131,6 +145,9 @@ bool SshConnection::socket_is_full() const {
 }
 
 SshConnection::State SshConnection::advance() {
+    if (*is_catching_up_) {
+        return State::waiting;
+    }
     for (int round = 0; round < rounds_per_turn; ++round) {
         const bool moved = !failed_ && move_packets();
         if (failed_ || !dismissal_.empty() || has_status(SSH_CLOSED | SSH_CLOSED_ERROR)) {

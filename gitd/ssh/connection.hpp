@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <list>
 
 #include "gitd/ssh/channel.hpp"
@@ -30,6 +31,7 @@ public:
 
 private:
     void set_callbacks();
+    void catch_up();
     [[nodiscard]] bool count_attempt();
     [[nodiscard]] int try_key(ssh_key key, int signature_state);
     [[nodiscard]] ssh_channel open_channel();
@@ -42,6 +44,7 @@ private:
     const SshService* service_;
     const bool surplus_;
     const std::function<void()> wake_;
+    const std::shared_ptr<std::atomic<bool>> is_catching_up_ = std::make_shared<std::atomic<bool>>(false);
     ssh_server_callbacks_struct callbacks_{};
     libssh::Session session_;
     libssh::Event event_;

@@ -42,6 +42,8 @@ public:
     virtual void keep_alive(std::string bytes) = 0;
     /// Queues the last bytes.
     virtual void finish(std::string bytes) = 0;
+    /// In place of `finish`: has the node that passed the request on take it to the next leader. False if none did.
+    [[nodiscard]] virtual bool hand_back() { return false; }
 };
 
 }  // namespace ft

@@ -1,4 +1,5 @@
 """A leader is killed, stopped or paused: every answer stands, and the work goes on under the next."""
+import random
 import signal
 import threading
 import time
@@ -12,6 +13,7 @@ from harness.mcp import Agent
 from harness.server import Response
 from harness.wire import push_body, read_report
 from test_events import Stream, feed
+from test_ssh import Key
 from test_work import declare, intent, take
 
 
@@ -58,6 +60,35 @@ def test_pushes_through_followers_each_land_once_while_the_leader_goes_and_comes
     assert cluster.leader() in followers
     landed.append(repo.propose().landed())
     assert sorted(cluster.audit(repo)) == sorted(landed)
+
+
+@pytest.mark.parametrize("end", ["kill", "stop"])
+def test_a_push_that_waits_through_a_follower_goes_on_waiting_under_the_next_leader(start_cluster, end):
+    cluster = start_cluster(2)
+    leader, follower = cluster.roles()
+    repo, agent = cluster.repo(follower), follower.add_user()
+    repo.api("POST", "/pause")
+    answer = send_proposal(repo, agent, repo.change())
+    wait_for(lambda: repo.api("GET", "/proposals?status=queued")["items"], "the proposal to be queued")
+
+    getattr(leader, end)()
+    repo.api("POST", "/resume")
+    assert [answer().landed()] == cluster.audit(repo)
+
+
+def test_a_node_that_lags_knows_a_token_and_a_key_that_are_newer_than_its_disk(start_cluster):
+    cluster = start_cluster(2)
+    leader, follower = cluster.roles()
+    with ThreadPoolExecutor() as pool, follower.paused():
+        # It has this to apply first.
+        repo = cluster.repo(leader, {"large": random.Random(1).randbytes(12 << 20)})
+        key, viewer = Key(leader), leader.add_user("viewer")
+        key.server = follower
+        listed = pool.submit(key.ssh, f"git-upload-pack '{repo.name}.git'", stdin=b"0000")
+        answers = [send(follower, "GET", path, user=viewer) for path in ("/api/v1/cluster", "/api/v1/routes")]
+        answers.append(send(follower, "GET", "/metrics", user=leader.narrow(leader.owner)))
+    assert repo.root in listed.result().stdout, listed.result().stderr
+    assert [answer().status for answer in answers] == [200] * 3
 
 
 @pytest.mark.parametrize("step", ["cycle-sealed", "cycle-journaled"])
