@@ -8,6 +8,7 @@ add_library(ft_lanes STATIC
     ledger/kept.cpp
     ledger/ledger.cpp
     ledger/trunk_index.cpp
+    ledger/withdrawals.cpp
     merge/attributes.cpp
     merge/clashes.cpp
     merge/glob.cpp

@@ -17,7 +17,8 @@ Error lost_on_the_way() {
 }
 
 Opening opening_of(const PassedRequest& request, std::uint64_t term) {
-    Opening opening{term, request.http.method, request.http.path, request.http.query, {}, request.caller};
+    Opening opening{term, request.http.method, request.http.path,       request.http.query,
+                    {},   request.caller,      request.first_sent_after};
     for (const auto& [name, value] : request.http.headers) {
         opening.headers.push_back({name, value});
     }
@@ -211,6 +212,8 @@ void Forwarder::lose(Calls::iterator call) {
         return;
     }
     if (forwarded.is_sent_whole) {
+        PassedRequest& request = forwarded.passing.request;
+        request.first_sent_after = request.first_sent_after.value_or(forwarded.passing.last_event);
         forwarded.waiting_since = steady_now();
         // A leader that does not know it so soon has never got it.
         forwarded.lost_term = forwarded.is_answered || silence > silence_max ? forwarded.term : forwarded.lost_term;

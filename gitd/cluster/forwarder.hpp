@@ -28,7 +28,7 @@ private:
         std::shared_ptr<std::atomic<bool>> hung_up = std::make_shared<std::atomic<bool>>(false);
         Moment waiting_since = steady_now();
         unsigned losses = 0;  ///< How often a leader has got it, perhaps, and has not answered.
-        /// Of the last such leader. If that is still there, the proposal may have been withdrawn or rejected meanwhile.
+        /// Of the last such leader. If that is still there, the proposal may have been decided meanwhile.
         std::uint64_t lost_term = 0;
 
         std::uint64_t term = 0;

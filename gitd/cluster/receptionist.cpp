@@ -199,7 +199,8 @@ void Receptionist::open(Question question) {
         return;
     }
     PassedRequest request{{std::move(opening.method), std::move(opening.path), std::move(opening.query)},
-                          std::move(opening.caller)};
+                          std::move(opening.caller),
+                          opening.first_sent_after};
     for (PassedHeader& header : opening.headers) {
         request.http.headers.emplace_back(std::move(header.name), std::move(header.value));
     }

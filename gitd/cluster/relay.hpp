@@ -37,9 +37,11 @@ struct Opening {
     std::string query;
     std::vector<PassedHeader> headers;
     std::optional<Caller> caller;
+    std::optional<std::uint64_t> first_sent_after;
 
     static auto fields(auto& self) {
-        return std::tie(self.term, self.method, self.path, self.query, self.headers, self.caller);
+        return std::tie(self.term, self.method, self.path, self.query, self.headers, self.caller,
+                        self.first_sent_after);
     }
 };
 

@@ -20,11 +20,13 @@ constexpr std::size_t explained_refs_max = 5;
 
 }  // namespace
 
-Push::Push(RepositoryPtr repository, Pusher pusher, PushRequest request, std::shared_ptr<Output> output)
+Push::Push(RepositoryPtr repository, Pusher pusher, PushRequest request, std::shared_ptr<Output> output,
+           std::optional<std::uint64_t> first_sent_after)
     : repository_(std::move(repository)),
       pusher_(std::move(pusher)),
       request_(std::move(request)),
       output_(std::move(output)),
+      first_sent_after_(first_sent_after),
       term_(repository_->facilities().database.term()) {
     judge();
     // It is honoured even if another option is malformed.
@@ -329,6 +331,7 @@ void Push::propose() {
                           repository_->facilities().clock.now(),
                           for_proposal_.kept_since,
                           std::exchange(for_proposal_.objects, {}).all()};
+    submission.first_sent_after = first_sent_after_;
     const auto reply = [self = shared_from_this()](const Outcome& outcome) {
         // With wait=no, one that is held is as durably queued as it was the first time.
         if (outcome.status != Status::held || self->options_.wait) {

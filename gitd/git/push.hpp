@@ -14,7 +14,8 @@ namespace ft {
 class Push : public std::enable_shared_from_this<Push> {
 public:
     /// Judges the options and the refs.
-    Push(RepositoryPtr repository, Pusher pusher, PushRequest request, std::shared_ptr<Output> output);
+    Push(RepositoryPtr repository, Pusher pusher, PushRequest request, std::shared_ptr<Output> output,
+         std::optional<std::uint64_t> first_sent_after);
 
     /// False if everything has been refused already, so that the pack would only be thrown away.
     [[nodiscard]] bool wants_objects() const;
@@ -66,6 +67,7 @@ private:
     Pusher pusher_;
     PushRequest request_;
     std::shared_ptr<Output> output_;
+    std::optional<std::uint64_t> first_sent_after_;
     std::uint64_t term_;
     Options options_;
     std::vector<Command> commands_;

@@ -9,11 +9,13 @@ namespace {
 
 class ReceivePack final : public Input {
 public:
-    ReceivePack(RepositoryPtr repository, Pusher pusher, std::shared_ptr<Output> output, std::optional<Lag> lag)
+    ReceivePack(RepositoryPtr repository, Pusher pusher, std::shared_ptr<Output> output, std::optional<Lag> lag,
+                std::optional<std::uint64_t> first_sent_after)
         : repository_(std::move(repository)),
           pusher_(std::move(pusher)),
           output_(std::move(output)),
           lag_(std::move(lag)),
+          first_sent_after_(first_sent_after),
           passes_on_(repository_->facilities().peers != nullptr && !repository_->facilities().database.leads()),
           reader_(repository_->facilities().limits) {}
 
@@ -85,7 +87,8 @@ private:
         }
         repository_->facilities().peers.load()->pass(
             {.kind = push_->only_proposes() ? Passing::Kind::proposal : Passing::Kind::write,
-             .request = {http, Caller{.pusher = pusher_, .reach = std::vector{name}}},
+             .request = {http, Caller{.pusher = pusher_, .reach = std::vector{name}}, first_sent_after_},
+             .last_event = repository_->head().events,
              .body = commands_ + small_pack_,
              .file = pack_ ? pack_->spooled_file() : fs::path{},
              .keeps_file = pack_,
@@ -93,7 +96,9 @@ private:
              .failed = [push = push_](const Error& error) { push->fail(error); }});
     }
 
-    void make_push() { push_ = std::make_shared<Push>(repository_, pusher_, reader_.request(), output_); }
+    void make_push() {
+        push_ = std::make_shared<Push>(repository_, pusher_, reader_.request(), output_, first_sent_after_);
+    }
 
     Result<void> feed_pack(std::string_view bytes) {
         try {
@@ -123,6 +128,7 @@ private:
     Pusher pusher_;
     std::shared_ptr<Output> output_;
     std::optional<Lag> lag_;
+    std::optional<std::uint64_t> first_sent_after_;
     bool passes_on_;
     /// What it passes on, as it came.
     std::string commands_;
@@ -136,8 +142,9 @@ private:
 }  // namespace
 
 std::unique_ptr<Input> receive_pack(RepositoryPtr repository, Pusher pusher, std::shared_ptr<Output> output,
-                                    std::optional<Lag> lag) {
-    return std::make_unique<ReceivePack>(std::move(repository), std::move(pusher), std::move(output), std::move(lag));
+                                    std::optional<Lag> lag, std::optional<std::uint64_t> first_sent_after) {
+    return std::make_unique<ReceivePack>(std::move(repository), std::move(pusher), std::move(output), std::move(lag),
+                                         first_sent_after);
 }
 
 }  // namespace ft

@@ -15,6 +15,7 @@ namespace ft {
 struct PassedRequest {
     HttpRequest http;
     std::optional<Caller> caller;
+    std::optional<std::uint64_t> first_sent_after;  ///< As in `Submission`.
 };
 
 /// A request on its way to the leader, and where its answer goes.
@@ -27,6 +28,7 @@ struct Passing {
 
     Kind kind = Kind::write;
     PassedRequest request;
+    std::uint64_t last_event = 0;  ///< Of a proposal's repository, at this moment.
     std::string body;
     fs::path file;  ///< The rest of the body, if that is large. It lasts as long as `keeps_file`.
     std::shared_ptr<const void> keeps_file;

@@ -25,7 +25,7 @@ Need need_of_call(const std::string& method, std::vector<std::string> path) {
                                                           : Need::leader_write;
     }
     if (is_whole_server && (group == "cluster" || group == "routes" || group == "openapi.yaml")) {
-        return Need::nothing;
+        return Need::token;
     }
     if (!part.empty() && (path[5] == "log" || path[5] == "file")) {
         return Need::kept_file;
@@ -43,6 +43,9 @@ Need need_of(const HttpRequest& request) {
     }
     if (request.path == "/mcp") {
         return Need::leader_write;
+    }
+    if (request.path == "/metrics") {
+        return Need::token;
     }
     const GitPath path(request.path);
     if (path.is_git() && path.service(request.query) == "git-receive-pack") {

@@ -7,6 +7,7 @@ namespace ft {
 /// What a node of a cluster needs before it can answer a request.
 enum class Need {
     nothing,
+    token,        ///< As `attempt` if it does not know the token, which may be newer than its disk.
     attempt,      ///< It tries to catch up, and answers even if it cannot.
     read,         ///< It must have caught up, unless it may serve stale reads.
     leader_read,  ///< The same, and the leader knows best.

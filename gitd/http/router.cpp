@@ -122,9 +122,8 @@ std::unique_ptr<Input> Router::operator()(const HttpRequest& request, const std:
 void Router::catch_up(const HttpRequest& request, CaughtUp then) const {
     Peers& peers = *catalog_->facilities().peers;
     const Need need = need_of(request);
-    // A token that this node does not know may be newer than its disk.
-    const bool goes_on =
-        (need == Need::nothing && authenticate(request).has_value()) || (need == Need::push && peers.is_sure_to_lead());
+    const bool goes_on = need == Need::nothing || (need == Need::token && authenticate(request).has_value()) ||
+                         (need == Need::push && peers.is_sure_to_lead());
     goes_on ? then(std::nullopt) : peers.catch_up(std::move(then));
 }
 
@@ -278,7 +277,8 @@ Router::Handled Router::route_git(const HttpRequest& request, const std::shared_
     }
     reply->start({200, fmt::format("application/x-{}-result", service), {}});
     if (pushes) {
-        return receive_pack(std::move(*repository), (*caller)->pusher, reply, request.lag);
+        return receive_pack(std::move(*repository), (*caller)->pusher, reply, request.lag,
+                            passed_ != nullptr ? passed_->first_sent_after : std::nullopt);
     }
     const auto done = [upload_pack = upload_pack_,
                        fetch = Fetch{*repository, *caller, protocol, {}, reply}](std::string body) mutable {

@@ -89,6 +89,8 @@ struct Submission {
     /// What `head` reaches that is neither in the repository nor kept. Still in quarantine.
     std::vector<NewObject> objects;
     std::optional<Order> order;
+    /// For a push that a node is resending: the repository's last event when it was first sent. It is not stored.
+    std::optional<std::uint64_t> first_sent_after;
 
     static auto fields(auto& self) {
         return std::tie(self.pusher, self.head, self.topic, self.options, self.arrived, self.kept_since, self.objects,

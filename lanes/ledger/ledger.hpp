@@ -47,6 +47,7 @@ enum class Table : char {
     contests = 'c',
     live_contests = 'l',
     releases = 'd',
+    withdrawals = 'h',
 };
 
 /// Where one repository's trunk stands.

@@ -1,5 +1,6 @@
 // How a push becomes a live proposal, and finds its lane.
 
+#include "lanes/ledger/withdrawals.hpp"
 #include "lanes/review/records.hpp"
 #include "lanes/writer.hpp"
 #include "lanes/writer/outcomes.hpp"
@@ -11,6 +12,10 @@ void Writer::admit(Cycle& cycle, Arrival& arrival) {
         return;
     }
     const Submission& submission = arrival.ticket->submission;
+    if (const auto withdrawn = withdrawn_meanwhile(cycle.ledger(), submission)) {
+        answer(arrival.waiter, *withdrawn);
+        return;
+    }
     Live* replaced = submission.topic.empty() ? nullptr : live_.on_topic(submission.pusher, submission.topic);
     replaced = replaced != nullptr && outbox_.is_sent(replaced->id()) ? nullptr : replaced;
     if (Live* twin = live_.containing(submission.head);

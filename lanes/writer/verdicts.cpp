@@ -1,6 +1,7 @@
 // How a live proposal is decided, and what follows from that.
 
 #include "lanes/ledger/gather.hpp"
+#include "lanes/ledger/withdrawals.hpp"
 #include "lanes/review/records.hpp"
 #include "lanes/writer.hpp"
 #include "lanes/writer/outcomes.hpp"
@@ -198,6 +199,9 @@ void Writer::settle(Cycle& cycle, ProposalId id, Status status, std::optional<Re
     live.outcome.time = cycle.time();
     if (refusal) {
         announce_refusal(cycle, live.outcome, *refusal);
+    }
+    if (refusal && refusal->code == Code::withdrawn) {
+        remember_withdrawal(ledger, live.outcome);
     }
     live.outcome.refusal = std::move(refusal);
     ledger.put_outcome(live.outcome);

@@ -29,8 +29,8 @@ def send(node, method, path, body=None, user=None, content_type="application/jso
     return receive
 
 
-def send_proposal(repo, user, change):
-    body = push_body([(NO_ID, change[0].id, "refs/for/main")], objects.pack(change), ["json"])
+def send_proposal(repo, user, change, ref="refs/for/main"):
+    body = push_body([(NO_ID, change[0].id, ref)], objects.pack(change), ["json"])
     receive = send(repo.server, "POST", f"/{repo.name}.git/git-receive-pack", body, user,
                    "application/x-git-receive-pack-request")
     return lambda: read_report(receive())
@@ -76,6 +76,31 @@ def test_a_push_that_waits_through_a_follower_goes_on_waiting_under_the_next_lea
     assert [answer().landed()] == cluster.audit(repo)
 
 
+@pytest.mark.parametrize("end", ["withdrawn", "replaced"])
+def test_a_proposal_that_is_sent_to_the_next_leader_does_not_undo_its_own_withdrawal(start_cluster, end):
+    cluster = start_cluster(3)
+    leader, follower, other = cluster.roles()
+    repo, agent = cluster.repo(follower), follower.add_user()
+    elsewhere, change, ref = through(other, repo), repo.change(), "refs/for/main/topic"
+    repo.api("POST", "/pause")
+    answer = send_proposal(repo, agent, change, ref)
+    [queued] = wait_for(lambda: repo.api("GET", "/proposals?status=queued")["items"], "the proposal to be queued")
+
+    with follower.paused():
+        leader.stop()
+        cluster.leader([other])
+        if end == "withdrawn":
+            elsewhere.api("POST", f"/proposals/{queued['proposal']}/withdraw", user=agent)
+        else:
+            later = send_proposal(elsewhere, agent, repo.change(), ref)
+            elsewhere.verdict(queued["proposal"])
+        elsewhere.api("POST", "/resume")
+    assert answer().refused("withdrawn").proposal == queued["proposal"]
+    landed = [later().landed()] if end == "replaced" else []
+    assert cluster.audit(repo) == landed
+    assert repo.wire(agent).propose(change).landed(), "a new push of it is a new proposal"
+
+
 def test_a_node_that_lags_knows_a_token_and_a_key_that_are_newer_than_its_disk(start_cluster):
     cluster = start_cluster(2)
     leader, follower = cluster.roles()
@@ -84,10 +109,12 @@ def test_a_node_that_lags_knows_a_token_and_a_key_that_are_newer_than_its_disk(s
         repo = cluster.repo(leader, {"large": random.Random(1).randbytes(12 << 20)})
         key, viewer = Key(leader), leader.add_user("viewer")
         key.server = follower
-        listed = pool.submit(key.ssh, f"git-upload-pack '{repo.name}.git'", stdin=b"0000")
+        log = key.file.with_suffix(".log")
+        listed = pool.submit(key.ssh, f"git-upload-pack '{repo.name}.git'", options=["-vE", str(log)], stdin=b"0000")
+        wait_for(lambda: log.exists() and "Connection established" in log.read_text(), "ssh to connect")
         answers = [send(follower, "GET", path, user=viewer) for path in ("/api/v1/cluster", "/api/v1/routes")]
         answers.append(send(follower, "GET", "/metrics", user=leader.narrow(leader.owner)))
-    assert repo.root in listed.result().stdout, listed.result().stderr
+    assert repo.root in listed.result().stdout, log.read_text()
     assert [answer().status for answer in answers] == [200] * 3
 
 
