@@ -17,6 +17,7 @@ add_executable(ft-bench
     commands/gate.cpp
     commands/hot_files.cpp
     commands/landing_gaps.cpp
+    commands/load_cost.cpp
     commands/merges.cpp
     commands/neighbours.cpp
     commands/own_files.cpp

@@ -4,11 +4,10 @@
 
 #include "bench/audit/repository.hpp"
 #include "bench/commands/commands.hpp"
+#include "bench/commands/load_cost.hpp"
 #include "bench/drive/audit_failure.hpp"
-#include "bench/drive/load_generator.hpp"
 #include "bench/drive/pack.hpp"
 #include "bench/drive/stock_git.hpp"
-#include "bench/drive/usage.hpp"
 
 namespace ft::bench {
 namespace {
@@ -93,22 +92,14 @@ Report branches(const RunPaths& paths, const BranchesSettings& settings) {
     server.import(project);
     const std::vector<Agent> agents = server.add_agents(settings.agents);
     OwnBranches work(project, agents);
-    LoadGenerator generator(server, agents);
-    const double server_cpu_before = family_cpu_seconds(server.process());
-    const double client_cpu_before = own_cpu_seconds();
-    const LoadResult driven = generator.drive(work, {.seconds = settings.seconds});
-    const double client_cpu = own_cpu_seconds() - client_cpu_before;
-    const double server_cpu = family_cpu_seconds(server.process()) - server_cpu_before;
+    const LoadCost cost = measure_load(server, agents, work, {.seconds = settings.seconds});
     server.stop();
     work.audit(server.bare_repository());
 
     Report report;
-    report.add("pushes", "pushes", driven.landings);
-    report.add("pushesPerSecond", "pushes a second", per(driven.landings, driven.seconds));
-    report.add("latencyP50Ms", "request to reply, median (ms)", percentile(driven.latencies_ms, 0.5));
-    report.add("latencyP99Ms", "request to reply, 99th percentile (ms)", percentile(driven.latencies_ms, 0.99));
-    report.add("serverCpuUs", "server CPU a push, with children (us)", per(server_cpu * 1e6, driven.landings));
-    report.add("clientCpuUs", "client CPU a push (us)", per(client_cpu * 1e6, driven.landings));
+    report.add("pushes", "pushes", cost.driven.landings);
+    report.add("pushesPerSecond", "pushes a second", cost.rate());
+    report_waits_and_cpu(report, cost);
     report.remarks = {fmt::format("Load: {} light clients, each pushing its own branch, with 1 to {} files of {} "
                                   "random bytes in each commit.",
                                   settings.agents, pushed_files_max, pushed_file_bytes),

@@ -2,6 +2,7 @@
 
 #include "bench/commands/agent_changes.hpp"
 #include "bench/commands/commands.hpp"
+#include "bench/commands/load_cost.hpp"
 #include "bench/drive/source_files.hpp"
 #include "bench/drive/usage.hpp"
 
@@ -11,19 +12,11 @@ namespace {
 constexpr std::size_t history_agents_max = 1000;
 
 void measure_full_load(Server& server, AgentChanges& work, const ChangesSettings& settings, Report& report) {
-    LoadGenerator generator(server, work.bring_in(settings.agents));
-    const double server_cpu_before = family_cpu_seconds(server.process());
-    const double client_cpu_before = own_cpu_seconds();
-    const LoadResult driven = generator.drive(
-        work, {.seconds = settings.seconds, .every_second = record_each_second(report.series["landings"])});
-    const double client_cpu = own_cpu_seconds() - client_cpu_before;
-    const double server_cpu = family_cpu_seconds(server.process()) - server_cpu_before;
-    report.add("landings", "landings", driven.landings);
-    report.add("landingsPerSecond", "landings a second", per(driven.landings, driven.seconds));
-    report.add("latencyP50Ms", "request to landed, median (ms)", percentile(driven.latencies_ms, 0.5));
-    report.add("latencyP99Ms", "request to landed, 99th percentile (ms)", percentile(driven.latencies_ms, 0.99));
-    report.add("serverCpuUs", "server CPU a landing, with children (us)", per(server_cpu * 1e6, driven.landings));
-    report.add("clientCpuUs", "client CPU a landing (us)", per(client_cpu * 1e6, driven.landings));
+    const Pace pace{.seconds = settings.seconds, .every_second = record_each_second(report.series["landings"])};
+    const LoadCost cost = measure_load(server, work.bring_in(settings.agents), work, pace);
+    report.add("landings", "landings", cost.driven.landings);
+    report.add("landingsPerSecond", "landings a second", cost.rate());
+    report_waits_and_cpu(report, cost);
     report.add("residentPeakMb", "server memory, resident peak (MB)", memory_of(server.process()).peak_megabytes);
 }
 

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "bench/commands/commands.hpp"
+#include "bench/commands/load_cost.hpp"
 #include "bench/commands/own_files.hpp"
 #include "bench/drive/audit_failure.hpp"
 #include "bench/drive/stock_git.hpp"
@@ -43,14 +44,11 @@ public:
     /// Returns the server's CPU a landing.
     double measure() {
         work_.move_on_after(1);
-        LoadGenerator generator(server_, work_.agents());
-        const double cpu_before = family_cpu_seconds(server_.process());
-        const LoadResult driven = generator.drive(work_, {.seconds = settings_->seconds});
-        const double cpu_us = per((family_cpu_seconds(server_.process()) - cpu_before) * 1e6, driven.landings);
-        add("PerSecond", "landings a second", per(driven.landings, driven.seconds));
-        add("CpuUs", "server CPU a landing, with children (us)", cpu_us);
+        const LoadCost cost = measure_load(server_, work_.agents(), work_, {.seconds = settings_->seconds});
+        add("PerSecond", "landings a second", cost.rate());
+        add("CpuUs", "server CPU a landing, with children (us)", cost.server_us);
         add("ResidentPeakMb", "server memory, resident peak (MB)", memory_of(server_.process()).peak_megabytes);
-        return cpu_us;
+        return cost.server_us;
     }
 
     /// What the web view's pages ask for. Returns the time once the server has read its feed.

@@ -2,26 +2,25 @@
 
 #include "bench/commands/baseline.hpp"
 #include "bench/commands/commands.hpp"
+#include "bench/commands/load_cost.hpp"
 #include "bench/commands/own_files.hpp"
 #include "bench/drive/usage.hpp"
 
 namespace ft::bench {
 namespace {
 
-void report_speed(Report& report, const LoadResult& driven, const Baseline& baseline) {
-    const double rate = per(driven.landings, driven.seconds);
-    const double median_ms = percentile(driven.latencies_ms, 0.5);
+void report_speed(Report& report, const LoadCost& cost, const Baseline& baseline) {
+    const LoadResult& driven = cost.driven;
+    const double rate = cost.rate();
     report.add("landings", "landings", driven.landings);
     report.add("seconds", "seconds", driven.seconds);
     report.add("landingsPerSecond", "landings a second", rate);
     report.add("baselinePerSecond", "baseline, landings a second", baseline.landings_per_second);
     report.add("rateRatio", "times the baseline's rate", rate / baseline.landings_per_second);
-    report.add("latencyP50Ms", "request to landed, median (ms)", median_ms);
-    report.add("latencyP90Ms", "request to landed, 90th percentile (ms)", percentile(driven.latencies_ms, 0.9));
-    report.add("latencyP99Ms", "request to landed, 99th percentile (ms)", percentile(driven.latencies_ms, 0.99));
-    report.add("latencyMaxMs", "request to landed, longest (ms)", percentile(driven.latencies_ms, 1));
+    report_waits_and_cpu(report, cost);
     report.add("baselineP50Ms", "baseline, median time of a push (ms)", baseline.median_ms);
-    report.add("latencyRatio", "median as a share of the baseline's", median_ms / baseline.median_ms);
+    report.add("latencyRatio", "median as a share of the baseline's",
+               percentile(driven.latencies_ms, 0.5) / baseline.median_ms);
 }
 
 void record_memory(Report& report, const Memory& memory) {
@@ -94,7 +93,6 @@ Report throughput(const RunPaths& paths, const ThroughputSettings& settings) {
     const double unscreened_rate = policy.empty() ? 0 : rate_without_policy(paths, settings, layout);
     Server server(paths.gitd, paths.scratch / "server");
     OwnFiles work(server, layout, settings.agents, policy);
-    LoadGenerator generator(server, work.agents());
 
     Report report;
     Pace pace{.seconds = settings.seconds, .pushes_per_second = settings.rate, .advertise = settings.advertise};
@@ -103,21 +101,15 @@ Report throughput(const RunPaths& paths, const ThroughputSettings& settings) {
         record_memory(report, memory_of(server.process()));
     };
     const double bytes_before = bytes_under(server.data());
-    const double server_cpu_before = family_cpu_seconds(server.process());
-    const double client_cpu_before = own_cpu_seconds();
-    const LoadResult driven = generator.drive(work, pace);
-    const double client_cpu = own_cpu_seconds() - client_cpu_before;
-    const double server_cpu = family_cpu_seconds(server.process()) - server_cpu_before;
+    const LoadCost cost = measure_load(server, work.agents(), work, pace);
+    const LoadResult& driven = cost.driven;
 
-    report_speed(report, driven, baseline);
+    report_speed(report, cost, baseline);
     if (!policy.empty()) {
         report.add("unscreenedPerSecond", "landings a second with no policy", unscreened_rate);
-        report.add("screenedRatio", "share of that rate which screening keeps",
-                   per(driven.landings, driven.seconds) / unscreened_rate);
+        report.add("screenedRatio", "share of that rate which screening keeps", cost.rate() / unscreened_rate);
     }
     report.add("busy", "pushes refused as busy, and repeated", work.refused_as_busy());
-    report.add("serverCpuUs", "server CPU a landing, with children (us)", per(server_cpu * 1e6, driven.landings));
-    report.add("clientCpuUs", "client CPU a landing (us)", per(client_cpu * 1e6, driven.landings));
     report_memory(report, memory_of(server.process()));
     if (settings.maintain) {
         const Stopwatch repacking;
