@@ -13,7 +13,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release)
 endif()
-# Assertions stay on in release builds.
+# Assertions stay on in release builds. No part is built for size: the linker keeps one copy of each template, and would
+# give that part's slow ones, such as for copying a string, to the whole program.
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -g1")
 
 # g++ 12 reports overlaps and overreads in correct std::string code, hence the last two.

@@ -64,8 +64,6 @@ add_executable(git-ft
     terminal.cpp
     trust.cpp
 )
-# Its heavy work is in the libraries and in git, so its own code is built for size, which compiles faster.
-target_compile_options(git-ft PRIVATE -Os)
 target_link_libraries(git-ft PRIVATE ft_assets ft_agent ft_command_line ft_hooks ft_os ft_parsers nlohmann_json::nlohmann_json)
 # Git runs the same program under this name for a push to fasttrunk::REMOTE.
 add_custom_command(TARGET git-ft POST_BUILD

@@ -1,3 +1,2 @@
 add_library(ft_command_line STATIC manual.cpp program.cpp)
-target_compile_options(ft_command_line PRIVATE -Os)
 target_link_libraries(ft_command_line PUBLIC ft_include PRIVATE CLI11::CLI11)

@@ -13,5 +13,4 @@ add_library(ft_agent STATIC
     payload.cpp
     settings.cpp
 )
-target_compile_options(ft_agent PRIVATE -Os)
 target_link_libraries(ft_agent PUBLIC ft_include PRIVATE nlohmann_json::nlohmann_json)
