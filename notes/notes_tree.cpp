@@ -16,7 +16,7 @@ Path note_path(const Oid& commit) {
 
 void collect(const Objects& objects, const Oid& tree, const std::string& prefix, std::unordered_map<Oid, Oid>& notes) {
     Trees trees(objects);
-    for (const TreeItem& item : trees.at(tree).items) {
+    for (const TreeItem& item : trees.at(tree).items()) {
         const std::string hex = prefix + std::string(item.name);
         if (item.entry.is_tree() && hex.size() < Oid::size_hex) {
             collect(objects, item.entry.id, hex, notes);

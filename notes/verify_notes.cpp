@@ -34,7 +34,7 @@ struct Collector {
             throw Fault("the notes are damaged: they hold the tree " + directory.hex() + " twice");
         }
         Trees trees(*objects);
-        for (const TreeItem& item : trees.at(directory).items) {
+        for (const TreeItem& item : trees.at(directory).items()) {
             if (!leads_on(prefix, item.name)) {
                 continue;
             }

@@ -93,13 +93,14 @@ std::string_view kind_of_entry(const Entry& entry) {
 
 /// Up to `size` of a directory's entries from the one at `first`, each with its own first few if they are `nested`.
 Json listing_json(Trees& trees, const Oid& id, std::size_t first, std::size_t size, bool nested) {
-    const std::vector<TreeItem>& items = trees.at(id).items;
-    const std::size_t begin = std::min(first, items.size());
-    const std::size_t end = std::min(items.size(), begin + size);
+    const Tree& tree = trees.at(id);
+    const std::size_t begin = std::min(first, tree.size());
+    const std::size_t end = std::min(tree.size(), begin + size);
     Json listing{{"items", Json::array()},
-                 {"count", items.size()},
-                 {"next", end < items.size() ? Json(std::to_string(end)) : Json()}};
-    for (const TreeItem& item : std::span(items).subspan(begin, end - begin)) {
+                 {"count", tree.size()},
+                 {"next", end < tree.size() ? Json(std::to_string(end)) : Json()}};
+    for (std::size_t at = begin; at < end; ++at) {
+        const TreeItem item = tree.at(at);
         Json& entry = listing["items"].emplace_back(Json{{"name", item.name}, {"kind", kind_of_entry(item.entry)}});
         if (nested && item.entry.is_tree()) {
             entry.update(listing_json(trees, item.entry.id, 0, listed_children_max, false));

@@ -118,12 +118,13 @@ Result<Excerpt> excerpt_of(std::string_view file, LineRange wanted, std::size_t 
 }
 
 Result<std::vector<std::string>> names_at(const Tree& tree, std::size_t offset) {
-    if (offset > 0 && offset >= tree.items.size()) {
-        return no_such_offset(offset, tree.items.size());
+    if (offset > 0 && offset >= tree.size()) {
+        return no_such_offset(offset, tree.size());
     }
     std::vector<std::string> names;
     std::size_t size = 0;
-    for (const TreeItem& item : std::span(tree.items).subspan(offset)) {
+    for (std::size_t at = offset; at < tree.size(); ++at) {
+        const TreeItem item = tree.at(at);
         size += size_in_json(item.name) + name_frame_bytes;
         if (size > page_bytes_max && !names.empty()) {
             break;
@@ -142,9 +143,8 @@ Matches search_tree(Trees& trees, const Oid& root, const Path& path, std::string
            ++names <= searched_names_max) {
         const auto [at, entry] = std::move(waiting.back());
         waiting.pop_back();
-        const std::vector<TreeItem>& items = trees.at(entry.subtree()).items;
-        for (auto item = items.rbegin(); item != items.rend(); ++item) {
-            waiting.emplace_back(at / item->name, item->entry);
+        for (const TreeItem& item : trees.at(entry.subtree()).items() | std::views::reverse) {
+            waiting.emplace_back(at / item.name, item.entry);
         }
         const ObjectPtr content = content_of(trees.objects(), entry);
         bytes += content->data.size();

@@ -170,7 +170,7 @@ void show_whether_more(Json& result, std::size_t end, std::size_t size) {
 void show_names(Json& result, const Tree& tree, std::size_t offset) {
     const std::vector<std::string> names = or_fail(names_at(tree, offset));
     result["entries"] = names;
-    show_whether_more(result, offset + names.size(), tree.items.size());
+    show_whether_more(result, offset + names.size(), tree.size());
 }
 
 FileSize show_file(Json& result, ObservedRead& observed, const Objects& objects, LineRange wanted,

@@ -129,11 +129,11 @@ private:
         if (!tree) {
             return tree.error().message;
         }
-        if (strict_ && !tree->canonical) {
+        if (strict_ && !tree->is_canonical()) {
             return "its entries are out of order, or have an odd mode";
         }
         std::string_view previous;
-        for (const TreeItem& item : tree->items) {
+        for (const TreeItem& item : tree->items()) {
             // A file sorts before a directory of the same name, though not always next to it.
             if (item.name == std::exchange(previous, item.name) ||
                 (item.entry.is_tree() && !tree->find(item.name).is_tree())) {

@@ -404,7 +404,7 @@ Result<PolicySettings> read_policy(Trees& trees, const Entry& directory) {
     const Tree& files = trees.at(directory.id);
     PolicySettings settings;
     auto read = read_entry(trees, policy_path, files.find("policy.toml"), read_policy_file, settings);
-    for (const TreeItem& item : trees.at(files.find("rules").subtree()).items) {
+    for (const TreeItem& item : trees.at(files.find("rules").subtree()).items()) {
         if (read && item.name.ends_with(".toml")) {
             read =
                 read_entry(trees, fmt::format(".fasttrunk/rules/{}", item.name), item.entry, read_rule_file, settings);

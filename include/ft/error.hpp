@@ -53,10 +53,14 @@ inline void or_throw(const Result<void>& result) {
     }
 }
 
+[[noreturn, gnu::cold, gnu::noinline]] inline void throw_broken_invariant(const char* what) {
+    throw Fault(std::string("broken invariant: ") + what);
+}
+
 /// An assertion that stays on in release builds.
 inline void ensure(bool holds, const char* what) {
     if (!holds) {
-        throw Fault(std::string("broken invariant: ") + what);
+        throw_broken_invariant(what);
     }
 }
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <boost/unordered/unordered_flat_map.hpp>
+#include <boost/unordered/unordered_flat_set.hpp>
 
 namespace ft {
 
@@ -19,6 +20,8 @@ struct TextHash {
 /// An insertion moves the elements, so keep no reference across one.
 template <typename Key, typename Value, typename Hash = std::hash<Key>>
 using HashMap = boost::unordered_flat_map<Key, Value, Hash, std::equal_to<>>;
+template <typename Key, typename Hash = std::hash<Key>>
+using HashSet = boost::unordered_flat_set<Key, Hash, std::equal_to<>>;
 
 /// A cache of what was put or found lately. It has a newer and an older half, and drops the older when the newer is
 /// full. Safe to call from any thread.

@@ -11,6 +11,7 @@
 
 #include "ft/error.hpp"
 #include "ft/hash_map.hpp"
+#include "ft/lazy.hpp"
 #include "ft/limits.hpp"
 #include "ft/oid.hpp"
 #include "ft/path.hpp"
@@ -23,14 +24,24 @@ enum class ObjectType : std::uint8_t { commit = 1, tree = 2, blob = 3, tag = 4 }
 struct Object {
     ObjectType type = ObjectType::blob;
     std::string data;
+    /// `data` as the zlib stream that a client sent, if that spares compressing it again.
+    std::string deflated;
+    /// Of a tree in git's usual form, once it has been parsed: where each item starts, and where the last one ends.
+    Lazy<std::vector<std::uint32_t>> item_starts;
+
+    /// About what it takes in memory, for a cache to count.
+    [[nodiscard]] std::size_t memory_bytes() const {
+        constexpr std::size_t bookkeeping_bytes = 128;
+        return bookkeeping_bytes + data.capacity() + deflated.size() + (type == ObjectType::tree ? data.size() / 7 : 0);
+    }
 
     static auto fields(auto& self) { return std::tie(self.type, self.data); }
 };
 
 using ObjectPtr = std::shared_ptr<const Object>;
 
-[[nodiscard]] inline ObjectPtr make_object(ObjectType type, std::string data) {
-    return std::make_shared<const Object>(Object{type, std::move(data)});
+[[nodiscard]] inline ObjectPtr make_object(ObjectType type, std::string data, std::string deflated = {}) {
+    return std::make_shared<const Object>(type, std::move(data), std::move(deflated));
 }
 
 /// Somewhere to read git objects from.

@@ -13,6 +13,16 @@
 
 namespace ft {
 
+/// For each byte, its value as a hexadecimal digit, or 16 if it is none.
+inline constexpr std::array<unsigned char, 256> hex_digit_values = [] {
+    std::array<unsigned char, 256> values{};
+    for (std::size_t byte = 0; byte < values.size(); ++byte) {
+        const std::size_t digit = std::string_view("0123456789abcdef").find(ascii_lower(static_cast<char>(byte)));
+        values[byte] = static_cast<unsigned char>(std::min<std::size_t>(digit, 16));
+    }
+    return values;
+}();
+
 /// The SHA-1 name of a git object. The default, all zeros, names none.
 struct Oid {
     static constexpr std::size_t size_bytes = 20;
@@ -31,15 +41,16 @@ struct Oid {
         if (hex.size() != size_hex) {
             return std::nullopt;
         }
+        // Nothing branches on a digit, since the processor cannot predict those of a hash.
         Oid id;
-        for (std::size_t at = 0; at < size_hex; ++at) {
-            const char digit = ascii_lower(hex[at]);
-            if ((digit < '0' || digit > '9') && (digit < 'a' || digit > 'f')) {
-                return std::nullopt;
-            }
-            id.bytes[at / 2] = static_cast<unsigned char>((id.bytes[at / 2] << 4) | ((digit & 15) + 9 * (digit >> 6)));
+        unsigned seen = 0;
+        for (std::size_t at = 0; at < size_bytes; ++at) {
+            const unsigned high = hex_digit_values[static_cast<unsigned char>(hex[2 * at])];
+            const unsigned low = hex_digit_values[static_cast<unsigned char>(hex[2 * at + 1])];
+            id.bytes[at] = static_cast<unsigned char>((high << 4) | low);
+            seen |= high | low;
         }
-        return id;
+        return seen < 16 ? std::optional(id) : std::nullopt;
     }
 
     [[nodiscard]] std::string_view raw() const { return {reinterpret_cast<const char*>(bytes.data()), size_bytes}; }

@@ -109,13 +109,13 @@ private:
             return fail(ErrorKind::too_large, fmt::format("directories are nested more than {} deep (tree_depth_max)",
                                                           limits_->tree_depth_max));
         }
-        const auto tree = parse_tree(object);
-        if (!tree) {
-            return damaged(wanted, object->type, tree.error().message);
-        }
         const ObjectPtr earlier = wanted.earlier && wanted.earlier != wanted.id ? known_.find(wanted.earlier) : nullptr;
         const Tree before =
             earlier && earlier->type == ObjectType::tree ? parse_tree(earlier).value_or(Tree{}) : Tree{};
+        const auto tree = parse_tree(object, before);
+        if (!tree) {
+            return damaged(wanted, object->type, tree.error().message);
+        }
         for_each_difference(before, *tree, [&](std::string_view /*name*/, const Entry& old_entry, const Entry& entry) {
             if (entry.is_tree() || entry.is_blob()) {
                 const Oid replaced = old_entry.mode == Mode::submodule ? Oid{} : old_entry.id;

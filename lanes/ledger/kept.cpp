@@ -11,6 +11,22 @@ constexpr std::chrono::days kept_for{2};
 // One pusher seldom has more lines of work going at once.
 constexpr std::size_t advertised_heads_max = 16;
 
+// The trees of the last push of each of a thousand agents.
+constexpr std::size_t decoded_bytes_max = 8 * mebibyte;
+
+/// Kept objects as they were before they were encoded. A pusher's next push reads its last one's several times. Only a
+/// row says whether an object is kept, so every repository can share these.
+RecentMap<Oid, ObjectPtr>& decoded_objects() {
+    static RecentMap<Oid, ObjectPtr> decoded(decoded_bytes_max);
+    return decoded;
+}
+
+void remember_decoded(const Oid& id, const ObjectPtr& object) {
+    if (object->memory_bytes() <= decoded_bytes_max / 4) {
+        decoded_objects().put(id, object, object->memory_bytes());
+    }
+}
+
 struct KeptObject {
     ObjectType type = ObjectType::blob;
     Time chain;
@@ -59,12 +75,17 @@ ObjectPtr KeptObjects::find(const Oid& id) const {
 
 ObjectPtr KeptObjects::read_row(const Oid& id) const {
     auto kept = ledger_->get<KeptObject>(Table::kept, id.raw());
-    const ObjectPtr base = kept && kept->base ? LayeredObjects(*repository_, *this).find(kept->base) : nullptr;
-    if (!kept || (kept->base && !base)) {
-        return nullptr;
+    ObjectPtr object = kept ? decoded_objects().find(id).value_or(nullptr) : nullptr;
+    if (kept && !object) {
+        const ObjectPtr base = kept->base ? LayeredObjects(*repository_, *this).find(kept->base) : nullptr;
+        if (kept->base && !base) {
+            return nullptr;
+        }
+        object = base ? apply_own_delta(*base, kept->bytes) : make_object(kept->type, std::move(kept->bytes));
+        remember_decoded(id, object);
     }
-    oldest_ = std::min(oldest_, kept->chain);
-    return base ? apply_own_delta(*base, kept->bytes) : make_object(kept->type, std::move(kept->bytes));
+    oldest_ = kept ? std::min(oldest_, kept->chain) : oldest_;
+    return object;
 }
 
 void keep_originals(Ledger& ledger, const Submission& submission, const ObjectSet& pushed, const ObjectSet& landed,
@@ -81,6 +102,9 @@ void keep_originals(Ledger& ledger, const Submission& submission, const ObjectSe
                 object.base ? KeptObject{object.held->type, chain, object.base, object.held->data}
                             : encode_kept(object, chain, lasting_base(ledger, object, pushed, landed), repository);
             ledger.put(Table::kept, object.id.raw(), row, chain + kept_for);
+            if (!object.base) {
+                remember_decoded(object.id, object.held);
+            }
         }
     }
 }

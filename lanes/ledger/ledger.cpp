@@ -5,6 +5,8 @@ namespace {
 
 // Long enough to look into a refusal after a weekend. What landed is remembered for good.
 constexpr std::chrono::days returned_outcome_lifetime{7};
+// Those of a full cycle.
+constexpr std::size_t absent_keys_max = 4096;
 
 }  // namespace
 
@@ -20,9 +22,15 @@ std::string Ledger::key_in(Table table, std::string_view key) {
     return whole;
 }
 
-std::optional<std::string> Ledger::get_bytes(const std::string& key) const {
-    const auto drafted = positions_.find(key);
-    return drafted != positions_.end() ? rows_[drafted->second].value : state_->get(key);
+std::optional<std::string> Ledger::get_bytes(std::string key) const {
+    if (const auto drafted = positions_.find(key); drafted != positions_.end()) {
+        return rows_[drafted->second].value;
+    }
+    auto value = absent_.contains(key) ? std::nullopt : state_->get(key);
+    if (!value && absent_.size() < absent_keys_max) {
+        absent_.insert(std::move(key));
+    }
+    return value;
 }
 
 void Ledger::draft(Row row) {
@@ -41,6 +49,7 @@ void Ledger::scan(Table table, std::string_view start, const State::Visitor& vis
 
 std::vector<Row> Ledger::take_rows() {
     positions_.clear();
+    absent_.clear();
     return std::exchange(rows_, {});
 }
 

@@ -105,7 +105,8 @@ struct Receipt {
     }
 };
 
-/// One repository's rows, with the changes that are being drafted on top of them. For one thread at a time.
+/// One repository's rows, with the changes that are being drafted on top of them. For one task on one thread: it may
+/// not see a row that is committed while it lives.
 class Ledger {
 public:
     Ledger(const State& state, const Head& current) : head(current), state_(&state) {}
@@ -162,11 +163,13 @@ public:
 
 private:
     [[nodiscard]] static std::string key_in(Table table, std::string_view key);
-    [[nodiscard]] std::optional<std::string> get_bytes(const std::string& key) const;
+    [[nodiscard]] std::optional<std::string> get_bytes(std::string key) const;
 
     const State* state_;
     std::vector<Row> rows_;
     HashMap<std::string, std::size_t> positions_;
+    /// Keys that the state lacked. A landing asks for several such more than once, and a miss is the slowest lookup.
+    mutable HashSet<std::string> absent_;
 };
 
 /// `id` as a key. Newer proposals sort first.

@@ -112,7 +112,7 @@ private:
             visit_matches(directory, rest);
         } else {
             for (const TreeItem& item :
-                 folder_.trees->at(folder_.trees->find(folder_.tree, directory).subtree()).items) {
+                 folder_.trees->at(folder_.trees->find(folder_.tree, directory).subtree()).items()) {
                 if (item.entry.is_tree() &&
                     fnmatch(std::string(first).c_str(), std::string(item.name).c_str(), 0) == 0) {
                     visit_matches(directory / item.name, rest);

@@ -130,7 +130,7 @@ std::vector<Finding> find_case_clashes(Trees& trees, const Step& step) {
     }
     std::vector<Finding> findings;
     for (const auto& [directory, names] : new_names) {
-        for (const TreeItem& item : trees.at(trees.find(step.tree_after, directory).subtree()).items) {
+        for (const TreeItem& item : trees.at(trees.find(step.tree_after, directory).subtree()).items()) {
             const auto twin = names.find(fold_case(item.name));
             if (twin != names.end() && twin->second.name() != item.name) {
                 const Path other = directory / item.name;

@@ -43,7 +43,7 @@ struct NewItems {
 
 struct Series {
     Series(const Path& directory, const Tree& tree) {
-        for (const TreeItem& item : tree.items) {
+        for (const TreeItem& item : tree.items()) {
             if (auto name = MigrationName::parse(directory, item.name)) {
                 repeats = titles.try_emplace(name->number, name->title).first->second != name->title || repeats;
                 last = !last || last->is_before(*name) ? std::move(name) : last;

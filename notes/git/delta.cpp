@@ -97,8 +97,25 @@ std::optional<std::string_view> take_instruction(std::string_view& delta, std::s
     return inserted;
 }
 
-// Comparing by blocks lets the library use wide instructions.
-constexpr std::size_t block_bytes = 64;
+// Comparing by blocks lets the library use wide instructions. The block that differs is then compared by words.
+constexpr std::size_t block_bytes = 256;
+constexpr std::size_t word_bytes = 8;
+
+/// How many of `most` bytes are equal, given whether the `count` bytes after the first `done` are.
+template <typename AreEqual>
+std::size_t count_equal_bytes(std::size_t most, const AreEqual& are_equal) {
+    std::size_t done = 0;
+    while (done + block_bytes <= most && are_equal(done, block_bytes)) {
+        done += block_bytes;
+    }
+    while (done + word_bytes <= most && are_equal(done, word_bytes)) {
+        done += word_bytes;
+    }
+    while (done < most && are_equal(done, 1)) {
+        ++done;
+    }
+    return done;
+}
 
 /// Finds where a base has a run of bytes, from samples of it.
 class SampleIndex {
@@ -140,8 +157,9 @@ bool put_runs(std::string& delta, std::string_view base, std::string_view target
         if (!index && cost > unindexed_delta_bytes_max && target.size() - at > indexed_bytes_min) {
             index.emplace(base);
         }
-        const std::string_view rest = target.substr(at);
-        std::size_t same = from < base.size() ? common_prefix(base.substr(from), rest) : 0;
+        const std::string_view rest(target.begin() + at, target.end());
+        std::size_t same =
+            from < base.size() && base[from] == rest.front() ? common_prefix(base.substr(from), rest) : 0;
         if (index) {
             const std::size_t guess = index->guess(rest);
             const std::size_t there = common_prefix(base.substr(guess), rest);
@@ -166,28 +184,15 @@ bool put_runs(std::string& delta, std::string_view base, std::string_view target
 }  // namespace
 
 std::size_t common_prefix(std::string_view left, std::string_view right) {
-    const std::size_t most = std::min(left.size(), right.size());
-    std::size_t size = 0;
-    while (size + block_bytes <= most && std::memcmp(&left[size], &right[size], block_bytes) == 0) {
-        size += block_bytes;
-    }
-    while (size < most && left[size] == right[size]) {
-        ++size;
-    }
-    return size;
+    return count_equal_bytes(std::min(left.size(), right.size()), [&](std::size_t done, std::size_t count) {
+        return std::memcmp(left.begin() + done, right.begin() + done, count) == 0;
+    });
 }
 
 std::size_t common_suffix(std::string_view left, std::string_view right) {
-    const std::size_t most = std::min(left.size(), right.size());
-    std::size_t size = 0;
-    while (size + block_bytes <= most && std::memcmp(&left[left.size() - size - block_bytes],
-                                                     &right[right.size() - size - block_bytes], block_bytes) == 0) {
-        size += block_bytes;
-    }
-    while (size < most && left[left.size() - size - 1] == right[right.size() - size - 1]) {
-        ++size;
-    }
-    return size;
+    return count_equal_bytes(std::min(left.size(), right.size()), [&](std::size_t done, std::size_t count) {
+        return std::memcmp(left.end() - done - count, right.end() - done - count, count) == 0;
+    });
 }
 
 std::optional<std::string> make_delta(std::string_view base, std::string_view target) {

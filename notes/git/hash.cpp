@@ -60,8 +60,12 @@ Result<Oid> hash_foreign_object(ObjectType type, std::string_view data) {
 }
 
 Oid add_object(ObjectSet& set, ObjectType type, std::string data, const Oid& earlier) {
-    const Oid id = hash_object(type, data);
-    set.add({id, make_object(type, std::move(data)), earlier});
+    return add_object(set, make_object(type, std::move(data)), earlier);
+}
+
+Oid add_object(ObjectSet& set, ObjectPtr object, const Oid& earlier) {
+    const Oid id = hash_object(object->type, object->data);
+    set.add({id, std::move(object), earlier});
     return id;
 }
 

@@ -35,5 +35,6 @@ private:
 
 /// Hashes an object that this program built, and adds it to `set`.
 Oid add_object(ObjectSet& set, ObjectType type, std::string data, const Oid& earlier = {});
+Oid add_object(ObjectSet& set, ObjectPtr object, const Oid& earlier = {});
 
 }  // namespace ft

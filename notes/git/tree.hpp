@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ranges>
 #include <span>
 #include <string>
 #include <string_view>
@@ -18,16 +19,61 @@ struct TreeItem {
 /// Git's order: by name, with a directory's name read as if it ended in a slash. Negative if `left` comes first.
 [[nodiscard]] int compare_items(const TreeItem& left, const TreeItem& right);
 
-/// A parsed tree. Its names point into `object`.
-struct Tree {
-    ObjectPtr object;
-    std::vector<TreeItem> items;  ///< In git's order, with modes in their usual form.
-    bool canonical = true;        ///< False if the stored bytes were in another order or form.
+/// A parsed tree: its items in git's order, with modes in their usual form. Their names last as long as it does.
+class Tree {
+public:
+    /// An empty one.
+    Tree();
 
+    [[nodiscard]] std::size_t size() const { return starts_.size() - 1; }
+    [[nodiscard]] TreeItem at(std::size_t position) const;
+    /// Valid while this tree stays where it is.
+    [[nodiscard]] auto items() const& {
+        return std::views::iota(std::uint32_t{0}, static_cast<std::uint32_t>(size())) |
+               std::views::transform([this](std::uint32_t position) { return at(position); });
+    }
     [[nodiscard]] Entry find(std::string_view name) const;
+    /// The first position from `from` on whose item does not come before `item`.
+    [[nodiscard]] std::size_t position_of(const TreeItem& item, std::size_t from = 0) const;
+    /// How many items from `position` on equal those of `other` from `other_position` on. It compares them as bytes.
+    [[nodiscard]] std::size_t count_equal(std::size_t position, const Tree& other, std::size_t other_position) const;
+
+    /// False if the stored bytes were in another order or form.
+    [[nodiscard]] bool is_canonical() const { return is_canonical_; }
+    [[nodiscard]] std::size_t size_bytes() const { return starts_.back(); }
+
+private:
+    friend class TreeBuilder;
+    friend Result<Tree> parse_tree(ObjectPtr object, const Tree& similar);
+    Tree(ObjectPtr canonical, bool was_canonical);
+
+    [[nodiscard]] std::string_view bytes() const { return object_ ? object_->data : std::string_view{}; }
+
+    ObjectPtr object_;
+    std::span<const std::uint32_t> starts_;
+    bool is_canonical_ = true;
 };
 
-[[nodiscard]] Result<Tree> parse_tree(ObjectPtr object);
+/// The object keeps the result, so parsing it again costs nothing. The items at either end that a `similar` tree has
+/// too are not parsed at all.
+[[nodiscard]] Result<Tree> parse_tree(ObjectPtr object, const Tree& similar = {});
+
+/// Makes a tree that needs no parsing, from items that come in git's order.
+class TreeBuilder {
+public:
+    /// Makes room for as much as `similar` has, and `more_items`.
+    void reserve(const Tree& similar, std::span<const TreeItem> more_items);
+    void add(const TreeItem& item);
+    /// Adds the items of `tree` from `begin` up to `end`.
+    void add(const Tree& tree, std::size_t begin, std::size_t end);
+
+    [[nodiscard]] bool empty() const { return starts_.empty(); }
+    [[nodiscard]] ObjectPtr finish() &&;
+
+private:
+    std::string bytes_;
+    std::vector<std::uint32_t> starts_;
+};
 
 /// The bytes of a tree object. `items` are in git's order.
 [[nodiscard]] std::string encode_tree(std::span<const TreeItem> items);

@@ -13,20 +13,23 @@ namespace ft {
 /// and a directory in the other is visited twice, once as each. Stops, and returns false, when `visit` returns false.
 template <typename Visit>
 bool for_each_difference(const Tree& before, const Tree& after, const Visit& visit) {
-    auto old_item = before.items.begin();
-    auto new_item = after.items.begin();
-    while (old_item != before.items.end() || new_item != after.items.end()) {
-        const int order = old_item == before.items.end()  ? 1
-                          : new_item == after.items.end() ? -1
-                                                          : compare_items(*old_item, *new_item);
-        const std::string_view name = order <= 0 ? old_item->name : new_item->name;
-        const Entry old_entry = order <= 0 ? (old_item++)->entry : Entry{};
-        const Entry new_entry = order >= 0 ? (new_item++)->entry : Entry{};
-        if (old_entry != new_entry && !visit(name, old_entry, new_entry)) {
+    for (std::size_t old_at = 0, new_at = 0;;) {
+        const std::size_t equal = before.count_equal(old_at, after, new_at);
+        const bool has_old = (old_at += equal) < before.size();
+        const bool has_new = (new_at += equal) < after.size();
+        if (!has_old && !has_new) {
+            return true;
+        }
+        const TreeItem old_item = has_old ? before.at(old_at) : TreeItem{};
+        const TreeItem new_item = has_new ? after.at(new_at) : TreeItem{};
+        const int order = !has_old ? 1 : !has_new ? -1 : compare_items(old_item, new_item);
+        old_at += order <= 0 ? 1 : 0;
+        new_at += order >= 0 ? 1 : 0;
+        if (!visit(order <= 0 ? old_item.name : new_item.name, order <= 0 ? old_item.entry : Entry{},
+                   order >= 0 ? new_item.entry : Entry{})) {
             return false;
         }
     }
-    return true;
 }
 
 /// A few small trees that name each other can describe billions of paths, so a client's trees are compared in bounds.

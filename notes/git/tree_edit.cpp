@@ -32,21 +32,20 @@ std::map<std::string_view, NameEdits> group_by_name(std::span<const Edit> edits)
     return groups;
 }
 
-/// `items` with each of `edits` put in, replaced or, where its id is none, taken out. Both are in git's order.
-std::vector<TreeItem> splice(std::span<const TreeItem> items, std::span<const TreeItem> edits) {
-    std::vector<TreeItem> result;
-    result.reserve(items.size() + edits.size());
-    auto next = items.begin();
+/// `tree` with each of `edits` put in, replaced or, where its id is none, taken out. They are in git's order.
+TreeBuilder splice(const Tree& tree, std::span<const TreeItem> edits) {
+    TreeBuilder result;
+    result.reserve(tree, edits);
+    std::size_t next = 0;
     for (const TreeItem& edit : edits) {
-        const auto at = std::partition_point(next, items.end(),
-                                             [&](const TreeItem& item) { return compare_items(item, edit) < 0; });
-        result.insert(result.end(), next, at);
-        next = at != items.end() && compare_items(*at, edit) == 0 ? at + 1 : at;
+        const std::size_t at = tree.position_of(edit, next);
+        result.add(tree, next, at);
+        next = at < tree.size() && compare_items(tree.at(at), edit) == 0 ? at + 1 : at;
         if (edit.entry.id) {
-            result.push_back(edit);
+            result.add(edit);
         }
     }
-    result.insert(result.end(), next, items.end());
+    result.add(tree, next, tree.size());
     return result;
 }
 
@@ -62,12 +61,15 @@ Oid edit_directory(Trees& trees, const Oid& directory, std::span<const Edit> edi
         // A directory that holds only empty ones has no path to delete, and gives way to a file.
         const bool leaf_wins = leaf.exists() && (!subtree || group.below.empty());
         ensure(leaf_wins || !leaf.exists(), "no path is both a file and a directory");
-        replacements.push_back({name, leaf_wins ? leaf : Entry{Mode::file, {}}});
-        replacements.push_back({name, {Mode::tree, leaf_wins ? Oid{} : subtree}});
+        // A file and a directory of one name sort apart, so one that replaces the other also takes it out.
+        if (old_entry.exists() && old_entry.is_tree() == leaf_wins) {
+            replacements.push_back({name, {old_entry.mode, {}}});
+        }
+        replacements.push_back({name, leaf_wins ? leaf : Entry{Mode::tree, subtree}});
     }
     std::ranges::sort(replacements, [](const TreeItem& a, const TreeItem& b) { return compare_items(a, b) < 0; });
-    const std::vector<TreeItem> items = splice(tree.items, replacements);
-    return items.empty() ? Oid{} : add_object(made, ObjectType::tree, encode_tree(items), directory);
+    TreeBuilder edited = splice(tree, replacements);
+    return edited.empty() ? Oid{} : add_object(made, std::move(edited).finish(), directory);
 }
 
 }  // namespace

@@ -96,6 +96,28 @@ TEST_CASE("object ids are git's") {
     CHECK(to_hex(sha256("abc")) == "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
 }
 
+TEST_CASE("an id is read from forty digits of either case, and from nothing else") {
+    for (int byte = 0; byte < 256; ++byte) {
+        for (const std::size_t at : {0, 39}) {
+            std::string hex = blob_id("").hex();
+            hex[at] = static_cast<char>(byte);
+            const auto id = Oid::from_hex(hex);
+            CHECK((id ? id->hex() : "") == (std::isxdigit(byte) != 0 ? ascii_lower(hex) : ""));
+        }
+    }
+}
+
+TEST_CASE("what two texts have in common at either end is counted to the byte") {
+    const std::string text(600, 'a');
+    for (std::size_t at = 0; at < text.size(); ++at) {
+        std::string other = text;
+        other[at] = 'b';
+        CHECK(common_prefix(text, other) == at);
+        CHECK(common_suffix(text, other) == text.size() - at - 1);
+        CHECK(common_prefix(text, text.substr(at)) == text.size() - at);
+    }
+}
+
 TEST_CASE("a delta gives back its target") {
     for_all(500, [](const std::string& unit, const std::string& inserted) {
         std::string base;
@@ -204,11 +226,11 @@ TEST_CASE("a few trees that describe billions of paths pass the bounds quickly")
 }
 
 TEST_CASE("trees from old histories are read, and marked") {
-    CHECK(tree_from(item("100644 a") + item("40000 b")).value().canonical);
+    CHECK(tree_from(item("100644 a") + item("40000 b")).value().is_canonical());
     for (const std::string& odd :
          {item("100664 a"), item("040000 b") + item("100644 a"), item("100644 b") + item("100644 a")}) {
         const Tree tree = tree_from(odd).value();
-        CHECK_FALSE(tree.canonical);
+        CHECK_FALSE(tree.is_canonical());
         CHECK(tree.find("a").mode == Mode::file);
     }
 }
@@ -221,12 +243,37 @@ TEST_CASE("a damaged tree is an error") {
     for_all(1000, [](const std::string& junk) {
         std::string bytes = item("100644 a") + item("40000 b") + item("120000 c");
         bytes.replace(*rc::gen::inRange<std::size_t>(0, bytes.size()), junk.size() % 5, junk.substr(0, 3));
-        if (const auto tree = tree_from(bytes); tree && tree->canonical) {
-            RC_ASSERT(encode_tree(tree->items) == bytes);
+        if (const auto tree = tree_from(bytes); tree && tree->is_canonical()) {
+            const auto items = tree->items();
+            RC_ASSERT(encode_tree(std::vector(items.begin(), items.end())) == bytes);
         }
     });
     const ObjectSet nothing;
     CHECK_THROWS_AS((void)Trees(nothing).at(blob_id("absent")), Fault);
+}
+
+TEST_CASE("a tree is read alike with and without a similar one, whatever bytes of it have changed") {
+    const std::vector<std::string> items{item("100644 a"), item("100755 a.b"), item("40000 a"),
+                                         item("120000 b"), item("160000 cc"),  item("100664 d"),
+                                         item("100644 e"), "100644 ",          "x"};
+    const auto described = [](const Result<Tree>& tree) {
+        std::vector<TreeItem> all;
+        if (tree) {
+            std::ranges::copy(tree->items(), std::back_inserter(all));
+        }
+        return std::tuple(tree.has_value(), tree && tree->is_canonical(), encode_tree(all));
+    };
+    for_all(5000, [&] {
+        std::string bytes;
+        for (const std::string& each : std::span(items).first(7)) {
+            bytes += one_of<int>({0, 1, 1}) != 0 ? each : "";
+        }
+        const Tree similar = tree_from(bytes).value();
+        const std::size_t at = one_of<std::size_t>({0, 7, 29, 36, 60, 88, 117, 200});
+        bytes.replace(std::min(at, bytes.size()), one_of<std::size_t>({0, 1, 28, 29, 31}),
+                      one_of<int>({0, 1}) != 0 ? one_of(items) : "");
+        RC_ASSERT(described(parse_tree(make_object(ObjectType::tree, bytes), similar)) == described(tree_from(bytes)));
+    });
 }
 
 TEST_CASE("a commit that git wrote is read") {

@@ -31,7 +31,7 @@ Summary summarize(std::string_view text) {
 
 Listing list_directory(const Tree& tree) {
     Listing listing;
-    for (const TreeItem& item : tree.items) {
+    for (const TreeItem& item : tree.items()) {
         const std::string_view extension = item.name.substr(item.name.rfind('.') + 1);
         if (item.entry.is_tree()) {
             if (!item.name.starts_with('.') && item.name != "node_modules") {

@@ -34,7 +34,7 @@ const Source* Project::directory(const Path& path) {
 
 Sources Project::files_in(const Path& directory, std::string_view suffix) {
     Sources files;
-    for (const TreeItem& item : library_->trees().at(entry_at(directory).subtree()).items) {
+    for (const TreeItem& item : library_->trees().at(entry_at(directory).subtree()).items()) {
         if (item.entry.is_file() && item.name.ends_with(suffix)) {
             const Path path = directory / item.name;
             files.push_back(&sources_.try_emplace(path, Source{path, item.entry}).first->second);

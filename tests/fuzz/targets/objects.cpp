@@ -30,7 +30,7 @@ bool passes(const ObjectPtr& object, Strictness strictness) {
 
 void check_safe_names(const Tree& parsed) {
     std::set<std::string_view> names;
-    for (const auto& [name, entry] : parsed.items) {
+    for (const auto& [name, entry] : parsed.items()) {
         ensure(names.insert(name).second, "no name passes twice");
         ensure(name != "." && name != ".." && !name.contains('/'), "no name leaves its directory");
         ensure(!equal_ignoring_case(name, ".git") && !equal_ignoring_case(name, "git~1"), "no name is git's own");
@@ -86,11 +86,12 @@ void tree(std::string_view input) {
     if (!parsed) {
         return;
     }
-    const std::string encoded = encode_tree(parsed->items);
-    ensure(parsed->canonical == (encoded == input), "a tree is canonical exactly if it encodes to itself");
-    ensure(parsed->canonical || !strict, "a proposal's trees are canonical");
+    const auto items = parsed->items();
+    const std::string encoded = encode_tree(std::vector(items.begin(), items.end()));
+    ensure(parsed->is_canonical() == (encoded == input), "a tree is canonical exactly if it encodes to itself");
+    ensure(parsed->is_canonical() || !strict, "a proposal's trees are canonical");
     const Tree again = parse_tree(make_object(ObjectType::tree, encoded)).value();
-    ensure(again.canonical && for_each_difference(*parsed, again, [](auto&&...) { return false; }),
+    ensure(again.is_canonical() && for_each_difference(*parsed, again, [](auto&&...) { return false; }),
            "encoding keeps every entry");
     if (lenient) {
         check_safe_names(*parsed);

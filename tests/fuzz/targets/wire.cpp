@@ -103,7 +103,7 @@ void walk(const Objects& objects, const Oid& id, ObjectType type, ObjectSet& see
         walk(objects, target.id, target.type, seen);
     } else if (type == ObjectType::tree) {
         const Tree parsed = parse_tree(object).value();
-        for (const auto& [name, entry] : parsed.items) {
+        for (const auto& [name, entry] : parsed.items()) {
             if (entry.mode != Mode::submodule) {
                 walk(objects, entry.id, entry.is_tree() ? ObjectType::tree : ObjectType::blob, seen);
             }
