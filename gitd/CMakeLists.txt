@@ -72,6 +72,7 @@ add_library(ft_server STATIC
     forms/work_forms.cpp
     git/advertise.cpp
     git/push.cpp
+    git/push_report.cpp
     git/quick_fetch.cpp
     git/receive_pack.cpp
     git/report.cpp
@@ -125,6 +126,7 @@ add_library(ft_server STATIC
     ssh/listening_socket.cpp
     ssh/poller.cpp
     ssh/ssh_server.cpp
+    store/ahead_packs.cpp
     store/data_directory.cpp
     store/database.cpp
     store/delta_chains.cpp
@@ -134,6 +136,7 @@ add_library(ft_server STATIC
     store/move_log.cpp
     store/pack_file.cpp
     store/pack_readers.cpp
+    store/packed_objects.cpp
     store/ref_files.cpp
     store/ref_table.cpp
     store/repack.cpp
@@ -179,8 +182,6 @@ add_executable(gitd
     main.cpp
     upstream/remote_call.cpp
 )
-# The commands' heavy work is in the libraries, so their own code is built for size, which compiles faster.
-target_compile_options(gitd PRIVATE -Os)
 target_link_libraries(gitd PRIVATE ft_server ft_command_line Boost::headers nlohmann_json::nlohmann_json PkgConfig::re2)
 # A landing's memory is allocated on one thread and freed on another, which glibc's allocator does slowly.
 find_library(FT_JEMALLOC jemalloc)

@@ -4,6 +4,9 @@
 #include "gitd/parsers/parser_process.hpp"
 #include "gitd/upstream/remote_call.hpp"
 
+// The settings of jemalloc. By default threads have several arenas, and each keeps what it has freed.
+extern "C" const char* const malloc_conf = "narenas:1";
+
 namespace {
 
 constexpr const char* examples = R"(Examples:

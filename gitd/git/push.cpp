@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "gitd/forms/forms.hpp"
 #include "gitd/git/report.hpp"
 #include "gitd/git/tag_check.hpp"
 #include "gitd/host/proposal_commands.hpp"
@@ -10,7 +9,6 @@
 #include "gitd/os/log.hpp"
 #include "gitd/wire/pkt_line.hpp"
 #include "hooks/receive/options.hpp"
-#include "notes/secrets.hpp"
 #include "notes/text/encoding.hpp"
 
 namespace ft {
@@ -18,8 +16,7 @@ namespace {
 
 using Kind = RefPurpose::Kind;
 
-// A mirror can be refused thousands of refs; git's own report names each.
-constexpr std::size_t explained_refs_max = 5;
+constexpr std::size_t huge_object_bytes_min = 8 * mebibyte;
 
 }  // namespace
 
@@ -250,7 +247,7 @@ void Push::check_refs() {
         return;
     }
     for_refs_ = std::move(*checked);
-    check_files_then(for_refs_.for_git, [this] { check_proposal(); });
+    check_files_then(for_refs_.for_git, [this] { pack_ahead_then(for_refs_.objects, [this] { check_proposal(); }); });
 }
 
 void Push::check_proposal() {
@@ -262,7 +259,8 @@ void Push::check_proposal() {
             proposal->refusal = refusal_for(checked.error());
         }
     }
-    check_files_then(for_proposal_.for_git, [this] { store_refs(); });
+    check_files_then(for_proposal_.for_git,
+                     [this] { pack_ahead_then(for_proposal_.objects, [this] { store_refs(); }); });
 }
 
 void Push::store_refs() {
@@ -310,6 +308,26 @@ void Push::check_files_then(const ObjectSet& files, std::function<void()> next) 
         } else {
             fail(passed.error());
         }
+    });
+}
+
+void Push::pack_ahead_then(const ObjectSet& pushed, std::function<void()> next) {
+    for (const NewObject& object : pushed.all()) {
+        if (object.held->data.size() >= huge_object_bytes_min) {
+            huge_objects_.push_back(object.held);
+        }
+    }
+    std::vector<NewObject> files = AheadPack::large_files_of(pushed, repository_->store());
+    if (files.empty() || repository_->write_obstacle()) {
+        next();
+        return;
+    }
+    in_git_pool([this, files = std::move(files), next = std::move(next)] {
+        repository_->attempt("large files could not be packed ahead, and go through the journal", [&] {
+            ahead_packs_.push_back(std::make_shared<const AheadPack>(files, repository_->scratch()));
+            repository_->store().offer_pack(ahead_packs_.back());
+        });
+        next();
     });
 }
 
@@ -382,83 +400,6 @@ void Push::propose() {
     // for every agent, and those too must learn what they are waiting for.
     submit_proposal(*repository_, std::move(submission), reply,
                     [this](std::string_view line) { tell(printable(line) + '\n'); });
-}
-
-void Push::tell(std::string_view text) {
-    std::string packets;
-    put_band(packets, Band::progress, request_.side_band ? text : "");
-    output_->write(std::move(packets));
-}
-
-std::string Push::side_band_text(const std::optional<Outcome>& outcome) const {
-    const Time now = repository_->now();
-    const std::string& trunk = repository_->settings().trunk;
-    std::string text = outcome ? describe(*outcome, trunk, now) : "";
-    std::optional<Outcome> shown = outcome;
-    std::set<std::string> explained;
-    for (const Command& command : commands_) {
-        const bool is_described = outcome && command.purpose.kind == Kind::proposal;
-        if (command.refusal && !is_described && explained.size() < explained_refs_max &&
-            explained.insert(command.refusal->message).second) {
-            const Outcome refused{.status = uncertain_ ? Status::queued : Status::returned,
-                                  .trunk = repository_->head().tip,
-                                  .head = command.update.to,
-                                  .pusher = pusher_,
-                                  .time = now,
-                                  .refusal = command.refusal};
-            text += describe(refused, trunk, now);
-            shown = shown ? shown : refused;
-        }
-    }
-    const auto branch = std::ranges::find_if(commands_, [](const Command& command) {
-        return !command.refusal && command.update.to && command.update.name.starts_with("refs/heads/");
-    });
-    if (refs_updated_ && branch != commands_.end() && !repository_->head().tip) {
-        text += printable(fmt::format(
-                    "warning: trunk ({0}) is still empty; an admin imports it with: git push origin {1}:refs/heads/{0}",
-                    trunk, branch->update.name.substr(std::string_view("refs/heads/").size()))) +
-                '\n';
-    }
-    return shown && options_.json ? text + "ft: " + outcome_line(*shown) + '\n' : text;
-}
-
-bool Push::is_cut_short_by_stop() const {
-    if (!only_proposes() || !repository_->is_server_stopping()) {
-        return false;
-    }
-    const std::optional<Refusal>& refusal = commands_.front().refusal;
-    return refusal && refusal->code == Code::busy;
-}
-
-void Push::report(const std::optional<Outcome>& outcome) {
-    quarantine_.reset();
-    if (is_cut_short_by_stop() && output_->hand_back()) {
-        return;
-    }
-    std::string status;
-    put_packet(status, "unpack " + (pack_error_.empty() ? "ok" : pack_error_) + '\n');
-    for (const Command& command : commands_) {
-        const std::string& name = command.update.name;
-        const std::string verdict = command.refusal ? summarize(*command.refusal) : "";
-        put_packet(status, command.refusal ? fmt::format("ng {} {}\n", name, verdict) : fmt::format("ok {}\n", name));
-        if (command.refusal) {
-            ++repository_->counters().refusals_by_code.at(static_cast<std::size_t>(command.refusal->code));
-        }
-        log(LogLevel::debug, "push",
-            {{"repository", repository_->settings().name},
-             {"user", pusher_.user},
-             {"ref", mask_secrets(name)},
-             {"result", command.refusal ? name_of(command.refusal->code) : "ok"}});
-    }
-    status = request_.wants_report ? status.append(flush_packet) : "";
-    if (!request_.side_band) {
-        output_->finish(status.empty() && !pack_error_.empty() ? error_packet(pack_error_) : std::move(status));
-        return;
-    }
-    std::string packets;
-    put_band(packets, Band::progress, side_band_text(outcome));
-    put_band(packets, Band::data, status);
-    output_->finish(std::move(packets.append(flush_packet)));
 }
 
 }  // namespace ft

@@ -56,6 +56,8 @@ private:
     void check_refs();
     void check_proposal();
     void check_files_then(const ObjectSet& files, std::function<void()> next);
+    /// Has a thread that may wait write the large files of `pushed` ahead of the writer.
+    void pack_ahead_then(const ObjectSet& pushed, std::function<void()> next);
     void store_refs();
     void import_trunk(const CommitRefs& commit);
     [[nodiscard]] Result<std::vector<RefMove>> choose_moves();
@@ -79,6 +81,9 @@ private:
     std::optional<Quarantine> quarantine_;
     Quarantine::Checked for_refs_;
     Quarantine::Checked for_proposal_;
+    std::vector<AheadPackPtr> ahead_packs_;
+    /// Giving their memory back takes milliseconds, which the writer is spared while these keep it.
+    std::vector<ObjectPtr> huge_objects_;
     bool refs_updated_ = false;
     bool uncertain_ = false;  ///< A write failed part of the way, so the refs may yet move.
     std::string pack_error_;

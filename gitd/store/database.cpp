@@ -8,6 +8,7 @@
 #include <rocksdb/convenience.h>
 #include <rocksdb/db.h>
 #include <rocksdb/filter_policy.h>
+#include <rocksdb/slice_transform.h>
 #include <rocksdb/table.h>
 #include <rocksdb/utilities/checkpoint.h>
 
@@ -25,6 +26,8 @@ constexpr std::size_t recent_rows_bytes = 8 * mebibyte;
 
 // Larger rows are held proposals and lists of events, which are seldom read again.
 constexpr std::size_t recent_row_bytes_max = 2048;
+// A scope, for the first 127 repositories, and the byte that names a table.
+constexpr std::size_t table_prefix_bytes = 3;
 constexpr std::string_view place_key = "nP";
 
 /// A stored value is its row's expiry in Unix seconds, or 0 for none, as a varint, and then the row's own bytes.
@@ -96,6 +99,13 @@ std::uint64_t unshared_bytes(const fs::path& directory) {
     return bytes;
 }
 
+std::vector<const Row*> in_key_order(std::span<const Row> rows) {
+    std::vector<const Row*> ordered(rows.size());
+    std::ranges::transform(rows, ordered.begin(), [](const Row& row) { return &row; });
+    std::ranges::stable_sort(ordered, {}, &Row::key);
+    return ordered;
+}
+
 Row place_row(const std::optional<JournalPlace>& place) {
     return {std::string(place_key), place ? std::optional(codec::encode(*place)) : std::nullopt, {}};
 }
@@ -116,6 +126,8 @@ rocksdb::ColumnFamilyOptions state_options(const ExpiryFilter& filter) {
     // Most lookups ask whether a new commit is known, and it is not: filters answer that without a search.
     options.memtable_prefix_bloom_size_ratio = 0.02;
     options.memtable_whole_key_filtering = true;
+    // A record's rows come in order, so each is searched for from where the last one of its table went.
+    options.memtable_insert_with_hint_prefix_extractor.reset(rocksdb::NewCappedPrefixTransform(table_prefix_bytes));
     rocksdb::BlockBasedTableOptions table;
     table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));
     table.block_cache = rocksdb::NewLRUCache(block_cache_bytes);
@@ -188,8 +200,8 @@ Result<void> Database::Parts::store(std::string_view scope, std::span<const Row>
             Row{join(prefix, row.key), row.value ? std::optional(expiry_prefix(row) + *row.value) : std::nullopt, {}});
         check(value ? batch.Put(state.get(), key, *value) : batch.Delete(state.get(), key), "building a record");
     };
-    for (const Row& row : rows) {
-        add(scope, row);
+    for (const Row* row : in_key_order(rows)) {
+        add(scope, *row);
     }
     if (unscoped != nullptr) {
         add({}, *unscoped);
@@ -230,6 +242,8 @@ Database::Database(const fs::path& directory, const Clock& clock, const Limits& 
     options.create_if_missing = true;
     options.create_missing_column_families = true;
     options.max_total_wal_size = 4 * memtable_bytes;
+    // A sync of the log can wait for all that a new table has left unwritten.
+    options.bytes_per_sync = mebibyte;
     options.max_open_files = 1024;
     options.max_file_opening_threads = 2;
     options.allow_fallocate = false;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <limits>
-#include <ranges>
 
 namespace ft {
 namespace {
@@ -42,12 +41,11 @@ public:
 
 private:
     [[nodiscard]] std::uint64_t offset_of(const Oid& id) const {
-        const auto positions = std::views::iota(std::uint32_t{0}, static_cast<std::uint32_t>(index_->size()));
-        const auto found = std::ranges::lower_bound(positions, id, {}, [this](auto at) { return index_->at(at).id; });
-        if (found == positions.end() || index_->at(*found).id != id) {
+        const auto offset = index_->offset_of(id);
+        if (!offset) {
             throw Fault("the pack " + index_->pack().string() + " lacks the base " + id.hex());
         }
-        return index_->at(*found).offset;
+        return *offset;
     }
 
     const PackIndex* index_;

@@ -1,24 +1,31 @@
 #include "gitd/store/disk_objects.hpp"
 
-#include <git2/common.h>
-#include <git2/errors.h>
 #include <git2/odb.h>
 
-#include "ft/limits.hpp"
+#include "gitd/store/packed_objects.hpp"
 #include "notes/git/libgit2.hpp"
 
 namespace ft {
 namespace {
 
-void configure_libgit2() {
-    [[maybe_unused]] static const bool configured = [] {
-        libgit2::start();
-        // Objects were hashed when they came in, and zlib's checksum covers each read.
-        git_libgit2_opts(GIT_OPT_ENABLE_STRICT_HASH_VERIFICATION, 0);
-        git_libgit2_opts(GIT_OPT_SET_MWINDOW_SIZE, std::size_t{mebibyte});
-        git_libgit2_opts(GIT_OPT_SET_MWINDOW_MAPPED_LIMIT, std::size_t{32 * mebibyte});
-        return true;
-    }();
+// Packs may be joined, and the result repacked, while one object is read.
+constexpr int read_attempts_max = 3;
+
+ObjectPtr read_loose_object(git_odb* odb, const git_oid& id) {
+    libgit2::Handle<git_odb_object, git_odb_object_free> object;
+    if (object.open([&](git_odb_object** out) { return git_odb_read(out, odb, &id); }) != 0) {
+        return nullptr;
+    }
+    return make_object(
+        static_cast<ObjectType>(git_odb_object_type(object.get())),
+        {static_cast<const char*>(git_odb_object_data(object.get())), git_odb_object_size(object.get())});
+}
+
+std::optional<ObjectType> read_loose_type(git_odb* odb, const git_oid& id) {
+    git_object_t type = GIT_OBJECT_INVALID;
+    std::size_t size = 0;
+    const bool is_read = git_odb_read_header(&size, &type, odb, &id) == 0;
+    return is_read ? std::optional(static_cast<ObjectType>(type)) : std::nullopt;
 }
 
 bool has_loose_objects(const fs::path& directory) {
@@ -32,16 +39,26 @@ bool has_loose_objects(const fs::path& directory) {
 
 struct DiskObjects::View {
     Packs packs;  ///< Largest last: what is new is asked for most.
-    bool has_loose = false;
-    libgit2::Handle<git_odb, git_odb_free> odb;
+    libgit2::Handle<git_odb, git_odb_free>
+        odb;  ///< Open only if there are loose objects, which the server never writes.
 
-    [[nodiscard]] bool is_packed(const Oid& id) const {
-        return std::ranges::any_of(packs, [&](const auto& pack) { return pack->contains(id); });
+    /// The pack that has `id`, or null, and the offset there.
+    [[nodiscard]] std::pair<const PackIndex*, std::uint64_t> locate(const Oid& id) const {
+        for (const auto& pack : packs) {
+            if (const auto offset = pack->offset_of(id)) {
+                return {pack.get(), *offset};
+            }
+        }
+        return {};
+    }
+
+    [[nodiscard]] bool is_loose(const git_oid& id) const {
+        return odb.get() != nullptr && git_odb_exists_ext(odb.get(), &id, GIT_ODB_LOOKUP_NO_REFRESH) != 0;
     }
 };
 
 DiskObjects::DiskObjects(fs::path directory) : directory_(std::move(directory)) {
-    configure_libgit2();
+    libgit2::start();
     reload();
 }
 
@@ -66,59 +83,43 @@ void DiskObjects::reload() const {
         }
     }
     std::ranges::sort(next->packs, {}, &PackIndex::pack_bytes);
-    next->has_loose = has_loose_objects(directory_);
-    libgit2::check(next->odb.open([&](git_odb** out) { return git_odb_open(out, directory_.c_str()); }),
-                   "opening " + directory_.string());
+    if (has_loose_objects(directory_)) {
+        libgit2::check(next->odb.open([&](git_odb** out) { return git_odb_open(out, directory_.c_str()); }),
+                       "opening " + directory_.string());
+    }
     std::shared_ptr<const View> previous;  // Closed after the lock is released.
     const std::scoped_lock lock(view_mutex_);
     previous = std::exchange(view_, std::move(next));
 }
 
-/// Returns whether `attempt` found the object. An object that an index lists is never reported as missing.
-template <typename Read>
-bool DiskObjects::read(const Oid& id, const Read& attempt) const {
+/// An object that an index lists is never reported as missing. If its file has gone, a repack has put it in another.
+template <typename ReadPacked, typename ReadLoose>
+auto DiskObjects::look_up(const Oid& id, const ReadPacked& read_packed, const ReadLoose& read_loose) const {
     const git_oid converted = libgit2::from_oid(id);
-    for (bool retried = false;; retried = true) {
+    for (int attempt = 0; attempt < read_attempts_max; ++attempt) {
         const auto current = view();
-        if (!current->is_packed(id) && (!current->has_loose || git_odb_exists_ext(current->odb.get(), &converted,
-                                                                                  GIT_ODB_LOOKUP_NO_REFRESH) == 0)) {
-            return false;
+        const auto [pack, offset] = current->locate(id);
+        if (pack == nullptr && !current->is_loose(converted)) {
+            return decltype(read_packed(*pack, offset)){};
         }
-        const int code = attempt(current->odb.get(), &converted);
-        if (code == 0) {
-            return true;
-        }
-        if (retried) {
-            libgit2::check(code, "reading object " + id.hex());
+        if (auto found = pack != nullptr ? read_packed(*pack, offset) : read_loose(current->odb.get(), converted)) {
+            return found;
         }
         reload();
     }
+    throw Fault("object " + id.hex() + " cannot be read from " + directory_.string());
 }
 
 ObjectPtr DiskObjects::find(const Oid& id) const {
-    libgit2::Handle<git_odb_object, git_odb_object_free> object;
-    const auto attempt = [&](git_odb* odb, const git_oid* wanted) {
-        return object.open([&](git_odb_object** out) { return git_odb_read(out, odb, wanted); });
-    };
-    if (!read(id, attempt)) {
-        return nullptr;
-    }
-    return make_object(
-        static_cast<ObjectType>(git_odb_object_type(object.get())),
-        {static_cast<const char*>(git_odb_object_data(object.get())), git_odb_object_size(object.get())});
+    return look_up(id, read_packed_object, read_loose_object);
 }
 
 std::optional<ObjectType> DiskObjects::type_of(const Oid& id) const {
-    git_object_t type = GIT_OBJECT_INVALID;
-    std::size_t size = 0;
-    const auto attempt = [&](git_odb* odb, const git_oid* wanted) {
-        return git_odb_read_header(&size, &type, odb, wanted);
-    };
-    return read(id, attempt) ? std::optional(static_cast<ObjectType>(type)) : std::nullopt;
+    return look_up(id, read_packed_type, read_loose_type);
 }
 
 bool DiskObjects::is_packed(const Oid& id) const {
-    return view()->is_packed(id);
+    return view()->locate(id).first != nullptr;
 }
 
 DiskObjects::Packs DiskObjects::packs() const {

@@ -8,10 +8,7 @@
 
 namespace ft {
 
-/// The objects in one of git's object directories, read through libgit2. Safe to call from any thread.
-///
-/// Most lookups are for objects that are not there. Those are answered from the indexes alone: libgit2 would scan the
-/// directory for each, and takes a pack that it fails to open for one that lacks the object.
+/// The objects in one of git's object directories. Safe to call from any thread.
 class DiskObjects final : public Objects {
 public:
     using Packs = std::vector<std::shared_ptr<const PackIndex>>;
@@ -32,8 +29,8 @@ private:
     struct View;
 
     [[nodiscard]] std::shared_ptr<const View> view() const;
-    template <typename Read>
-    bool read(const Oid& id, const Read& attempt) const;
+    template <typename ReadPacked, typename ReadLoose>
+    auto look_up(const Oid& id, const ReadPacked& read_packed, const ReadLoose& read_loose) const;
 
     fs::path directory_;
     mutable std::mutex reload_mutex_;

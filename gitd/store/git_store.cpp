@@ -4,8 +4,6 @@
 #include <ranges>
 #include <sstream>
 
-#include <boost/unordered/unordered_flat_set.hpp>
-
 #include "ft/codec.hpp"
 #include "gitd/os/crash_point.hpp"
 #include "gitd/os/log.hpp"
@@ -26,6 +24,10 @@ struct JournaledMoves {
 
     static auto fields(auto& self) { return std::tie(self.moves); }
 };
+
+std::unexpected<Error> cannot_write() {
+    return fail(ErrorKind::busy, "the server cannot write to its disk", "push again once the operator has mended it");
+}
 
 /// Removes what a flush or a repack left half done when the server stopped.
 fs::path tidied(const fs::path& directory) {
@@ -128,31 +130,54 @@ Result<void> GitStore::commit(const Record& record) {
     if (record.moves.empty()) {
         return database_->commit(place_.scope, record.rows);
     }
+    const TakenPacks ahead = ahead_packs_.take_for(record.moves);
     ObjectSet brought;
-    Unflushed committed{sequence_ + 1, encode(record.moves, brought)};
-    const JournalEntry entry{committed.sequence, codec::encode(JournaledMoves{committed.moves})};
+    Unflushed encoded{sequence_ + 1, encode(record.moves, ahead.ids, brought)};
     const auto trunk =
         std::ranges::find(record.moves, place_.trunk_ref, [](const RefMove& move) { return move.update.name; });
     if (auto claimed = trunk == record.moves.end() ? Result<void>{} : guard_.claim(trunk->update); !claimed) {
         return claimed;
     }
+    auto committed = add_ahead_packs(ahead.packs);
+    committed = committed ? journal(record.rows, std::move(encoded), brought) : committed;
+    if (!committed) {
+        guard_.release(trunk == record.moves.end() ? 0 : 1);
+    }
+    return committed;
+}
+
+Result<void> GitStore::add_ahead_packs(std::span<const AheadPackPtr> packs) {
+    for (const AheadPackPtr& ahead : packs) {
+        Result<void> added = cannot_write();
+        guarded("a pack could not be installed", {{"directory", place_.directory.string()}},
+                [&] { added = add_pack(ahead->pack()); });
+        if (!added) {
+            return added;
+        }
+        crash_point("cycle-pack-installed");
+    }
+    return {};
+}
+
+Result<void> GitStore::journal(std::span<const Row> rows, Unflushed record, const ObjectSet& brought) {
+    const JournalEntry entry{record.sequence, codec::encode(JournaledMoves{record.moves})};
     // Objects must be readable before the rows that name them are. Another push may now leave them out as present,
     // which is safe only because from here this record is either synced, or the last that is taken in this term.
-    for (const RefMove& move : record.moves) {
-        for (const NewObject& object : move.objects) {
+    for (const MovePtr& move : record.moves) {
+        for (const PackEntry& encoded : move->entries) {
+            const NewObject& object = *brought.item(encoded.id);
             remember(object, brought);
-            committed.staged_bytes += object.held->data.size();
+            record.staged_bytes += object.held->data.size();
         }
     }
     crash_point("cycle-sealed");
-    if (auto synced = database_->commit(place_.scope, record.rows, &entry); !synced) {
-        guard_.release(trunk == record.moves.end() ? 0 : 1);
-        unstage(committed.moves);
+    if (auto synced = database_->commit(place_.scope, rows, &entry); !synced) {
+        unstage(record.moves);
         return synced;
     }
     crash_point("cycle-journaled");
-    sequence_ = committed.sequence;
-    apply(std::move(committed));
+    sequence_ = record.sequence;
+    apply(std::move(record));
     crash_point("cycle-applied");
     return {};
 }
@@ -172,21 +197,25 @@ Result<void> GitStore::make_room() {
         return std::unexpected(std::move(*obstacle));
     }
     if (needs_flush_now() && !try_flush()) {
-        return fail(ErrorKind::busy, "the server cannot write to its disk",
-                    "push again once the operator has mended it");
+        return cannot_write();
     }
     return {};
 }
 
 /// A delta's base is in the repository or comes before it in the record, so that recovery can decode in order.
-std::vector<MovePtr> GitStore::encode(const std::vector<RefMove>& moves, ObjectSet& brought) const {
+std::vector<MovePtr> GitStore::encode(const std::vector<RefMove>& moves, const HashSet<Oid>& packed,
+                                      ObjectSet& brought) const {
     std::vector<MovePtr> encoded;
     const LayeredObjects bases(brought, *this);
     for (const RefMove& move : moves) {
         EncodedMove one{move.update, {}, move.borrowed};
         one.entries.reserve(move.objects.size());
         for (const NewObject& object : move.objects) {
-            one.entries.push_back(encode_entry(object, bases));
+            if (packed.contains(object.id)) {
+                one.has_own_pack = true;
+            } else {
+                one.entries.push_back(encode_entry(object, bases));
+            }
             brought.add_as_held(object);
         }
         encoded.push_back(std::make_shared<const EncodedMove>(std::move(one)));
@@ -206,7 +235,7 @@ void GitStore::remember(const NewObject& object, const ObjectSet& earlier) {
 
 /// A note is seldom read again, and a tree of notes only until the next replaces it.
 void GitStore::keep_in_cache(std::span<const MovePtr> moves) const {
-    boost::unordered_flat_set<Oid, std::hash<Oid>> replaced;
+    HashSet<Oid> replaced;
     for (const MovePtr& move : moves | std::views::reverse) {
         const bool is_of_notes = move->update.name == notes_ref;
         for (const PackEntry& entry : move->entries) {
@@ -241,7 +270,7 @@ void GitStore::apply(Unflushed record) {
     for (const MovePtr& move : record.moves) {
         refs.push_back(describe(move->update.name, move->update.to));
         if (move->update.name == place_.trunk_ref) {
-            is_cycle ? trunk_log_.add(move) : trunk_log_.clear();
+            is_cycle && !move->has_own_pack ? trunk_log_.add(move) : trunk_log_.clear();
         } else if (moves_notes(move) || move->update.name == check_notes_ref) {
             (moves_notes(move) ? notes_log_ : check_notes_log_).add(move);
         }

@@ -6,6 +6,7 @@
 #include <shared_mutex>
 
 #include "gitd/os/process.hpp"
+#include "gitd/store/ahead_packs.hpp"
 #include "gitd/store/database.hpp"
 #include "gitd/store/disk_objects.hpp"
 #include "gitd/store/memory_packs.hpp"
@@ -66,6 +67,8 @@ public:
     void install_pack(const fs::path& pack);
     /// As `install_pack`, for a pack with new objects, which the other nodes of a cluster need too.
     [[nodiscard]] Result<void> add_pack(const fs::path& pack);
+    /// Lets the record that brings all of `pack`'s objects use it.
+    void offer_pack(const AheadPackPtr& pack) { ahead_packs_.offer(pack); }
     /// Takes away a pack that no later git needs, sparing the gits that are reading it.
     void retire_pack(const fs::path& pack) { readers_.retire(pack); }
     /// Frees the memory that serves fetches, for a repository that has gone quiet.
@@ -94,8 +97,12 @@ private:
     [[nodiscard]] bool needs_flush_now() const;
     [[nodiscard]] Result<void> make_room();
     [[nodiscard]] bool try_flush();
-    /// Also adds the moves' objects to `brought`.
-    [[nodiscard]] std::vector<MovePtr> encode(const std::vector<RefMove>& moves, ObjectSet& brought) const;
+    [[nodiscard]] Result<void> add_ahead_packs(std::span<const AheadPackPtr> packs);
+    /// Syncs and applies a record, whose objects are `brought`.
+    [[nodiscard]] Result<void> journal(std::span<const Row> rows, Unflushed record, const ObjectSet& brought);
+    /// Also adds the moves' objects to `brought`. Those that are `packed` get no entry.
+    [[nodiscard]] std::vector<MovePtr> encode(const std::vector<RefMove>& moves, const HashSet<Oid>& packed,
+                                              ObjectSet& brought) const;
     /// `earlier` has the base of an `object` that is held as a delta.
     void remember(const NewObject& object, const ObjectSet& earlier);
     void keep_in_cache(std::span<const MovePtr> moves) const;
@@ -113,6 +120,7 @@ private:
     ObjectCache* cache_;
     DiskObjects disk_;
     mutable PackReaders readers_;
+    AheadPacks ahead_packs_;
     RefFiles files_;
     TrunkGuard guard_;
     RefTable refs_;

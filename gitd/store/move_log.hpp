@@ -17,8 +17,9 @@ struct EncodedMove {
     RefUpdate update;
     std::vector<PackEntry> entries;
     std::vector<Oid> borrowed;
+    bool has_own_pack = false;  ///< Some of its objects came into the repository just before, and have no entry.
 
-    static auto fields(auto& self) { return std::tie(self.update, self.entries, self.borrowed); }
+    static auto fields(auto& self) { return std::tie(self.update, self.entries, self.borrowed, self.has_own_pack); }
 };
 
 using MovePtr = std::shared_ptr<const EncodedMove>;

@@ -16,9 +16,8 @@ public:
     }
 
     void add(std::uint64_t repository, const Oid& id, ObjectPtr object) {
-        constexpr std::size_t bookkeeping_bytes = 96;
         // One large file must not push out all the trees.
-        if (const std::size_t bytes = object->data.capacity() + bookkeeping_bytes; bytes <= bytes_max_ / 8) {
+        if (const std::size_t bytes = object->memory_bytes(); bytes <= bytes_max_ / 8) {
             objects_.put({repository, id}, std::move(object), bytes);
         }
     }

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <atomic>
+#include <numeric>
 
 #include <libdeflate.h>
 
@@ -15,8 +16,13 @@ namespace {
 constexpr unsigned delta_depth_max = 50;
 
 constexpr std::string_view index_header("\xfftOc\0\0\0\2", 8);
+constexpr std::string_view reverse_index_header("RIDX\0\0\0\1\0\0\0\1", 12);
 constexpr std::size_t ids_start = index_header.size() + 256 * 4;
 constexpr std::uint32_t large_offset_mark = 0x80000000;
+
+constexpr std::size_t piece_bytes = 256 * kibibyte;
+// A sync of the journal can wait for all that another file has left unsynced.
+constexpr std::size_t unsynced_bytes_max = 8 * mebibyte;
 
 // With 16 bits for each id, under 1% of absent ids pass a filter.
 constexpr std::size_t ids_per_filter_word = 4;
@@ -42,14 +48,12 @@ public:
     }
 
     void write(std::string_view bytes) {
-        if (buffer_.size() + bytes.size() < buffer_bytes) {
+        if (buffer_.size() + bytes.size() < piece_bytes / 2) {
             buffer_ += bytes;
             return;
         }
-        for (const std::string_view part : {std::string_view(buffer_), bytes}) {
-            hasher_.add(part);
-            file_.write(part);
-        }
+        write_through(buffer_);
+        write_through(bytes);
         buffer_.clear();
     }
 
@@ -69,7 +73,17 @@ public:
     void install(const fs::path& path) { fs::rename(file_.path(), path); }
 
 private:
-    static constexpr std::size_t buffer_bytes = 256 * kibibyte;
+    void write_through(std::string_view bytes) {
+        for (std::string_view part; !(part = bytes.substr(0, unsynced_bytes_max)).empty();
+             bytes.remove_prefix(part.size())) {
+            hasher_.add(part);
+            file_.write(part);
+            if ((unsynced_bytes_ += part.size()) >= unsynced_bytes_max) {
+                file_.sync();
+                unsynced_bytes_ = 0;
+            }
+        }
+    }
 
     static std::string temporary_name() {
         static std::atomic<std::uint64_t> count{0};
@@ -79,6 +93,7 @@ private:
     NewFile file_;
     Hasher hasher_{Hasher::Algorithm::sha1};
     std::string buffer_;
+    std::size_t unsynced_bytes_ = 0;
 };
 
 /// Calls its argument for each object of a pack, in the order of their ids. An index takes several such passes.
@@ -151,6 +166,8 @@ std::optional<std::vector<std::uint8_t>> interleave(std::span<const PackIndex* c
 }  // namespace
 
 PackIndex::PackIndex(fs::path pack) : pack_(std::move(pack)), file_(file_of(pack_, ".idx")) {
+    static std::atomic<std::uint64_t> opened{0};
+    serial_ = ++opened;
     const std::string_view bytes = file_.bytes();
     size_ = bytes.size() < ids_start ? 0 : big_endian(bytes.substr(ids_start - 4));
     std::error_code missing;
@@ -167,12 +184,13 @@ PackIndex::PackIndex(fs::path pack) : pack_(std::move(pack)), file_(file_of(pack
     file_.release_pages();
 }
 
-bool PackIndex::contains(const Oid& id) const {
+std::optional<std::uint64_t> PackIndex::offset_of(const Oid& id) const {
     const auto [word, bits] = place_in_filter(id.bytes.data(), filter_.size());
-    return (filter_[word] & bits) == bits && is_listed(id);
+    const auto position = (filter_[word] & bits) == bits ? position_of(id) : std::nullopt;
+    return position ? std::optional(offset_at(*position)) : std::nullopt;
 }
 
-bool PackIndex::is_listed(const Oid& id) const {
+std::optional<std::size_t> PackIndex::position_of(const Oid& id) const {
     const std::string_view bytes = file_.bytes();
     const std::size_t first_byte = id.bytes[0];
     std::size_t low = first_byte == 0 ? 0 : big_endian(bytes.substr(index_header.size() + (first_byte - 1) * 4));
@@ -182,25 +200,29 @@ bool PackIndex::is_listed(const Oid& id) const {
     for (std::size_t stride = 1; low < high; stride *= 4) {
         const int order = std::memcmp(id.bytes.data(), &bytes[ids_start + probe * Oid::size_bytes], Oid::size_bytes);
         if (order == 0) {
-            return true;
+            return probe;
         }
         (order < 0 ? high : low) = order < 0 ? probe : probe + 1;
         stride = std::min(stride, (high - low) / 2 + 1);
         probe = order < 0 ? high - stride : low + stride - 1;
     }
-    return false;
+    return std::nullopt;
+}
+
+std::uint64_t PackIndex::offset_at(std::size_t position) const {
+    const std::string_view bytes = file_.bytes().substr(ids_start);
+    const std::uint64_t offset = big_endian(bytes.substr(size_ * 24 + position * 4));
+    if (offset < large_offset_mark) {
+        return offset;
+    }
+    const std::string_view large = bytes.substr(size_ * 28 + (offset - large_offset_mark) * 8);
+    return (std::uint64_t{big_endian(large)} << 32) | big_endian(large.substr(4));
 }
 
 Located PackIndex::at(std::size_t position) const {
     const std::string_view bytes = file_.bytes().substr(ids_start);
-    Located object{Oid::from_raw(bytes.substr(position * Oid::size_bytes, Oid::size_bytes)),
-                   big_endian(bytes.substr(size_ * 20 + position * 4)),
-                   big_endian(bytes.substr(size_ * 24 + position * 4))};
-    if (object.offset >= large_offset_mark) {
-        const std::string_view large = bytes.substr(size_ * 28 + (object.offset - large_offset_mark) * 8);
-        object.offset = (std::uint64_t{big_endian(large)} << 32) | big_endian(large.substr(4));
-    }
-    return object;
+    return {Oid::from_raw(bytes.substr(position * Oid::size_bytes, Oid::size_bytes)),
+            big_endian(bytes.substr(size_ * 20 + position * 4)), offset_at(position)};
 }
 
 void PackBuilder::add(const PackEntry& entry, const Objects& objects) {
@@ -209,18 +231,28 @@ void PackBuilder::add(const PackEntry& entry, const Objects& objects) {
         add(encode_whole(entry.id, *objects.read(entry.id, entry.type)), objects);
         return;
     }
-    const std::size_t start = entries_.size();
-    Placed placed{{entry.id, 0, pack_header_bytes + start}, 0};
+    Placed placed{{entry.id, 0, size_bytes_}, 0};
     EntryHeader header = entry.header();
     if (entry.base) {
         header.kind = EntryKind::offset_delta;
         header.base_distance = placed.where.offset - base->second.where.offset;
         placed.depth = base->second.depth + 1;
     }
-    put_entry_header(entries_, header);
-    entries_ += entry.deflated;
-    placed.where.crc = libdeflate_crc32(0, &entries_[start], entries_.size() - start);
+    std::string header_bytes;
+    put_entry_header(header_bytes, header);
+    for (const std::string_view part : {std::string_view(header_bytes), std::string_view(entry.deflated)}) {
+        placed.where.crc = libdeflate_crc32(placed.where.crc, part.data(), part.size());
+        append(part);
+    }
     placed_.emplace(entry.id, placed);
+}
+
+void PackBuilder::append(std::string_view bytes) {
+    if (entries_.empty() || entries_.back().size() + bytes.size() > piece_bytes) {
+        entries_.emplace_back().reserve(std::max(piece_bytes, bytes.size()));
+    }
+    entries_.back() += bytes;
+    size_bytes_ += bytes.size();
 }
 
 void PackBuilder::add_all(std::span<const NewObject> objects) {
@@ -236,7 +268,8 @@ void PackBuilder::add_all(std::span<const NewObject> objects) {
 }
 
 std::string PackBuilder::bytes() const {
-    std::string pack = pack_header(static_cast<std::uint32_t>(placed_.size())) + entries_;
+    std::string pack = pack_header(static_cast<std::uint32_t>(placed_.size()));
+    std::ranges::for_each(entries_, [&](const std::string& piece) { pack += piece; });
     return pack += Hasher(Hasher::Algorithm::sha1).add(pack).finish();
 }
 
@@ -249,8 +282,22 @@ fs::path PackBuilder::write(const fs::path& directory) const {
     std::ranges::sort(objects, {}, &Located::id);
     ChecksummedFile pack(directory);
     pack.write(pack_header(static_cast<std::uint32_t>(objects.size())));
-    pack.write(entries_);
+    std::ranges::for_each(entries_, [&](const std::string& piece) { pack.write(piece); });
     return install(pack, [&](const auto& visit) { std::ranges::for_each(objects, visit); }, directory);
+}
+
+void write_reverse_index(const fs::path& pack) {
+    const PackIndex index(pack);
+    std::vector<std::uint32_t> positions(index.size());
+    std::iota(positions.begin(), positions.end(), 0);
+    std::ranges::sort(positions, {}, [&](std::uint32_t position) { return index.at(position).offset; });
+    ChecksummedFile file(pack.parent_path());
+    file.write(reverse_index_header);
+    std::ranges::for_each(positions, [&](std::uint32_t position) { file.write(position); });
+    const MappedFile data(file_of(pack, ".pack"));
+    file.write(data.bytes().substr(data.bytes().size() - Oid::size_bytes));
+    file.finish();
+    file.install(file_of(pack, ".rev"));
 }
 
 std::optional<fs::path> join_packs(std::span<const PackIndex* const> packs, const fs::path& directory,

@@ -28,16 +28,21 @@ public:
     [[nodiscard]] const fs::path& pack() const { return pack_; }
     [[nodiscard]] std::uint64_t pack_bytes() const { return pack_bytes_; }
     [[nodiscard]] std::size_t size() const { return size_; }
-    [[nodiscard]] bool contains(const Oid& id) const;
+    /// Differs from that of every other index that this process has opened.
+    [[nodiscard]] std::uint64_t serial() const { return serial_; }
+    /// None if the pack lacks the object.
+    [[nodiscard]] std::optional<std::uint64_t> offset_of(const Oid& id) const;
     /// In the order of their ids.
     [[nodiscard]] Located at(std::size_t position) const;
     void release_pages() const { file_.release_pages(); }
 
 private:
-    [[nodiscard]] bool is_listed(const Oid& id) const;
+    [[nodiscard]] std::optional<std::size_t> position_of(const Oid& id) const;
+    [[nodiscard]] std::uint64_t offset_at(std::size_t position) const;
 
     fs::path pack_;
     MappedFile file_;
+    std::uint64_t serial_ = 0;
     std::uint64_t pack_bytes_ = 0;
     std::size_t size_ = 0;
     /// A Bloom filter of the ids. Most lookups are for new objects, and it spares them the index, which is 14 times as
@@ -68,9 +73,16 @@ private:
         unsigned depth = 0;
     };
 
-    std::string entries_;
+    void append(std::string_view bytes);
+
+    /// In pieces, since one string would be copied each time that it grows.
+    std::vector<std::string> entries_;
+    std::uint64_t size_bytes_ = pack_header_bytes;
     HashMap<Oid, Placed> placed_;
 };
+
+/// Gives `pack` a `.rev` file, synced. Only packs without one are joined.
+void write_reverse_index(const fs::path& pack);
 
 /// Joins packs end to end into one in `directory`, synced, without decoding an object. None if two of them share an
 /// object, since a pack must not hold one twice, or if `stop` turns true.

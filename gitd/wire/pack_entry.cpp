@@ -131,7 +131,11 @@ EntryHeader PackEntry::header() const {
 }
 
 PackEntry encode_whole(const Oid& id, const Object& object) {
-    return {id, object.type, {}, object.data.size(), deflate(object.data, object.type)};
+    return {id,
+            object.type,
+            {},
+            object.data.size(),
+            object.deflated.empty() ? deflate(object.data, object.type) : object.deflated};
 }
 
 PackEntry encode_delta(const Oid& id, ObjectType type, const Oid& base, std::string_view delta) {

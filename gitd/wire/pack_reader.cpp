@@ -19,6 +19,8 @@ std::atomic<std::uint64_t> held_by_all{0};
 
 // Enough of a delta to hold the two sizes at its start.
 constexpr std::size_t delta_sizes_bytes = 20;
+// What zlib adds to a small file that does not compress. A stream that is longer still is not worth storing as it came.
+constexpr std::size_t stream_frame_bytes = 16;
 
 std::unexpected<Error> past(std::string_view what, std::uint64_t most, std::string_view limit) {
     return fail(ErrorKind::too_large, fmt::format("{} is past the limit of {} ({})", what, most, limit));
@@ -39,8 +41,8 @@ public:
         Result<void> resolved;
         for (auto entry = entries_.begin(); resolved && entry != entries_.end(); ++entry) {
             if (!entry->header.is_delta()) {
-                resolved =
-                    add(*entry, make_object(static_cast<ObjectType>(entry->header.kind), std::move(entry->data)), 0);
+                const auto type = static_cast<ObjectType>(entry->header.kind);
+                resolved = add(*entry, make_object(type, std::move(entry->data), std::move(entry->deflated)), 0);
             }
         }
         resolved = resolved ? drain() : resolved;
@@ -193,6 +195,7 @@ Result<bool> PackReader::read_entry_header(std::string_view& bytes) {
     consume(start.substr(0, start.size() - bytes.size()));
     inflater_.reset();
     inflated_in_entry_ = 0;
+    stream_offset_ = offset_;
     stage_ = Stage::entry_data;
     return true;
 }
@@ -227,6 +230,11 @@ Result<void> PackReader::end_entry() {
         if (!counted) {
             return counted;
         }
+    }
+    const std::uint64_t stream_bytes = offset_ - stream_offset_;
+    if (!file_ && entry_.header.kind == EntryKind::blob && stream_bytes <= entry_.data.size() + stream_frame_bytes) {
+        entry_.deflated = raw_.substr(stream_offset_);
+        hold(stream_bytes);
     }
     if (!file_) {
         entries_.push_back(std::move(entry_));

@@ -16,6 +16,7 @@ struct ReadEntry {
     EntryHeader header;
     std::uint64_t offset = 0;
     std::string data;
+    std::string deflated;  ///< Only of a whole file, and only if it is smaller than that.
 };
 
 /// Reads a pack as it arrives, holding it to the limits and finding its end. A small pack stays in memory, inflated.
@@ -58,6 +59,7 @@ private:
     std::uint64_t entries_left_ = 0;
     std::uint64_t inflated_total_ = 0;
     std::uint64_t inflated_in_entry_ = 0;
+    std::uint64_t stream_offset_ = 0;  ///< Where the entry's zlib stream starts.
     ReadEntry entry_;
 
     std::uint64_t held_bytes_ = 0;

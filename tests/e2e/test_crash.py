@@ -91,7 +91,9 @@ def repack(witness):
 
 
 CRASHES = [
+    ("cycle-pack-installed", Witness.propose_large_file),
     ("cycle-sealed", land),
+    ("cycle-journaled", Witness.propose_large_file),
     ("cycle-journaled", land),
     ("cycle-journaled", push_branch),
     ("cycle-journaled", Witness.import_history),

@@ -21,6 +21,7 @@ def server_may_die():
 @dataclass
 class Proposed:
     path: str
+    content: str
     objects: list
     # One for each push that was answered.
     pushes: list = field(default_factory=list)
@@ -46,10 +47,14 @@ class Witness:
         # For each (repository, ref) and each user, the states that the answers so far leave open.
         self.refs, self.users = {}, {}
 
-    def propose(self, *options):
+    def propose(self, *options, padding=""):
         path = f"{unique('directory')}/file"
-        self.proposed.append(proposed := Proposed(path, self.repo.change({path: path})))
+        self.proposed.append(proposed := Proposed(path, path + padding, self.repo.change({path: path + padding})))
         return self.push_again(proposed, *options)
+
+    def propose_large_file(self):
+        """It is packed ahead, and so is in no record."""
+        return self.propose(padding=" " * (2 << 20))
 
     def push_again(self, proposed, *options):
         with server_may_die():
@@ -117,8 +122,8 @@ class Witness:
             return self.repo.call("POST", "/maintain", {})
 
     def kinds_of_work(self):
-        return [self.propose, self.queue, self.hold, self.branch, self.delete_branch, self.import_history,
-                self.add_user]
+        return [self.propose, self.propose_large_file, self.queue, self.hold, self.branch, self.delete_branch,
+                self.import_history, self.add_user]
 
     def check_answers(self):
         """Asserts that the running server stands by all that it said."""
@@ -147,7 +152,7 @@ class Witness:
         self.propose().landed()
         self._check_landings()
         assert len(self.repo.audit()) == len(self.proposed)
-        assert self.repo.files() == self.repo.initial_files | {item.path: item.path for item in self.proposed}
+        assert self.repo.files() == self.repo.initial_files | {item.path: item.content for item in self.proposed}
         served = {repo: repo.refs() for repo in {self.repo, *(repo for repo, _ in self.refs)}}
         self.server.stop()
         for repo, refs in served.items():
