@@ -23,12 +23,15 @@ void CommandLine::run() const {
     const std::string name = app_->get_subcommands().front()->get_name();
     const Benchmark& benchmark = benchmarks_.at(name);
     const fs::path gitd = name == "merges" || name == "reads" ? fs::path{} : checked_program(gitd_, "--gitd");
-    const fs::path against = against_.empty() ? fs::path{} : checked_program(against_, "--against");
+    const fs::path against =
+        against_.empty() ? fs::path{} : checked_program(against_, "--against", "build the other version's gitd");
     std::vector<Report> reports;
     while (reports.size() < runs_) {
         Report& report = reports.emplace_back(run_once(benchmark, gitd));
         if (!against.empty()) {
             report.against = run_once(benchmark, against).figures;
+            report.remarks.push_back(
+                fmt::format("This build is {}, and the other is {}.", gitd.string(), against.string()));
         }
     }
     fmt::print("{}", json_ ? to_json(name, reports) : to_table(reports));

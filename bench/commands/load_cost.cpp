@@ -25,7 +25,7 @@ void report_waits_and_cpu(Report& report, const LoadCost& cost) {
     report.add("serverCpuUs", "server CPU a push, with children (us)", cost.server_us);
     report.add("clientCpuUs", "client CPU a push (us)", cost.client_us);
     const double busy_cores = (cost.server_us + cost.client_us) * cost.rate() / 1e6;
-    report.add("busyShare", "share of all cores that the two keep busy",
+    report.add("busyShare", "share of all cores that server and clients use",
                per(busy_cores, std::thread::hardware_concurrency()));
 }
 

@@ -74,7 +74,8 @@ void Daemon::signal(int number) const {
 void Daemon::fail_with_log(std::string_view what) const {
     const std::string log = read_file(log_).value_or("");
     const std::string_view tail = std::string_view(log).substr(log.size() - std::min(log.size(), log_tail_bytes));
-    throw Fault(fmt::format("{} {}. Its log ends:\n{}", program_.string(), what, trim(tail)));
+    throw Fault(fmt::format("{} {}. Its log {}{}", program_.string(), what,
+                            trim(tail).empty() ? "is empty." : "ends:\n", trim(tail)));
 }
 
 void Daemon::spawn() {

@@ -82,7 +82,8 @@ private:
     Quarantine::Checked for_refs_;
     Quarantine::Checked for_proposal_;
     std::vector<AheadPackPtr> ahead_packs_;
-    /// Giving their memory back takes milliseconds, which the writer is spared while these keep it.
+    /// Freeing a huge object takes milliseconds. The push keeps these until it reports, so that the writer never does
+    /// it.
     std::vector<ObjectPtr> huge_objects_;
     bool refs_updated_ = false;
     bool uncertain_ = false;  ///< A write failed part of the way, so the refs may yet move.

@@ -8,7 +8,7 @@ namespace {
 
 // A small file is more often merged, and a pack with a version that does not land is of no use.
 constexpr std::size_t ahead_file_bytes_min = 64 * kibibyte;
-// Installing a pack takes a few syncs, in which time the journal would have taken about this much.
+// Installing a pack takes a few syncs, so less than this is as quick through the journal.
 constexpr std::size_t ahead_pack_bytes_min = 2 * mebibyte;
 
 std::size_t bytes_in(std::span<const NewObject> files) {

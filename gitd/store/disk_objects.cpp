@@ -39,8 +39,8 @@ bool has_loose_objects(const fs::path& directory) {
 
 struct DiskObjects::View {
     Packs packs;  ///< Largest last: what is new is asked for most.
-    libgit2::Handle<git_odb, git_odb_free>
-        odb;  ///< Open only if there are loose objects, which the server never writes.
+    /// Open only if there are loose objects, which the server never writes.
+    libgit2::Handle<git_odb, git_odb_free> odb;
 
     /// The pack that has `id`, or null, and the offset there.
     [[nodiscard]] std::pair<const PackIndex*, std::uint64_t> locate(const Oid& id) const {

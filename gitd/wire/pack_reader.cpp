@@ -19,8 +19,14 @@ std::atomic<std::uint64_t> held_by_all{0};
 
 // Enough of a delta to hold the two sizes at its start.
 constexpr std::size_t delta_sizes_bytes = 20;
-// What zlib adds to a small file that does not compress. A stream that is longer still is not worth storing as it came.
-constexpr std::size_t stream_frame_bytes = 16;
+
+/// Whether a file's zlib stream is worth storing as it came: it is smaller than the file, or compressing did not help.
+bool is_well_compressed(std::string_view stream, std::size_t file_bytes) {
+    // Two bits of the header tell the effort. They are zero also for a client that does not compress at all.
+    const bool has_tried = (static_cast<unsigned char>(stream.at(1)) >> 6) != 0;
+    const std::size_t framing_bytes_max = 16 + file_bytes / 1000;
+    return stream.size() < file_bytes || (has_tried && stream.size() <= file_bytes + framing_bytes_max);
+}
 
 std::unexpected<Error> past(std::string_view what, std::uint64_t most, std::string_view limit) {
     return fail(ErrorKind::too_large, fmt::format("{} is past the limit of {} ({})", what, most, limit));
@@ -231,10 +237,12 @@ Result<void> PackReader::end_entry() {
             return counted;
         }
     }
-    const std::uint64_t stream_bytes = offset_ - stream_offset_;
-    if (!file_ && entry_.header.kind == EntryKind::blob && stream_bytes <= entry_.data.size() + stream_frame_bytes) {
-        entry_.deflated = raw_.substr(stream_offset_);
-        hold(stream_bytes);
+    if (!file_ && entry_.header.kind == EntryKind::blob) {
+        if (const auto stream = std::string_view(raw_).substr(stream_offset_);
+            is_well_compressed(stream, entry_.data.size())) {
+            entry_.deflated = stream;
+            hold(stream.size());
+        }
     }
     if (!file_) {
         entries_.push_back(std::move(entry_));

@@ -16,7 +16,7 @@ struct ReadEntry {
     EntryHeader header;
     std::uint64_t offset = 0;
     std::string data;
-    std::string deflated;  ///< Only of a whole file, and only if it is smaller than that.
+    std::string deflated;  ///< Only of a whole file, and only if that needs no more compressing.
 };
 
 /// Reads a pack as it arrives, holding it to the limits and finding its end. A small pack stays in memory, inflated.

@@ -5,7 +5,7 @@ namespace {
 
 // Long enough to look into a refusal after a weekend. What landed is remembered for good.
 constexpr std::chrono::days returned_outcome_lifetime{7};
-// Those of a full cycle.
+// About as many as a full cycle asks for.
 constexpr std::size_t absent_keys_max = 4096;
 
 }  // namespace

@@ -68,3 +68,14 @@ def test_versions_of_a_new_large_file_land_as_a_stack(start_server, make_repo):
     server.start()
     history = repo.history()
     assert all(history.read(blob(version).id) == version.encode() for version in versions)
+
+
+@pytest.mark.parametrize("level", [0, 1, 9])
+@pytest.mark.parametrize("lines", [2_000, 400_000])
+def test_a_file_is_stored_compressed_however_its_client_sent_it(repo, level, lines):
+    agent, text = repo.clone(), numbered(lines)
+    agent.git("config", "core.compression", str(level))
+    agent.land({"text": text})
+    reader = repo.clone()
+    stored = reader.git("cat-file", "--batch-check=%(objectsize:disk)", stdin=blob(text).id)
+    assert int(stored) < len(text) / 2

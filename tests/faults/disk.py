@@ -72,7 +72,8 @@ class Disk:
             folder.mkdir()
         for path, (mode, content) in durable.items():
             if stat.S_ISDIR(mode):
-                path.mkdir()
+                # The lock misses a child that the dying server had only just started, which may make a directory.
+                path.mkdir(exist_ok=True)
             else:
                 path.write_bytes(content)
             path.chmod(stat.S_IMODE(mode))
