@@ -78,7 +78,8 @@ private:
              bytes.remove_prefix(part.size())) {
             hasher_.add(part);
             file_.write(part);
-            if ((unsynced_bytes_ += part.size()) >= unsynced_bytes_max) {
+            unsynced_bytes_ += part.size();
+            if (unsynced_bytes_ >= unsynced_bytes_max) {
                 file_.sync();
                 unsynced_bytes_ = 0;
             }
