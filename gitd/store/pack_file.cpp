@@ -24,6 +24,12 @@ constexpr std::size_t piece_bytes = 256 * kibibyte;
 // A sync of the journal can wait for all that another file has left unsynced.
 constexpr std::size_t unsynced_bytes_max = 8 * mebibyte;
 
+// Indexes grow with history, and the pages that are read of one count as memory in use until they are let go. The
+// kernel maps about 64 KiB around each read, so these leave a few tens of MiB of each at most.
+constexpr std::size_t wholly_mapped_bytes_max = 16 * mebibyte;
+constexpr std::size_t searches_between_releases = 256;
+constexpr std::size_t positions_between_releases = 128 * 1024;
+
 // With 16 bits for each id, under 1% of absent ids pass a filter.
 constexpr std::size_t ids_per_filter_word = 4;
 
@@ -181,6 +187,9 @@ PackIndex::PackIndex(fs::path pack) : pack_(std::move(pack)), file_(file_of(pack
     for (std::size_t at = 0; at < size_; ++at) {
         const auto [word, bits] = place_in_filter(ids + at * Oid::size_bytes, filter_.size());
         filter_[word] |= bits;
+        if ((at + 1) % positions_between_releases == 0) {
+            file_.release_pages();
+        }
     }
     file_.release_pages();
 }
@@ -192,6 +201,9 @@ std::optional<std::uint64_t> PackIndex::offset_of(const Oid& id) const {
 }
 
 std::optional<std::size_t> PackIndex::position_of(const Oid& id) const {
+    if (file_.bytes().size() > wholly_mapped_bytes_max && ++searches_ % searches_between_releases == 0) {
+        file_.release_pages();
+    }
     const std::string_view bytes = file_.bytes();
     const std::size_t first_byte = id.bytes[0];
     std::size_t low = first_byte == 0 ? 0 : big_endian(bytes.substr(index_header.size() + (first_byte - 1) * 4));
@@ -221,6 +233,9 @@ std::uint64_t PackIndex::offset_at(std::size_t position) const {
 }
 
 Located PackIndex::at(std::size_t position) const {
+    if ((position + 1) % positions_between_releases == 0) {
+        file_.release_pages();
+    }
     const std::string_view bytes = file_.bytes().substr(ids_start);
     return {Oid::from_raw(bytes.substr(position * Oid::size_bytes, Oid::size_bytes)),
             big_endian(bytes.substr(size_ * 20 + position * 4)), offset_at(position)};

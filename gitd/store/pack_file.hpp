@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <span>
@@ -32,7 +33,7 @@ public:
     [[nodiscard]] std::uint64_t serial() const { return serial_; }
     /// None if the pack lacks the object.
     [[nodiscard]] std::optional<std::uint64_t> offset_of(const Oid& id) const;
-    /// In the order of their ids.
+    /// In the order of their ids. A pass over all of them keeps only a little of the index in memory.
     [[nodiscard]] Located at(std::size_t position) const;
     void release_pages() const { file_.release_pages(); }
 
@@ -48,6 +49,7 @@ private:
     /// A Bloom filter of the ids. Most lookups are for new objects, and it spares them the index, which is 14 times as
     /// large and would otherwise stay in memory.
     std::vector<std::uint64_t> filter_;
+    mutable std::atomic<std::size_t> searches_ = 0;
 };
 
 /// Builds a pack that is complete in itself.
