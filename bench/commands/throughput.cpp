@@ -76,12 +76,10 @@ std::string policy_for(const ThroughputSettings& settings) {
 double rate_without_policy(const RunPaths& paths, const ThroughputSettings& settings, const Layout& layout) {
     Server server(paths.gitd, paths.scratch / "unscreened");
     OwnFiles work(server, layout, settings.agents);
-    const LoadResult driven =
-        LoadGenerator(server, work.agents())
-            .drive(work,
-                   {.seconds = settings.seconds, .pushes_per_second = settings.rate, .advertise = settings.advertise});
+    const Pace pace{.seconds = settings.seconds, .pushes_per_second = settings.rate, .advertise = settings.advertise};
+    const LoadCost cost = measure_load(server, work.agents(), work, pace);
     server.stop();
-    return per(driven.landings, driven.seconds);
+    return cost.rate();
 }
 
 }  // namespace

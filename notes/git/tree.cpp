@@ -56,6 +56,12 @@ SortKey sort_key_of(const TreeItem& item) {
     return {item.name, item.entry.is_tree()};
 }
 
+/// The key of the item from `start` up to `end` of a tree's `bytes`, which are in git's usual form.
+SortKey stored_key(std::string_view bytes, std::uint32_t start, std::uint32_t end) {
+    const bool is_tree = bytes[start] == '4';
+    return {{bytes.begin() + start + (is_tree ? 6 : 7), bytes.begin() + end - Oid::size_bytes - 1}, is_tree};
+}
+
 /// Names are short, and most differ early, so a call of `memcmp` would take longer than this.
 [[gnu::always_inline]] inline int compare_keys(const SortKey& left, const SortKey& right) {
     const auto [left_rest, right_rest] = std::ranges::mismatch(left.name, right.name);
@@ -143,23 +149,20 @@ Tree::Tree(ObjectPtr canonical, bool was_canonical)
     : object_(std::move(canonical)), starts_(*object_->item_starts.get()), is_canonical_(was_canonical) {}
 
 TreeItem Tree::at(std::size_t position) const {
-    const char* id = object_->data.data() + starts_[position + 1] - Oid::size_bytes;
-    const char* digits = object_->data.data() + starts_[position];
-    const Mode mode = digits[0] == '4'   ? Mode::tree
+    const auto [name, is_tree] = stored_key(bytes(), starts_[position], starts_[position + 1]);
+    const char* digits = &bytes()[starts_[position]];
+    const Mode mode = is_tree            ? Mode::tree
                       : digits[1] == '2' ? Mode::symlink
                       : digits[1] == '6' ? Mode::submodule
                       : digits[3] == '7' ? Mode::executable
                                          : Mode::file;
-    return {{digits + (mode == Mode::tree ? 6 : 7), id - 1}, {mode, Oid::from_raw({id, Oid::size_bytes})}};
+    return {name, {mode, Oid::from_raw({name.end() + 1, Oid::size_bytes})}};
 }
 
 std::size_t Tree::position_of(const TreeItem& item, std::size_t from) const {
     const auto positions = std::views::iota(static_cast<std::uint32_t>(from), static_cast<std::uint32_t>(size()));
     const auto is_before = [&, sought = sort_key_of(item)](std::uint32_t position) {
-        const char* digits = object_->data.data() + starts_[position];
-        const bool is_tree = digits[0] == '4';
-        const char* name_end = digits + (starts_[position + 1] - starts_[position]) - Oid::size_bytes - 1;
-        return compare_keys({{digits + (is_tree ? 6 : 7), name_end}, is_tree}, sought) < 0;
+        return compare_keys(stored_key(bytes(), starts_[position], starts_[position + 1]), sought) < 0;
     };
     return from + (std::ranges::partition_point(positions, is_before) - positions.begin());
 }
