@@ -5,7 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from harness import POLICY, wait_for
 from harness.checks import SUITE, check, runs, settled, wait_for_run
+from harness.objects import blob
 from test_client import ft
+from test_large_files import CONTENT, OTHER, bytes_in
 
 
 @pytest.fixture
@@ -221,3 +223,13 @@ def test_a_brake_holds_what_is_at_the_gate_already(signals, gated):
     signals.clear("stall")
     repo.clone(role="admin").land({"lib/bad": None})
     assert results(repo, [waiting]) == ["landed"]
+
+
+def test_a_large_file_enters_the_repository_only_if_it_passes_the_gate(gated):
+    repo = gated()
+    repo.propose({"src/b": "BAD\n", "large": OTHER}).refused("check-failed")
+    assert bytes_in(repo.bare) < len(OTHER)
+    repo.propose({"src/b": "", "large": CONTENT}).landed()
+    repo.server.kill()
+    repo.server.start()
+    assert repo.history().read(blob(CONTENT).id) == CONTENT

@@ -6,7 +6,9 @@ import pytest
 from harness import BIN, POLICY, run, wait_for
 from harness.checks import check, events, runs, settled, status, wait_for_run
 from harness.hosts import caught_up, upstream_of
+from harness.objects import blob
 from test_client import ft, ft_json
+from test_large_files import CONTENT
 
 ADOPTED = "refs/notes/firetrident-adopted"
 
@@ -321,3 +323,11 @@ def test_an_upstream_can_be_given_up_and_taken_again(host, fronted):
     run(*gitd, "--url", host.url, "--interval", 0)
     assert host.history().commit(repo.propose().landed()).parents == [landed]
     assert host.url in run(BIN / "gitd", "repo", "status", repo.name, "--data", repo.server.data).stdout
+
+
+def test_a_large_file_reaches_the_upstream_and_outlasts_a_kill(host, fronted):
+    repo = fronted()
+    assert repo.propose({"large": CONTENT}).landed() == host.tip()
+    repo.server.kill()
+    repo.server.start()
+    assert host.history().read(blob(CONTENT).id) == repo.history().read(blob(CONTENT).id) == CONTENT
