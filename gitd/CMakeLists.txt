@@ -18,6 +18,7 @@ add_library(ft_server STATIC
     api/activity_routes.cpp
     api/api.cpp
     api/body.cpp
+    api/branch_routes.cpp
     api/call.cpp
     api/check_routes.cpp
     api/cluster_routes.cpp
@@ -43,6 +44,7 @@ add_library(ft_server STATIC
     app/services.cpp
     auth/accounts.cpp
     auth/credentials.cpp
+    auth/lfs_grant.cpp
     auth/signing_keys.cpp
     backup/data_files.cpp
     backup/snapshot.cpp
@@ -68,6 +70,11 @@ add_library(ft_server STATIC
     cluster/snapshots.cpp
     cluster/stream.cpp
     cluster/trimmer.cpp
+    forge/forge.cpp
+    forge/github.cpp
+    forge/gitlab.cpp
+    forge/host_http.cpp
+    forge/rest_api.cpp
     forms/forms.cpp
     forms/work_forms.cpp
     git/advertise.cpp
@@ -84,14 +91,16 @@ add_library(ft_server STATIC
     host/check_commands.cpp
     host/held_refs.cpp
     host/intent_commands.cpp
+    host/large_files.cpp
+    host/maintenance.cpp
     host/proposal_commands.cpp
     host/quarantine.cpp
     host/ref_pushes.cpp
+    host/removed_refs.cpp
     host/repository.cpp
     host/request_commands.cpp
     host/status.cpp
     host/trunk_commands.cpp
-    host/maintenance.cpp
     host/watchers.cpp
     host/writer_queue.cpp
     http/bodies.cpp
@@ -100,6 +109,9 @@ add_library(ft_server STATIC
     http/request_parser.cpp
     http/socket.cpp
     http/url.cpp
+    lfs/batch.cpp
+    lfs/lfs_endpoint.cpp
+    mcp/defaults.cpp
     mcp/draft.cpp
     mcp/edits.cpp
     mcp/endpoint.cpp
@@ -133,6 +145,8 @@ add_library(ft_server STATIC
     store/disk_objects.cpp
     store/file_cache.cpp
     store/git_store.cpp
+    store/lfs_store.cpp
+    store/memory_packs.cpp
     store/move_log.cpp
     store/pack_file.cpp
     store/pack_readers.cpp
@@ -140,13 +154,21 @@ add_library(ft_server STATIC
     store/ref_files.cpp
     store/ref_table.cpp
     store/repack.cpp
-    store/memory_packs.cpp
     store/trunk_guard.cpp
     upstream/access.cpp
     upstream/host_faults.cpp
     upstream/import.cpp
+    upstream/large_files.cpp
+    upstream/lfs_client.cpp
+    upstream/lfs_over_ssh.cpp
+    upstream/mirror.cpp
+    upstream/offered_runs.cpp
     upstream/operations.cpp
+    upstream/pull_requests.cpp
+    upstream/pull_text.cpp
     upstream/upstream_client.cpp
+    upstream/upstream_link.cpp
+    upstream/upstream_sync.cpp
     web/pages.cpp
     webhooks/webhooks.cpp
     wire/fetch_request.cpp

@@ -31,6 +31,7 @@ add_library(ft_hooks STATIC
     screen/danger/undoing.cpp
     screen/imports.cpp
     screen/policy_file.cpp
+    screen/ref_patterns.cpp
     screen/rules.cpp
     screen/trunk_policy.cpp
     screen/trunk_screen.cpp

@@ -3,6 +3,7 @@ add_library(ft_notes STATIC
     git/delta.cpp
     git/hash.cpp
     git/known_deltas.cpp
+    git/lfs_pointer.cpp
     git/libgit2.cpp
     git/object_set.cpp
     git/tree.cpp

@@ -28,6 +28,7 @@ std::optional<AdoptionNote> open(const Objects& objects, const Oid& blob, const 
         AdoptionNote note{object->at("colonyId"), commit,
                           object->contains("follows") ? id_in(object->at("follows")) : Oid{},
                           from_iso8601(object->at("time").get<std::string>()).value(), object->value("acceptedBy", "")};
+        note.merged_by = object->contains("mergedBy") ? id_in(object->at("mergedBy")) : Oid{};
         for (const json& dropped : object->value("drops", json::array())) {
             note.drops.push_back(id_in(dropped));
         }
@@ -43,6 +44,9 @@ std::string seal_adoption_note(const AdoptionNote& note, const Signer& signer) {
     json fields = json::object();
     if (note.follows) {
         fields["follows"] = note.follows.hex();
+    }
+    if (note.merged_by) {
+        fields["mergedBy"] = note.merged_by.hex();
     }
     if (!note.accepted_by.empty()) {
         fields["acceptedBy"] = note.accepted_by;

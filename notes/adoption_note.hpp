@@ -22,6 +22,7 @@ struct AdoptionNote {
     std::int64_t unix_seconds = 0;
     std::string accepted_by;  ///< The admin who accepted it as a rewritten trunk. It then follows nothing.
     std::vector<Oid> drops;   ///< The landings that the rewrite took off trunk.
+    Oid merged_by;            ///< For a commit on the side of a merge: the adopted merge that brought it.
 };
 
 [[nodiscard]] std::string seal_adoption_note(const AdoptionNote& note, const Signer& signer);

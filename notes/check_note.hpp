@@ -42,4 +42,9 @@ struct CheckNote {
 [[nodiscard]] Result<CheckNote> open_check_note(std::string_view bytes, const Oid& commit,
                                                 const std::optional<std::vector<PublishedKey>>& keys);
 
+/// Where `branch`, which is empty for trunk, has its certified commit.
+[[nodiscard]] inline std::string certified_ref_of(const std::string& branch) {
+    return std::string(certified_ref) + (branch.empty() ? "" : '-' + branch);
+}
+
 }  // namespace ft

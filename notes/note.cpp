@@ -142,6 +142,7 @@ NotedProposal decode_proposal(const json& object) {
         .remarks = decode_list(object, "remarks", [](const json& text) { return text.get<std::string>(); }),
         .reverts = id_of(member(object, "reverts")),
         .learned_from = text_of(object, "learnedFrom"),
+        .backport_of = id_of(member(object, "backportOf")),
     };
     for (const json& text : member(object, "searches")) {
         proposal.read_set.push_back({.read = SearchRead{text.get<std::string>()}});
@@ -158,7 +159,8 @@ Result<Note> parse_note(std::string_view bytes) {
             return fail(ErrorKind::unsupported, "the note's schema is not " + std::string(note_schema));
         }
         return Note{text_of(object, "colonyId"), text_of(object, "landingId"),
-                    decode_list(object, "proposals", decode_proposal)};
+                    decode_list(object, "proposals", decode_proposal), text_of(object, "branch"),
+                    object.value("branchId", std::uint64_t{0})};
     } catch (const std::exception& error) {
         return fail(ErrorKind::invalid, std::string("the note is malformed: ") + error.what());
     }

@@ -101,6 +101,7 @@ struct NotedProposal {
     Oid reverts;
     std::string learned_from;  ///< For a rule, the proposal whose rejection taught it.
     std::vector<NotedRival> rivals;
+    Oid backport_of;  ///< The commit of another branch that it repeats.
 };
 
 /// The lineage of one landed commit; docs/reference/lineage.md gives its format.
@@ -108,6 +109,8 @@ struct Note {
     std::string repository;
     std::string landing_id;
     std::vector<NotedProposal> proposals;
+    std::string branch;           ///< Empty for trunk.
+    std::uint64_t branch_id = 0;  ///< Greater each time that a branch of that name comes to be protected.
 };
 
 /// The note's one canonical form, which is what is hashed and signed.

@@ -163,6 +163,7 @@ std::vector<std::string> put_read_set(JsonWriter& out, const std::vector<NotedRe
 void put_members(JsonWriter& out, const NotedProposal& proposal) {
     put_text_if_any(out, "agentId", proposal.agent_id);
     put_text_if_any(out, "agentKind", proposal.agent_kind);
+    put_id_if_any(out, "backportOf", proposal.backport_of);
     out.member("base").text(proposal.base.hex());
     put_list(out, "decisions", proposal.decisions);
     out.member("evidence").object([&] { put_list(out, "checks", proposal.checks); });
@@ -205,6 +206,10 @@ void put_list(JsonWriter& out, std::string_view name, const std::vector<Item>& i
 std::string encode_note(const Note& note) {
     JsonWriter out;
     out.object([&] {
+        put_text_if_any(out, "branch", note.branch);
+        if (note.branch_id > 0) {
+            out.member("branchId").number(note.branch_id);
+        }
         out.member("colonyId").text(note.repository);
         out.member("landingId").text(note.landing_id);
         put_list(out, "proposals", note.proposals);

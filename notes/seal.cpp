@@ -39,11 +39,11 @@ std::string server_person(Time time) {
     return fmt::format("{} <{}> {} +0000", committer_name, committer_email, unix_seconds(time));
 }
 
-Sealed seal(const Commit& original, const Note& note, const Placement& placement, const Signer& signer) {
+SealedCommit seal(const Commit& original, const Note& note, const Placement& placement, const Signer& signer) {
     ensure(note.proposals.size() == 1, "a landing comes from one proposal");
-    Sealed sealed{fmt::format("tree {}\nparent {}\nauthor {}\ncommitter {}\n", placement.tree.hex(),
-                              placement.parent.hex(), original.author.line, server_person(placement.time)),
-                  encode_note(note)};
+    SealedCommit sealed{fmt::format("tree {}\nparent {}\nauthor {}\ncommitter {}\n", placement.tree.hex(),
+                                    placement.parent.hex(), original.author.line, server_person(placement.time)),
+                        encode_note(note)};
     for (const std::string_view header : original.extra_headers) {
         sealed.commit += holds_for_copy(header) ? header : "";
     }

@@ -16,7 +16,7 @@ struct Placement {
 };
 
 /// The bytes of a landed commit and of its note.
-struct Sealed {
+struct SealedCommit {
     std::string commit;
     std::string note;
 };
@@ -24,7 +24,8 @@ struct Sealed {
 /// Makes the trunk commit that copies `original`'s author and message, tied to `note` and signed twice by `signer`.
 /// `note` holds exactly one proposal.
 /// It has no `encoding` header, with which git would show other text than the server has judged.
-[[nodiscard]] Sealed seal(const Commit& original, const Note& note, const Placement& placement, const Signer& signer);
+[[nodiscard]] SealedCommit seal(const Commit& original, const Note& note, const Placement& placement,
+                                const Signer& signer);
 
 /// The server as the author or committer of a commit made at `time`.
 [[nodiscard]] std::string server_person(Time time);

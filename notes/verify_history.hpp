@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
+#include <string>
 #include <vector>
 
 #include "notes/adoption_note.hpp"
@@ -16,6 +18,7 @@ struct Tips {
     Oid named;               ///< Offered as trunk, so all of it needs lineage. May be none.
     std::vector<Oid> local;  ///< May hold work that has not landed; only what poses as a landing is checked.
     bool rewound = false;    ///< A fetch has just moved trunk backwards or sideways.
+    std::map<std::string, Oid> branches;  ///< The protected branches that are to be checked too, by name.
 };
 
 /// Which commits must have lineage, and what became of the notes that belong to none of them.
@@ -26,8 +29,10 @@ struct Survey {
     std::size_t adopted = 0;  ///< From the upstream.
     std::size_t dropped = 0;  ///< Landings that a rewrite of the upstream took off trunk, as an admin accepted.
     std::size_t unlanded = 0;
-    std::size_t notes_ahead = 0;  ///< Of landings that are newer than this copy of trunk.
-    Oid cut_at;                   ///< The commit whose parent is absent, if that hides any landing.
+    std::size_t notes_ahead = 0;                     ///< Of landings that are newer than this copy of trunk.
+    std::map<std::string, std::size_t> on_branches;  ///< The landings of each branch that is checked.
+    std::size_t elsewhere = 0;                       ///< Landings on branches that are not.
+    Oid cut_at;                                      ///< The commit whose parent is absent, if that hides any landing.
 };
 
 [[nodiscard]] Survey survey_history(const Objects& objects, const Tips& tips, const FiledNotes& notes,

@@ -17,6 +17,7 @@ class Dispatcher;
 class HttpReply;
 class Peers;
 class UpstreamClient;
+class UpstreamSync;
 class Webhooks;
 
 struct ApiRequest {
@@ -49,6 +50,7 @@ struct Responder {
 struct ApiServices {
     Dispatcher* checks = nullptr;
     const UpstreamClient* upstreams = nullptr;
+    const UpstreamSync* sync = nullptr;
     Webhooks* webhooks = nullptr;  ///< Null unless a server is running.
     Peers* peers = nullptr;        ///< Null unless it is a node of a cluster.
 };
@@ -74,6 +76,7 @@ private:
 [[nodiscard]] std::vector<Route> all_routes();
 [[nodiscard]] std::vector<Route> account_routes();
 [[nodiscard]] std::vector<Route> activity_routes();
+[[nodiscard]] std::vector<Route> branch_routes();
 [[nodiscard]] std::vector<Route> check_routes();
 [[nodiscard]] std::vector<Route> cluster_routes();
 [[nodiscard]] std::vector<Route> contest_routes();

@@ -35,6 +35,15 @@ ApiAnswer answer(const Json& body, unsigned status) {
     return {status, indented(body)};
 }
 
+Reply reply_with_outcome(const Responder& responder, const Repository& repository) {
+    return [responder, trunk = repository.settings().trunk](const Outcome& outcome) {
+        const bool is_busy = outcome.refusal && outcome.refusal->code == Code::busy;
+        responder.respond(is_busy ? fail(outcome.status == Status::queued ? ErrorKind::uncertain : ErrorKind::busy,
+                                         outcome.refusal->message, "call again")
+                                  : Result<ApiAnswer>(answer(to_json(outcome, trunk))));
+    };
+}
+
 void answer_failures(std::string_view name, const Responder& responder, const std::function<void()>& work) {
     const bool has_ended = guarded("a call failed", {{"route", name}}, [&] {
         try {
@@ -96,6 +105,22 @@ RepositoryPtr Call::open_repository(Role role) const {
 std::string Call::query(const std::string& name) const {
     const auto found = request.query.find(name);
     return found == request.query.end() ? "" : found->second;
+}
+
+Ledger Call::ledger() const {
+    return or_fail(repository()->ledger_of(repository()->branch_named(query("branch"))));
+}
+
+Ledger Call::ledger_with(const Oid& commit) const {
+    Ledger named = ledger();
+    if (query("branch").empty() && !named.height_of(commit)) {
+        for (const BranchHead& branch : named.branch_heads()) {
+            if (auto other = repository()->ledger_of(branch.branch); other && other->is_on_line(commit)) {
+                return std::move(*other);
+            }
+        }
+    }
+    return named;
 }
 
 std::size_t Call::page_size() const {

@@ -96,6 +96,10 @@ public:
     [[nodiscard]] std::uint64_t id_in_path() const { return parse_number<std::uint64_t>(parts[1]).value_or(0); }
     /// Empty if the query has no such parameter.
     [[nodiscard]] std::string query(const std::string& name) const;
+    /// The rows of the branch that the query names, which is trunk by default.
+    [[nodiscard]] Ledger ledger() const;
+    /// As `ledger`, but by default those of whichever branch has `commit`.
+    [[nodiscard]] Ledger ledger_with(const Oid& commit) const;
     [[nodiscard]] std::size_t page_size() const;
     /// For a list whose cursor is an id.
     [[nodiscard]] std::optional<std::uint64_t> cursor() const;
@@ -123,10 +127,13 @@ private:
 void answer_failures(std::string_view name, const Responder& responder, const std::function<void()>& work);
 /// The outcome of the proposal that the second of the call's `parts` names.
 [[nodiscard]] Outcome find_outcome(const Call& call, Repository& repository);
+/// Answers a call with the outcome of the proposal that it has made.
+[[nodiscard]] Reply reply_with_outcome(const Responder& responder, const Repository& repository);
+
 [[nodiscard]] ApiAnswer answer(const Json& body, unsigned status = 200);
 /// The part of a repository's status that its checks give.
 [[nodiscard]] Json to_json(const CheckStatus& checks);
-[[nodiscard]] Json to_json(const UpstreamStatus& upstream);
+[[nodiscard]] Json upstream_json(const Call& call, const UpstreamStatus& upstream);
 /// What `body` does not say is as in `present`.
 [[nodiscard]] UpstreamSettings upstream_in(const Body& body, const std::optional<UpstreamSettings>& present = {});
 [[nodiscard]] Json to_json(const std::optional<UpstreamSettings>& settings);

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "gitd/api/call.hpp"
 #include "gitd/host/check_commands.hpp"
 #include "gitd/os/log.hpp"
@@ -25,6 +27,15 @@ Json run_json(const Run& run) {
                 {"failing", result.failing},
                 {"files", Json::array()},
                 {"runner", text_or_null(result.runner)}};
+    if (!run.branch.empty()) {
+        object["branch"] = run.branch;
+    }
+    if (run.offered) {
+        object.update({{"external", run.check.external},
+                       {"ref", offered_ref_of(run.id)},
+                       {"offered", to_json(run.offered)},
+                       {"url", text_or_null(result.url)}});
+    }
     if (const auto& tests = result.tests) {
         object["tests"] = {{"ran", tests->ran}, {"failed", tests->failed}, {"skipped", tests->skipped}};
     }
@@ -91,8 +102,51 @@ ApiAnswer show_file(const Call& call, Repository& repository) {
     return {.body = std::move(*found), .content_type = "application/octet-stream"};
 }
 
-ApiAnswer show_check_status(Repository& repository) {
-    return answer(to_json(request_status(repository).get().checks));
+void check_reporter(const Run& run, const Caller& caller) {
+    if (!run.offered) {
+        throw CallFailed{
+            {ErrorKind::conflict, "the server runs that check itself", "report only on runs that have \"external\""}};
+    }
+    const std::string& named = run.check.reporter.empty() ? run.check.external : run.check.reporter;
+    if (!equal_ignoring_case(caller.runner.empty() ? caller.pusher.user : caller.runner, named)) {
+        throw CallFailed{{ErrorKind::forbidden, fmt::format("only the user {} reports this check", named),
+                          "call with that user's token, or name another as the check's reporter in the policy"}};
+    }
+}
+
+RunResult::Status reported_status(const std::string& name) {
+    using enum RunResult::Status;
+    // The second word of each pair is the one that hosts use for a commit's status.
+    static const std::map<std::string, RunResult::Status> statuses{
+        {"passed", passed},   {"success", passed},  {"failed", failed}, {"failure", failed},
+        {"running", running}, {"pending", running}, {"error", error}};
+    const auto found = statuses.find(name);
+    if (found == statuses.end()) {
+        invalid("that is not a status", "give passed or failed; or error if the check could not be run");
+    }
+    return found->second;
+}
+
+ApiAnswer take_result(const Call& call, Repository& repository) {
+    const Body body = call.body({"status", "url", "log", "commit"});
+    const Run run = find_run(call, repository);
+    check_reporter(run, call.caller());
+    if (body.text("commit").value_or(run.offered.hex()) != run.offered.hex()) {
+        throw CallFailed{
+            {ErrorKind::conflict, "that run is of the commit " + run.offered.hex(), "test that one, and report again"}};
+    }
+    const RunResult::Status status = reported_status(body.required_text("status"));
+    // A report may be sent again, since its answer may have been lost.
+    if (status != RunResult::Status::running && status != run.result.status) {
+        or_fail(report_external_result(repository, run,
+                                       {status, call.caller().runner.empty() ? call.user() : call.caller().runner,
+                                        body.text("url").value_or(""), body.text("log").value_or("")}));
+    }
+    return show_run(call, repository);
+}
+
+ApiAnswer show_check_status(const Call& call, Repository& repository) {
+    return answer(to_json(request_status(repository, call.ledger().head.branch).get().checks));
 }
 
 ApiAnswer accept_loss(const Call& call, Repository& repository) {
@@ -101,14 +155,14 @@ ApiAnswer accept_loss(const Call& call, Repository& repository) {
     if (!commit) {
         invalid("\"commit\" must be a full commit id", "give the status's \"tested\", or leave it out");
     }
-    or_fail(accept_lost_tests(repository, *commit, call.user()));
+    or_fail(accept_lost_tests(repository, call.ledger().head.branch, *commit, call.user()));
     log_info("a loss of tests was accepted", {{"repository", call.parts[0]}, {"by", call.user()}});
-    return show_check_status(repository);
+    return show_check_status(call, repository);
 }
 
-ApiAnswer test_again(const Call& /*call*/, Repository& repository) {
-    or_fail(test_trunk_again(repository));
-    return show_check_status(repository);
+ApiAnswer test_again(const Call& call, Repository& repository) {
+    or_fail(test_trunk_again(repository, call.ledger().head.branch));
+    return show_check_status(call, repository);
 }
 
 }  // namespace
@@ -134,6 +188,7 @@ std::vector<Route> check_routes() {
         {"GET", "repos/*/runs/*", permit::not_public("runs"), Need::leader_read, show_run},
         {"GET", "repos/*/runs/*/log", permit::not_public("runs"), Need::kept_file, show_log},
         {"GET", "repos/*/runs/*/file", permit::not_public("runs"), Need::kept_file, show_file},
+        {"POST", "repos/*/runs/*/result", permit::not_public("runs"), Need::leader_write, take_result},
         {"POST", "repos/*/checks/accept", permit::in_repository(Role::admin), Need::leader_write, accept_loss},
         {"POST", "repos/*/checks/again", permit::in_repository(Role::member), Need::leader_write, test_again},
     };

@@ -8,6 +8,7 @@
 #include "lanes/checks/commit_results.hpp"
 #include "lanes/ledger/past_landings.hpp"
 #include "lanes/merge/line_diff.hpp"
+#include "notes/adoption_note.hpp"
 #include "notes/git/tree_diff.hpp"
 #include "notes/notes_tree.hpp"
 #include "notes/text/encoding.hpp"
@@ -22,10 +23,9 @@ constexpr std::size_t landing_diff_bytes_max = mebibyte;
 // The first commit of an import may add every file.
 constexpr std::uint64_t diffed_paths_max = 2'000;
 
-/// None for a commit on the merged side of imported history.
+/// None for a commit on the merged side of history.
 std::optional<std::uint64_t> place_on_trunk(const Oid& commit, const Ledger& ledger) {
-    const auto height = ledger.height_of(commit);
-    return height && *height <= ledger.head.height && ledger.commit_at(*height) == commit ? height : std::nullopt;
+    return ledger.is_on_line(commit) ? ledger.height_of(commit) : std::nullopt;
 }
 
 Json commit_json(std::uint64_t height, const Ledger& ledger, History& history) {
@@ -46,7 +46,7 @@ Json commit_json(std::uint64_t height, const Ledger& ledger, History& history) {
 }
 
 ApiAnswer list_landings(const Call& call, Repository& repository) {
-    const Ledger ledger = repository.ledger();
+    const Ledger ledger = call.ledger();
     History history(ledger, repository.store(), 0);
     const auto item = [&](std::uint64_t height) { return commit_json(height, ledger, history); };
     return answer(call.page_downwards(ledger.head.height, item));
@@ -58,6 +58,8 @@ void put_lineage(Json& object, const Oid& commit, const SigningKeys& keys, const
     const Checked checked = blob ? verify_commit(trees, commit, {&blob, 1}, {keys.published(), {}, true})
                                  : Checked{commit, Verdict::missing, "it did not land through this server"};
     const auto answerable = checked.note ? answerable_for(*checked.note) : std::nullopt;
+    const bool is_adopted = !blob && read_adoption(objects, ledger.head.adoption_notes, commit, keys.published());
+    object["adopted"] = is_adopted;
     object["verdict"] = name_of(checked.verdict);
     object["reason"] = text_or_null(checked.reason);
     object["answerable"] = answerable ? Json(*answerable) : Json();
@@ -65,14 +67,16 @@ void put_lineage(Json& object, const Oid& commit, const SigningKeys& keys, const
 }
 
 ApiAnswer show_landing(const Call& call, Repository& repository) {
-    const Ledger ledger = repository.ledger();
     const Objects& objects = repository.store();
     const Oid id = Oid::from_hex(call.parts[1]).value_or(Oid{});
-    const std::uint64_t height = or_not_found(place_on_trunk(id, ledger), "that is not a commit of trunk",
-                                              "give a full id that git log --first-parent shows on trunk");
+    const Ledger ledger = call.ledger_with(id);
+    const std::uint64_t height =
+        or_not_found(place_on_trunk(id, ledger), "that is not a commit of trunk, or of a protected branch",
+                     "give a full id that git log --first-parent shows on trunk");
     History history(ledger, objects, 0);
     Json object = commit_json(height, ledger, history);
     put_lineage(object, id, call.catalog.keys(), ledger, history.trees());
+    object["branch"] = repository.context().name_of(ledger.head.branch);
     Step step{id, height > 1 ? read_commit(objects, ledger.commit_at(height - 1)).tree : Oid{},
               read_commit(objects, id).tree};
     auto changes = diff_trees_within(history.trees(), step.tree_before, step.tree_after, {diffed_paths_max});
@@ -133,7 +137,7 @@ std::pair<Path, Entry> entry_in_query(const Call& call, const Head& head, Trees&
 }
 
 ApiAnswer show_path(const Call& call, Repository& repository) {
-    const Head head = repository.head();
+    const Head head = call.ledger().head;
     Trees trees(repository.store());
     const auto [path, entry] = entry_in_query(call, head, trees);
     Json object{{"path", path.str()}, {"kind", kind_of_entry(entry)}, {"commit", to_json(head.tip)}};
@@ -143,7 +147,7 @@ ApiAnswer show_path(const Call& call, Repository& repository) {
 }
 
 ApiAnswer explain_line(const Call& call, Repository& repository) {
-    Ledger ledger = repository.ledger();
+    Ledger ledger = call.ledger();
     const Objects& objects = repository.store();
     // A reader names the commit that it was shown, since lines move.
     if (const std::string commit = call.query("commit"); !commit.empty()) {

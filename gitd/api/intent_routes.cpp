@@ -42,7 +42,8 @@ ApiAnswer present(Repository& repository, const IntentView& view, Verb verb) {
     if (verb == Verb::take) {
         Json& recent = object["recent"] = Json::array();
         try {
-            recent = json_list(recent_landings(paths_of(view.intent.spec), repository.ledger(), repository.store()));
+            const Ledger ledger = repository.ledger_of(view.intent.spec.branch).value_or(repository.ledger());
+            recent = json_list(recent_landings(paths_of(view.intent.spec), ledger, repository.store()));
         } catch (const Fault& fault) {
             // The lease is durable, so its holder has to hear of it.
             log_error("history cannot be read", {{"repository", repository.settings().name}, {"cause", fault.what()}});
@@ -70,8 +71,9 @@ template <Verb Asked>
 void start_verb(const Call& call, Repository& repository, const Responder& responder) {
     IntentCall asked{Asked, call.caller().pusher};
     if constexpr (Asked == Verb::declare) {
-        const Body body = call.body({"title", "why", "paths", "priority", "after", "claims", "force"});
+        const Body body = call.body({"title", "why", "paths", "priority", "after", "claims", "branch", "force"});
         asked.spec = spec_in(body);
+        asked.spec.branch = repository.branch_named(body.text("branch").value_or(""));
         asked.force = body.flag("force").value_or(false);
     } else if constexpr (Asked == Verb::edit) {
         asked.spec = spec_in(call.body({"title", "why", "paths", "priority", "after", "claims"}));

@@ -308,7 +308,7 @@ paths:
         '200': {description: OK, content: {application/json: {schema: {type: object, properties: {name: {type: string}}}}}}
         default: {$ref: '#/components/responses/Error'}
   /repos/{repo}/status:
-    parameters: [{$ref: '#/components/parameters/repo'}]
+    parameters: [{$ref: '#/components/parameters/repo'}, {$ref: '#/components/parameters/branch'}]
     get:
       operationId: showStatus
       summary: Where trunk and the queue stand
@@ -327,7 +327,7 @@ paths:
         '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Activity'}}}}
         default: {$ref: '#/components/responses/Error'}
   /repos/{repo}/trunk/accept:
-    parameters: [{$ref: '#/components/parameters/repo'}]
+    parameters: [{$ref: '#/components/parameters/repo'}, {$ref: '#/components/parameters/branch'}]
     post:
       operationId: acceptTrunk
       summary: Accept a tip that was moved from outside
@@ -359,6 +359,7 @@ paths:
       operationId: detachUpstream
       summary: Give up the upstream
       security: [{token: [admin]}]
+      requestBody: {content: {application/json: {schema: {type: object, properties: {leaveLfs: {type: boolean}}}}}}
       responses:
         '200':
           description: OK
@@ -479,7 +480,7 @@ paths:
                 properties: {items: {type: array, items: {$ref: '#/components/schemas/Rule'}}, next: {type: [string, 'null']}}
         default: {$ref: '#/components/responses/Error'}
   /repos/{repo}/landings:
-    parameters: [{$ref: '#/components/parameters/repo'}]
+    parameters: [{$ref: '#/components/parameters/repo'}, {$ref: '#/components/parameters/branch'}]
     get:
       operationId: listLandings
       summary: List trunk's commits, newest first
@@ -514,8 +515,61 @@ paths:
       responses:
         '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Outcome'}}}}
         default: {$ref: '#/components/responses/Error'}
-  /repos/{repo}/files:
+  /repos/{repo}/landings/{commit}/backport:
+    parameters: [{$ref: '#/components/parameters/repo'}, {$ref: '#/components/parameters/commit'}]
+    post:
+      operationId: backport
+      summary: Repeat a landing on another branch
+      security: [{token: [agent]}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, required: [branch], properties: {branch: {type: string}, intent: {type: string}, why: {type: string}, reland: {type: boolean}}}}}}
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Outcome'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /repos/{repo}/branches:
     parameters: [{$ref: '#/components/parameters/repo'}]
+    get:
+      operationId: listBranches
+      summary: List trunk and the protected branches
+      security: [{}, {token: []}]
+      parameters: [{$ref: '#/components/parameters/cursor'}, {$ref: '#/components/parameters/limit'}]
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items, next]
+                properties: {items: {type: array, items: {$ref: '#/components/schemas/Branch'}}, next: {type: [string, 'null']}}
+        default: {$ref: '#/components/responses/Error'}
+  /repos/{repo}/removals:
+    parameters: [{$ref: '#/components/parameters/repo'}]
+    get:
+      operationId: listRemovals
+      summary: List what forced pushes and deletions have removed, newest first
+      parameters: [{$ref: '#/components/parameters/cursor'}, {$ref: '#/components/parameters/limit'}]
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items, next]
+                properties: {items: {type: array, items: {$ref: '#/components/schemas/Removal'}}, next: {type: [string, 'null']}}
+        default: {$ref: '#/components/responses/Error'}
+  /repos/{repo}/removals/{id}/restore:
+    parameters: [{$ref: '#/components/parameters/repo'}, {$ref: '#/components/parameters/id'}]
+    post:
+      operationId: restore
+      summary: Bring back what was removed
+      security: [{token: [admin]}]
+      requestBody: {content: {application/json: {schema: {type: object, properties: {as: {type: string}}}}}}
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Removal'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /repos/{repo}/files:
+    parameters: [{$ref: '#/components/parameters/repo'}, {$ref: '#/components/parameters/branch'}]
     get:
       operationId: showPath
       summary: A directory or a file of trunk
@@ -525,7 +579,7 @@ paths:
         '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Place'}}}}
         default: {$ref: '#/components/responses/Error'}
   /repos/{repo}/why:
-    parameters: [{$ref: '#/components/parameters/repo'}]
+    parameters: [{$ref: '#/components/parameters/repo'}, {$ref: '#/components/parameters/branch'}]
     get:
       operationId: explainLine
       summary: The commit that wrote a line
@@ -570,6 +624,7 @@ paths:
                 after: {type: array, items: {type: string}}
                 claims: {type: array, items: {$ref: '#/components/schemas/Claim'}}
                 force: {type: boolean}
+                branch: {type: string}
       responses:
         '201': {description: Created, content: {application/json: {schema: {$ref: '#/components/schemas/Intent'}}}}
         '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Intent'}}}}
@@ -951,6 +1006,15 @@ paths:
       responses:
         '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Run'}}}}
         default: {$ref: '#/components/responses/Error'}
+  /repos/{repo}/runs/{id}/result:
+    parameters: [{$ref: '#/components/parameters/repo'}, {$ref: '#/components/parameters/id'}]
+    post:
+      operationId: reportResult
+      summary: Report on an external check's run, as its reporter
+      requestBody: {required: true, content: {application/json: {schema: {type: object, required: [status], properties: {status: {type: string, enum: [passed, failed, error, running, success, failure, pending]}, url: {type: string}, log: {type: string}, commit: {type: string}}}}}}
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Run'}}}}
+        default: {$ref: '#/components/responses/Error'}
   /repos/{repo}/runs/{id}/log:
     parameters: [{$ref: '#/components/parameters/repo'}, {$ref: '#/components/parameters/id'}]
     get:
@@ -965,7 +1029,7 @@ paths:
       parameters: [{name: name, in: query, required: true, schema: {type: string}}]
       responses: {'200': {description: OK, content: {application/octet-stream: {}}}, default: {$ref: '#/components/responses/Error'}}
   /repos/{repo}/checks/accept:
-    parameters: [{$ref: '#/components/parameters/repo'}]
+    parameters: [{$ref: '#/components/parameters/repo'}, {$ref: '#/components/parameters/branch'}]
     post:
       operationId: acceptLostTests
       summary: Certify a pass that has fewer tests
@@ -975,7 +1039,7 @@ paths:
         '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Standing'}}}}
         default: {$ref: '#/components/responses/Error'}
   /repos/{repo}/checks/again:
-    parameters: [{$ref: '#/components/parameters/repo'}]
+    parameters: [{$ref: '#/components/parameters/repo'}, {$ref: '#/components/parameters/branch'}]
     post:
       operationId: testAgain
       summary: Run what has not passed once more
@@ -990,6 +1054,7 @@ components:
     user: {name: user, in: path, required: true, schema: {type: string}}
     id: {name: id, in: path, required: true, schema: {type: string}}
     commit: {name: commit, in: path, required: true, schema: {type: string}}
+    branch: {name: branch, in: query, description: A protected branch in place of trunk, schema: {type: string}}
     cursor: {name: cursor, in: query, description: The "next" of the page before, schema: {type: string}}
     limit: {name: limit, in: query, schema: {type: integer, minimum: 1, default: 100}}
   responses: {Error: {description: 'What went wrong, and what to do', content: {application/json: {schema: {$ref: '#/components/schemas/Error'}}}}}
@@ -1002,7 +1067,7 @@ components:
       required: [code, message, hint, retryable]
       properties: {code: {type: string}, message: {type: string}, hint: {type: string}, retryable: {type: boolean}}
     Problem: {type: object, properties: {message: {type: string}, hint: {type: string}}}
-    Upstream: {type: object, properties: {url: {type: string}, intervalSeconds: {type: integer}, pollSeconds: {type: integer}}}
+    Upstream: {type: object, properties: {url: {type: string}, intervalSeconds: {type: integer}, pollSeconds: {type: integer}, pullRequests: {type: boolean}}}
     Source: {type: object, required: [url], properties: {url: {type: string}}}
     UpstreamStatus:
       type: object
@@ -1016,6 +1081,18 @@ components:
         behind: {type: array, items: {type: string}}
         problem: {anyOf: [{$ref: '#/components/schemas/Problem'}, {type: 'null'}]}
         followProblem: {anyOf: [{$ref: '#/components/schemas/Problem'}, {type: 'null'}]}
+        mirrorProblem: {anyOf: [{$ref: '#/components/schemas/Problem'}, {type: 'null'}]}
+        pullProblem: {anyOf: [{$ref: '#/components/schemas/Problem'}, {type: 'null'}]}
+        checksProblem: {anyOf: [{$ref: '#/components/schemas/Problem'}, {type: 'null'}]}
+        clashes: {type: array, items: {$ref: '#/components/schemas/Clash'}}
+        pullRequests: {type: boolean}
+        pullRequest: {anyOf: [{$ref: '#/components/schemas/PullRequest'}, {type: 'null'}]}
+        carried: {type: [string, 'null']}
+        awaitedIntents: {type: array, items: {type: string}}
+    Clash: {type: object, properties: {ref: {type: string}, here: {type: [string, 'null']}, there: {type: [string, 'null']}, message: {type: string}, hint: {type: string}}}
+    PullRequest: {type: object, properties: {number: {type: integer}, url: {type: string}, commit: {type: string}, head: {type: string}}}
+    Branch: {type: object, properties: {name: {type: string}, trunk: {type: boolean}, tip: {type: [string, 'null']}, certified: {type: [string, 'null']}}}
+    Removal: {type: object, properties: {id: {type: string}, ref: {type: string}, old: {type: [string, 'null']}, new: {type: [string, 'null']}, user: {type: string}, time: {type: string, format: date-time}}}
     Repository:
       type: object
       required: [name, trunk, public]
@@ -1070,6 +1147,7 @@ components:
         braked: {type: array, items: {type: string}}
         lostTests: {type: [string, 'null']}
         checkProblem: {type: [string, 'null']}
+        branch: {type: string}
     LandedCommit: {type: object, required: [from, to], properties: {from: {type: string}, to: {type: string}}}
     PathProblem:
       type: object
@@ -1139,6 +1217,7 @@ components:
         version: {type: [string, 'null']}
         suggestedRule: {anyOf: [{$ref: '#/components/schemas/Lesson'}, {type: 'null'}]}
         rule: {$ref: '#/components/schemas/LearnedRule'}
+        branch: {type: string}
     Rule:
       type: object
       required: [id]
@@ -1170,6 +1249,8 @@ components:
         note: {type: [object, 'null']}
         diff: {type: string}
         omitted: {type: [string, 'null']}
+        branch: {type: string}
+        adopted: {type: boolean}
     Entry:
       type: object
       required: [name, kind]
@@ -1259,6 +1340,7 @@ components:
         waitsFor: {type: string, enum: [answer, budget]}
         failures: {type: integer}
         certified: {type: boolean}
+        branch: {type: string}
     Event:
       type: object
       required: [id, type, time, text]
@@ -1278,6 +1360,10 @@ components:
         lane: {type: string}
         waitedMs: {type: integer}
         request: {type: string}
+        branch: {type: string}
+        ref: {type: string}
+        old: {type: [string, 'null']}
+        new: {type: [string, 'null']}
     Webhook:
       type: object
       required: [id]
@@ -1312,6 +1398,11 @@ components:
         failing: {type: array, items: {type: string}}
         files: {type: array, items: {$ref: '#/components/schemas/KeptFile'}}
         runner: {type: [string, 'null']}
+        branch: {type: string}
+        external: {type: string}
+        ref: {type: string}
+        offered: {type: string}
+        url: {type: [string, 'null']}
     Spend: {type: object, properties: {tokens: {type: integer}, costMicros: {type: integer}}}
     Budgets:
       type: object

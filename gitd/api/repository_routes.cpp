@@ -23,7 +23,7 @@ Json repository_json(const Repository& repository, const Call& call) {
 ApiAnswer create_repository(const Call& call) {
     const Caller& caller = call.caller();
     const Body body = call.body({"name", "trunk", "public", "upstream", "import"});
-    const auto upstream = body.object("upstream", {"url", "intervalSeconds", "pollSeconds"});
+    const auto upstream = body.object("upstream", {"url", "intervalSeconds", "pollSeconds", "pullRequests"});
     const auto once = body.object("import", {"url"});
     if (upstream && once) {
         invalid(R"("upstream" and "import" cannot both be given)", "an upstream is imported too, so give only that");
@@ -66,7 +66,7 @@ ApiAnswer delete_repository(const Call& call) {
 }
 
 ApiAnswer show_status(const Call& call, Repository& repository) {
-    const RepositoryStatus status = request_status(repository).get();
+    const RepositoryStatus status = request_status(repository, call.ledger().head.branch).get();
     Json intents;
     for (const auto& [state, count] : status.live_intents) {
         intents[std::string(name_of(state))] = count;
@@ -74,13 +74,14 @@ ApiAnswer show_status(const Call& call, Repository& repository) {
     const bool shows_upstream = status.upstream && belongs_to(call.request.caller, repository);
     Json object{
         {"trunk", to_json(status.head.tip)},
+        {"branch", repository.context().name_of(status.head.branch)},
         {"landings", status.head.landings},
         {"queued", status.queued},
         {"held", status.held},
         {"paused", to_json(status.head.pause)},
         {"intents", intents},
         {"lastEvent", std::to_string(status.head.events)},
-        {"upstream", shows_upstream ? to_json(*status.upstream) : Json()},
+        {"upstream", shows_upstream ? upstream_json(call, *status.upstream) : Json()},
         {"halted", status.halt ? Json{{"reason", status.halt->reason}, {"tip", to_json(status.halt->tip)}} : Json()},
         {"uncertified", status.uncertified},
         {"overBudget", status.intents_over_budget}};
@@ -111,7 +112,7 @@ ApiAnswer list_proposals(const Call& call, Repository& repository) {
             return false;
         }
         if (wanted) {
-            page["items"].push_back(to_json(outcome));
+            page["items"].push_back(to_json(outcome, repository.settings().trunk));
         }
         last = outcome.proposal;
         return true;
@@ -139,7 +140,7 @@ ApiAnswer withdraw(const Call& call, Repository& repository) {
     if (after.refusal && after.refusal->code == Code::busy) {
         throw CallFailed{{ErrorKind::busy, after.refusal->message, after.refusal->hint}};
     }
-    return answer(to_json(after));
+    return answer(to_json(after, repository.settings().trunk));
 }
 
 ApiAnswer accept_trunk(const Call& call, Repository& repository) {
@@ -147,7 +148,7 @@ ApiAnswer accept_trunk(const Call& call, Repository& repository) {
     if (!tip) {
         invalid("\"tip\" must be a full commit id", "the repository's status has it, under halted");
     }
-    or_fail(accept_moved_trunk(repository, *tip, call.user()));
+    or_fail(accept_moved_trunk(repository, call.ledger().head.branch, *tip, call.user()));
     log_warning("a trunk that was moved from outside was accepted",
                 {{"repository", call.parts[0]}, {"tip", tip->hex()}, {"by", call.user()}});
     return show_status(call, repository);
@@ -177,7 +178,9 @@ std::vector<Route> repository_routes() {
         {"GET", "repos/*/status", permit::in_repository(Role::viewer), Need::leader_read, show_status},
         {"GET", "repos/*/proposals", permit::not_public("proposals"), Need::leader_read, list_proposals},
         {"GET", "repos/*/proposals/*", permit::not_public("proposals"), Need::leader_read,
-         [](const Call& call) { return answer(to_json(find_outcome(call, *call.repository()))); }},
+         [](const Call& call, Repository& repository) {
+             return answer(to_json(find_outcome(call, repository), repository.settings().trunk));
+         }},
         {"POST", "repos/*/proposals/*/withdraw", permit::in_repository(Role::agent), Need::leader_write, withdraw},
         {"POST", "repos/*/trunk/accept", permit::in_repository(Role::admin), Need::leader_write, accept_trunk},
         {"POST", "repos/*/maintain", permit::in_repository(Role::admin), Need::attempt, maintain_now},

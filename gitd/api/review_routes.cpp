@@ -73,7 +73,7 @@ ApiAnswer show_review(const Call& call, Repository& repository) {
     const Outcome found = find_outcome(call, repository);
     const auto live = review_snapshot(repository, found.proposal);
     const Outcome& outcome = live ? live->outcome : found;
-    Json shown = to_json(outcome);
+    Json shown = to_json(outcome, repository.settings().trunk);
     shown["version"] = live ? Json(live->version) : Json();
     if (const auto stored = StoredProposal::load(repository, outcome.proposal)) {
         const Brief brief = write_brief(concerns_first(stored->proposal().steps, outcome.review.question.concerns),
@@ -93,7 +93,7 @@ ApiAnswer approve(const Call& call, Repository& repository) {
     const Oid head = commit_in(body.required_text("head"), "\"head\"", "give the pushed commit that you looked at");
     rule_on(repository, find_outcome(call, repository).proposal,
             {layer::human, "approve", call.user(), head, reason_in(body, Reason::optional)}, body);
-    return answer(to_json(find_outcome(call, repository)));
+    return answer(to_json(find_outcome(call, repository), repository.settings().trunk));
 }
 
 ApiAnswer reject(const Call& call, Repository& repository) {
@@ -112,7 +112,7 @@ ApiAnswer reject(const Call& call, Repository& repository) {
         learned = or_fail(order_rule(repository, lesson, before.proposal, by, made));
     }
     rule_on(repository, before.proposal, made, body, std::move(learned.push));
-    Json after = to_json(find_outcome(call, repository));
+    Json after = to_json(find_outcome(call, repository), repository.settings().trunk);
     after[rule ? "rule" : "suggestedRule"] = rule ? Json{{"id", learned.id}, {"file", learned.file.str()}} : suggestion;
     return answer(after);
 }
@@ -120,16 +120,10 @@ ApiAnswer reject(const Call& call, Repository& repository) {
 void revert(const Call& call, Repository& repository, const Responder& responder) {
     const Oid landing = commit_in(call.parts[1], "the landing", "git rev-parse gives it");
     const std::string reason = reason_in(call.body({"reason"}), Reason::required);
-    submit_proposal(
-        repository,
-        or_fail(
-            order_revert(landing, orderer_of(call), reason, repository.ledger(), repository.store(), repository.now())),
-        [responder](const Outcome& outcome) {
-            const bool is_busy = outcome.refusal && outcome.refusal->code == Code::busy;
-            responder.respond(is_busy ? fail(outcome.status == Status::queued ? ErrorKind::uncertain : ErrorKind::busy,
-                                             outcome.refusal->message, "call again")
-                                      : Result<ApiAnswer>(answer(to_json(outcome))));
-        });
+    submit_proposal(repository,
+                    or_fail(order_revert(landing, orderer_of(call), reason, call.ledger_with(landing),
+                                         repository.store(), repository.now())),
+                    reply_with_outcome(responder, repository));
 }
 
 std::optional<Pause> pause_in(const Body& body) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "gitd/app/config_lists.hpp"
+#include "gitd/upstream/access.hpp"
 
 namespace ft {
 namespace {
@@ -20,6 +21,7 @@ constexpr auto named_limits = std::to_array<NamedLimit>({
     {"delta_depth_max", &Limits::delta_depth_max},
     {"tree_depth_max", &Limits::tree_depth_max},
     {"push_refs_max", &Limits::push_refs_max},
+    {"lfs_object_bytes_max", &Limits::lfs_object_bytes_max},
     {"proposal_bytes_max", &Limits::proposal_bytes_max},
     {"proposal_commits_max", &Limits::proposal_commits_max},
     {"proposal_paths_max", &Limits::proposal_paths_max},
@@ -60,8 +62,8 @@ static_assert(sizeof(Limits) == named_limits.size() * sizeof(std::uint64_t), "ev
 constexpr std::uint64_t limit_max = std::uint64_t{1} << 60;
 constexpr std::uint64_t seconds_max = std::uint64_t{1} << 30;
 
-constexpr auto setting_names =
-    std::to_array<std::string_view>({"data", "http", "ssh", "tls-cert", "tls-key", "log-level", "webhook-networks"});
+constexpr auto setting_names = std::to_array<std::string_view>(
+    {"data", "http", "ssh", "tls-cert", "tls-key", "public-url", "log-level", "webhook-networks"});
 constexpr auto log_level_names = std::to_array<std::string_view>({"debug", "info", "warning", "error"});
 
 Result<void> set_address(Address& address, std::string_view value) {
@@ -105,12 +107,13 @@ Result<void> read_setting(ServerConfig& config, std::string_view name, const tom
         return set_setting(config, name, std::to_string(value.as_integer()->get()), base);
     }
     if (std::ranges::find(setting_names, name) == setting_names.end() && !is_cluster_setting(name)) {
-        return fail(ErrorKind::invalid, "there is no such setting",
-                    "the keys are data, http, ssh, tls-cert, tls-key, log-level and webhook-networks, and for a "
-                    "cluster nats, node, cluster, nats-replicas, nats-credentials, nats-ca, nats-cert, nats-key and "
-                    "stale-reads; limits go under "
-                    "[limits], the sandbox under [checks], each model under [[model]], credentials under [[upstream]], "
-                    "and each release command under [[release]]");
+        return fail(
+            ErrorKind::invalid, "there is no such setting",
+            "the keys are data, http, ssh, tls-cert, tls-key, public-url, log-level and webhook-networks, and for a "
+            "cluster nats, node, cluster, nats-replicas, nats-credentials, nats-ca, nats-cert, nats-key and "
+            "stale-reads; limits go under "
+            "[limits], the sandbox under [checks], each model under [[model]], credentials under [[upstream]], "
+            "and each release command under [[release]]");
     }
     if (!value.is_string()) {
         return fail(ErrorKind::invalid, "the value must be a string",
@@ -204,6 +207,13 @@ Result<void> set_setting(ServerConfig& config, std::string_view name, std::strin
     }
     if (name == "http" || name == "ssh") {
         return set_address(name == "http" ? config.http : config.ssh, value);
+    }
+    if (name == "public-url") {
+        config.public_url = value.substr(0, value.find_last_not_of('/') + 1);
+        return is_plain_web_address(config.public_url)
+                   ? Result<void>{}
+                   : fail(ErrorKind::invalid, "that is not an http or https address without a user or a query",
+                          "write it as https://git.example.com");
     }
     if (name == "log-level") {
         return set_level(config.log_level, value);

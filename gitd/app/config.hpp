@@ -21,6 +21,7 @@ struct ServerConfig {
     Address http{"127.0.0.1", 8417};
     Address ssh{"127.0.0.1", 8422};
     std::optional<TlsFiles> tls;
+    std::string public_url;  ///< Where clients reach `http`, if that is not plain from it.
     LogLevel log_level = LogLevel::info;
     Limits limits;
     Networks webhook_networks;

@@ -64,9 +64,9 @@ Model read_model(const ConfigTable& table) {
     return model;
 }
 
-constexpr auto upstream_keys =
-    std::to_array<std::string_view>({"url", "key-file", "known-hosts", "user", "token", "token-file", "token-env",
-                                     "ca-file", "webhook-secret", "webhook-secret-file", "webhook-secret-env"});
+constexpr auto upstream_keys = std::to_array<std::string_view>(
+    {"url", "key-file", "known-hosts", "user", "token", "token-file", "token-env", "ca-file", "api-url",
+     "webhook-secret", "webhook-secret-file", "webhook-secret-env"});
 
 UpstreamAccess read_access(const ConfigTable& table) {
     UpstreamAccess access{.url = table.text("url", R"(url = "https://github.com/TEAM/")"),
@@ -80,6 +80,14 @@ UpstreamAccess read_access(const ConfigTable& table) {
     if (const auto sound = check_upstream_url(access.url + "/repository"); !sound) {
         table.mistake("url", sound.error().message,
                       R"(give the start of the addresses, as in "https://github.com/TEAM/" or "git@github.com:TEAM/")");
+    }
+    if (table.find("api-url") != nullptr) {
+        access.api_url = table.text("api-url", R"(api-url = "https://git.example.com/api/v4")");
+        access.api_url.erase(access.api_url.find_last_not_of('/') + 1);
+        if (!is_plain_web_address(access.api_url)) {
+            table.mistake("api-url", "it is not an http or https address without a user or a query",
+                          "write it as https://HOST/api/v4");
+        }
     }
     if (table.find("user") != nullptr) {
         access.user = table.text("user", R"(user = "oauth2")");

@@ -19,6 +19,9 @@ Need need_of(const HttpRequest& request, const Api& api) {
         // Git's first try has no token, and is only told to give one.
         return request.header("authorization").empty() ? Need::nothing : Need::push;
     }
+    if (path.is_lfs()) {
+        return request.method == "PUT" ? Need::write : Need::read;
+    }
     return path.is_git() || request.path.starts_with("/.well-known/") ? Need::read : Need::nothing;
 }
 

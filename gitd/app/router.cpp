@@ -4,6 +4,7 @@
 
 #include "gitd/app/monitoring.hpp"
 #include "gitd/app/request_needs.hpp"
+#include "gitd/auth/lfs_grant.hpp"
 #include "gitd/forms/forms.hpp"
 #include "gitd/http/url.hpp"
 #include "gitd/os/connection_shares.hpp"
@@ -104,8 +105,10 @@ void send_metrics(HttpReply& reply, const Catalog& catalog, const std::optional<
 std::unique_ptr<Input> Router::operator()(const HttpRequest& request, const std::shared_ptr<HttpReply>& reply) const {
     const bool is_api = request.path.starts_with(api_prefix);
     const bool is_mcp = request.path == "/mcp";
-    const BodyFailed failed = [reply, is_api, is_mcp](const Error& error) {
-        is_mcp   ? McpEndpoint::refuse(*reply, error)
+    const bool is_lfs = !is_api && GitPath(request.path).is_lfs();
+    const BodyFailed failed = [reply, is_api, is_mcp, is_lfs](const Error& error) {
+        is_lfs   ? LfsEndpoint::refuse(*reply, error)
+        : is_mcp ? McpEndpoint::refuse(*reply, error)
         : is_api ? send_json_error(*reply, error)
                  : send_text_error(*reply, error);
     };
@@ -119,6 +122,7 @@ std::unique_ptr<Input> Router::operator()(const HttpRequest& request, const std:
                           ? std::unexpected(request.lag->cause)
                       : is_api                         ? route_api(request, reply)
                       : is_mcp                         ? route_mcp(request, reply)
+                      : is_lfs                         ? route_lfs(request, reply)
                       : GitPath(request.path).is_git() ? route_git(request, reply)
                                                        : route_other(request, reply);
     if (!handled) {
@@ -174,6 +178,10 @@ Result<std::optional<Caller>> Router::authenticate(const HttpRequest& request) c
     const auto [scheme, value] = cut(request.header("authorization"), ' ');
     if (scheme.empty()) {
         return std::nullopt;
+    }
+    if (scheme == LfsGrant::scheme && GitPath(request.path).is_lfs() && !request.path.starts_with(api_prefix)) {
+        auto holder = holder_of_lfs_grant(trim(value), catalog_->keys(), catalog_->accounts(), SystemClock().now());
+        return holder ? Result<std::optional<Caller>>(std::move(*holder)) : pass_on(holder);
     }
     std::string token(trim(value));
     if (equal_ignoring_case(scheme, "basic")) {
@@ -311,6 +319,11 @@ Router::Handled Router::route_git(const HttpRequest& request, const std::shared_
                       [reply](const Error& error) { send_text_error(*reply, error); });
 }
 
+Router::Handled Router::route_lfs(const HttpRequest& request, const std::shared_ptr<HttpReply>& reply) const {
+    auto caller = sign_in(request, *reply);
+    return caller ? lfs_->route(request, *caller, reply) : pass_on(caller);
+}
+
 Router::Handled Router::route_other(const HttpRequest& request, const std::shared_ptr<HttpReply>& reply) const {
     const SigningKeys& keys = catalog_->keys();
     if (request.path == keys_url_path) {
@@ -327,10 +340,6 @@ Router::Handled Router::route_other(const HttpRequest& request, const std::share
         }
         calls_->post_for(user_of(*caller),
                          [catalog = catalog_, caller = *caller, reply] { send_metrics(*reply, *catalog, caller); });
-    } else if (GitPath(request.path).rest.starts_with("info/lfs")) {
-        reply->send(
-            {501, "application/vnd.git-lfs+json", {}},
-            R"({"message": "Git LFS is unsupported by FastTrunk; commit the files themselves, or point lfs.url at another server"})");
     } else if (!serve_page(request, *reply)) {
         return fail(ErrorKind::not_found, "there is nothing at this address",
                     "repositories are at /NAME.git, and the API is under /api/v1");

@@ -4,21 +4,23 @@
 #include "gitd/git/receive_pack.hpp"
 #include "gitd/git/upload_pack.hpp"
 #include "gitd/http/bodies.hpp"
+#include "gitd/lfs/lfs_endpoint.hpp"
 #include "gitd/mcp/endpoint.hpp"
 
 namespace ft {
 
-/// Finds out who sent a request and passes it to git's services, the API, MCP, or a page that needs no token.
+/// Finds out who sent a request and passes it to git's services, Git LFS, the API, MCP, or a page that needs no token.
 class Router {
 public:
     /// `calls` is for requests that may wait for a writer. `peers` is null for a single server.
     Router(Catalog& catalog, UploadPack& upload_pack, const ReceivePack& receive_pack, const Api& api, McpEndpoint& mcp,
-           Pool& calls, Peers* peers)
+           const LfsEndpoint& lfs, Pool& calls, Peers* peers)
         : catalog_(&catalog),
           upload_pack_(&upload_pack),
           receive_pack_(&receive_pack),
           api_(&api),
           mcp_(&mcp),
+          lfs_(&lfs),
           calls_(&calls),
           peers_(peers) {}
 
@@ -44,6 +46,7 @@ private:
     [[nodiscard]] Handled route_api(const HttpRequest& request, const std::shared_ptr<HttpReply>& reply) const;
     [[nodiscard]] Handled route_mcp(const HttpRequest& request, const std::shared_ptr<HttpReply>& reply) const;
     [[nodiscard]] Handled route_git(const HttpRequest& request, const std::shared_ptr<HttpReply>& reply) const;
+    [[nodiscard]] Handled route_lfs(const HttpRequest& request, const std::shared_ptr<HttpReply>& reply) const;
     [[nodiscard]] Handled route_other(const HttpRequest& request, const std::shared_ptr<HttpReply>& reply) const;
 
     Catalog* catalog_;
@@ -51,6 +54,7 @@ private:
     const ReceivePack* receive_pack_;
     const Api* api_;
     McpEndpoint* mcp_;
+    const LfsEndpoint* lfs_;
     Pool* calls_;
     Peers* peers_;
     const ForwardedRequest* forwarded_ = nullptr;

@@ -1,7 +1,10 @@
 #include "gitd/app/serve.hpp"
 
+#include <climits>
+
 #include <fmt/core.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include "gitd/app/router.hpp"
 #include "gitd/app/services.hpp"
@@ -91,6 +94,17 @@ private:
     bool has_come_ = false;
 };
 
+/// A server that listens on every address goes by the machine's name.
+std::string public_url_of(const ServerConfig& config, const Listener& listener) {
+    Address address = listener.address();
+    if (std::array<char, HOST_NAME_MAX + 1> name{};
+        (address.host == "0.0.0.0" || address.host == "::") && ::gethostname(name.data(), HOST_NAME_MAX) == 0) {
+        address.host = name.data();
+    }
+    return config.public_url.empty() ? fmt::format("{}://{}", config.tls ? "https" : "http", address.str())
+                                     : config.public_url;
+}
+
 void announce(const ServerConfig& config, const DataDirectory& directory, const Listener& listener,
               const SshServer& ssh) {
     const std::string url = fmt::format("{}://{}", config.tls ? "https" : "http", listener.address().str());
@@ -133,17 +147,18 @@ void serve_until_signal(ServerConfig& config, Services& services, Catalog& catal
             repository->watchers().notify();
         }
     });
-    const Api api(catalog, {&services.checks, &services.upstreams, &webhooks, node});
+    const Api api(catalog, {&services.checks, &services.upstreams, &services.sync, &webhooks, node});
     McpEndpoint mcp(catalog, api);
     Listener listener(config.http, config.tls);
-    const Router router(catalog, upload_pack, receive_pack, api, mcp, pools.calls, node);
+    const LfsEndpoint lfs(catalog, pools.transfers, node, config.public_url, config.tls.has_value());
+    const Router router(catalog, upload_pack, receive_pack, api, mcp, lfs, pools.calls, node);
     HttpServer http(listener, pools.requests, storage.limits, router,
                     node != nullptr ? HttpGate(std::bind_front(&Router::catch_up, router)) : nullptr);
     // No task may outlive what it refers to.
     const OnExit stop_pools([&] { services.stop(); });
     // Declared after `stop_pools`: destroying the SSH server first frees the tasks that wait for its clients.
     SshServer ssh(config.ssh, {&storage.limits, &storage.accounts, &pools.requests, node, directory.keys(),
-                               SshCommands(catalog, upload_pack, receive_pack)});
+                               SshCommands(catalog, upload_pack, receive_pack, public_url_of(config, listener))});
     config.http = listener.address();
     config.ssh = ssh.address();
     services.checks.open(check_settings(config, directory));

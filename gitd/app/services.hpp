@@ -3,7 +3,9 @@
 #include "gitd/app/config.hpp"
 #include "gitd/checks/dispatcher.hpp"
 #include "gitd/review/model_reviewer.hpp"
+#include "gitd/upstream/large_files.hpp"
 #include "gitd/upstream/upstream_client.hpp"
+#include "gitd/upstream/upstream_sync.hpp"
 
 namespace ft {
 
@@ -16,7 +18,8 @@ struct Pools {
 
     /// Lets all that is under way finish.
     void stop() {
-        for (Pool* pool : {&alarms, &requests, &calls, &git, &models, &checks, &upstreams, &writers}) {
+        for (Pool* pool :
+             {&alarms, &requests, &calls, &git, &transfers, &models, &checks, &upstreams, &syncs, &writers}) {
             pool->stop();
         }
     }
@@ -29,9 +32,13 @@ struct Pools {
     Pool calls{"call", 32};
     /// Waits for a git process, and for the client that it serves.
     Pool git;
+    /// Waits for the disk, the client or the upstream during a transfer of Git LFS.
+    Pool transfers{"lfs", 64};
     Pool models;
     Pool checks;
     Pool upstreams{"upstream", 32};
+    /// The work for upstreams that no landing waits for.
+    Pool syncs{"sync", 16};
     /// Only hands work to the other pools, when its time has come.
     Pool alarms{"alarm", 1};
 };
@@ -52,6 +59,8 @@ public:
     Pools pools;
     Dispatcher checks;
     UpstreamClient upstreams;
+    FilesOfUpstreams upstream_files{upstreams};
+    UpstreamSync sync{upstreams, pools.syncs};
     Hosting hosting;
 
 private:
@@ -59,6 +68,9 @@ private:
                        const std::vector<RunId>& cancel) override;
     void consult_models(const RepositoryPtr& repository, ProposalId id) override;
     void contact_upstream(const RepositoryPtr& repository, UpstreamOperation operation, std::uint64_t term) override;
+    void mirror_refs(const RepositoryPtr& repository) override;
+    /// The run ends without a verdict unless its result has come in time.
+    void await_external(const RepositoryPtr& repository, const Run& run);
 
     ModelReviewer models_;
     Use use_;

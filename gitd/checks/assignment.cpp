@@ -4,12 +4,14 @@
 
 #include "gitd/checks/checkout.hpp"
 #include "gitd/host/check_commands.hpp"
+#include "gitd/host/large_files.hpp"
 #include "gitd/host/repository.hpp"
 #include "gitd/os/log.hpp"
 #include "hooks/checks/archive.hpp"
 #include "hooks/checks/judge.hpp"
 #include "hooks/checks/made_files.hpp"
 #include "lanes/generate/generator_scope.hpp"
+#include "lanes/merge/attributes.hpp"
 #include "notes/git/hash.hpp"
 #include "notes/git/tree_diff.hpp"
 #include "notes/secrets.hpp"
@@ -56,6 +58,11 @@ Result<void> Assignment::write_inputs() {
         return fail(ErrorKind::too_large, "the tree has too many files (check_disk_bytes_max)");
     }
     std::ranges::copy_if(*files, std::back_inserter(attribute_files_), is_attribute_file);
+    const std::map<Path, std::string> large_files = provide_large_files(*files, trees);
+    const auto content_file = [&](const Change& file) {
+        const auto found = large_files.find(file.path);
+        return found != large_files.end() ? found->second : "";
+    };
     Checkout checkout(objects, directory());
     if (auto converted = checkout.convert(*files, job_.disk_bytes_max); !converted) {
         return converted;
@@ -63,7 +70,8 @@ Result<void> Assignment::write_inputs() {
     // A tool that goes by dates, such as make, must not take the files that are to be made for up to date.
     const GeneratorScope scope({.paths = job_.makes});
     const auto is_outdated = [&](const Path& path) { return scope.makes(path); };
-    if (auto written = write_archive(directory() / job_file::tree, *files, checkout, job_.disk_bytes_max, is_outdated);
+    if (auto written = write_archive(directory() / job_file::tree, *files, checkout, job_.disk_bytes_max, content_file,
+                                     is_outdated);
         !written || job_.check.setup.empty()) {
         return written;
     }
@@ -79,13 +87,56 @@ Result<void> Assignment::write_inputs() {
         key.add(codec::encode(file.path)).add(codec::encode(file.after.mode)).add(file.after.id.raw());
     }
     job_.setup_key = to_hex(key.finish());
-    return write_archive(directory() / job_file::setup, *files, checkout, job_.disk_bytes_max);
+    return write_archive(directory() / job_file::setup, *files, checkout, job_.disk_bytes_max, content_file);
+}
+
+bool Assignment::uses_lfs(const Objects& objects) const {
+    return std::ranges::any_of(attribute_files_, [&](const Change& file) {
+        return objects.read(file.after.id, ObjectType::blob)->data.contains("filter=lfs");
+    });
+}
+
+/// An object that cannot be had says nothing about the tree, so that is a fault.
+std::map<Path, std::string> Assignment::provide_large_files(const std::vector<Change>& files, Trees& trees) const {
+    std::map<Path, std::string> provided;
+    for (const Change& file : uses_lfs(trees.objects()) ? std::span(files) : std::span<const Change>{}) {
+        if (const auto pointer = lfs_object_of(file, order_.run.tree, trees)) {
+            const auto path = provide_large_file({file.path, *pointer}, *repository_);
+            if (!path) {
+                throw Fault(fmt::format("{}; {}", path.error().message, path.error().hint));
+            }
+            provided.emplace(file.path, *path);
+        }
+    }
+    return provided;
+}
+
+/// Does what git-lfs does at `git add`.
+Result<void> Assignment::store_large_files(MadeFiles& made, const Objects& objects) const {
+    Trees trees(objects);
+    for (auto& [path, entry] : made.entries) {
+        if (!entry.is_file() || !is_tracked_by_lfs(trees, order_.run.tree, path)) {
+            continue;
+        }
+        if (const ObjectPtr content = made.blobs.read(entry.id, ObjectType::blob);
+            !content->data.empty() && !parse_lfs_pointer(content->data)) {
+            auto pointer = store_large_file(content->data, *repository_);
+            if (!pointer) {
+                return pass_on(pointer);
+            }
+            entry.id = add_object(made.blobs, ObjectType::blob, encode_lfs_pointer(*pointer));
+        }
+    }
+    return {};
 }
 
 Result<MadeFiles> Assignment::take_made_files() const {
     auto made = read_made_files(job_, directory() / job_file::kept, repository_->limits());
     const ObjectSet none;
     const LayeredObjects objects(order_.objects ? *order_.objects : none, repository_->store());
+    if (auto stored = made ? store_large_files(*made, objects) : Result<void>{}; !stored) {
+        return pass_on(stored);
+    }
     return made ? Checkout(objects, directory()).check_in(std::move(*made), attribute_files_) : std::move(made);
 }
 

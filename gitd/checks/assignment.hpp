@@ -6,6 +6,7 @@
 
 #include "gitd/os/files.hpp"
 #include "hooks/checks/job.hpp"
+#include "notes/git/tree.hpp"
 
 namespace ft {
 
@@ -34,6 +35,10 @@ public:
 
 private:
     [[nodiscard]] Result<void> write_inputs();
+    [[nodiscard]] bool uses_lfs(const Objects& objects) const;
+    /// Where the content is of each of `files` that is in Git LFS.
+    [[nodiscard]] std::map<Path, std::string> provide_large_files(const std::vector<Change>& files, Trees& trees) const;
+    [[nodiscard]] Result<void> store_large_files(MadeFiles& made, const Objects& objects) const;
     [[nodiscard]] Result<MadeFiles> take_made_files() const;
     void tell(RunResult result);
 

@@ -115,7 +115,7 @@ private:
     Storage storage_;
     Services services_;
     Catalog catalog_{services_.hosting};
-    Api api_{catalog_, {&services_.checks, &services_.upstreams}};
+    Api api_{catalog_, {&services_.checks, &services_.upstreams, &services_.sync}};
 };
 
 std::optional<LocalServer> find_server(const fs::path& root, const std::function<bool()>& take) {
@@ -180,8 +180,10 @@ Json AdminClient::send(ApiRequest request) const {
     return body;
 }
 
-Json AdminClient::call(const std::string& method, const Address& address, const Json& body) const {
+Json AdminClient::call(const std::string& method, const Address& address, const Json& body,
+                       std::map<std::string, std::string> query) const {
     ApiRequest request = request_for(method, address);
+    request.query = std::move(query);
     request.body = body.is_null() ? "" : body.dump(-1, ' ', false, Json::error_handler_t::replace);
     return send(std::move(request));
 }

@@ -32,7 +32,8 @@ public:
     ~AdminClient();
 
     /// Throws `Failure` with the API's error. A null `body` is not sent.
-    Json call(const std::string& method, const Address& address, const Json& body = nullptr) const;
+    Json call(const std::string& method, const Address& address, const Json& body = nullptr,
+              std::map<std::string, std::string> query = {}) const;
     /// All pages of a list, as one.
     [[nodiscard]] Json list(const Address& address, std::map<std::string, std::string> query = {}) const;
 

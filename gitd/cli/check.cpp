@@ -44,10 +44,13 @@ void check_objects(Repository& repository, CheckReport& report) {
         return;
     }
     const std::string said = fsck.errors + fsck.output;
+    const std::string empty_tree = hash_object(ObjectType::tree, {}).hex();
     std::vector<std::string> complaints;
     for (const std::string_view line : split(said, '\n')) {
-        // These judge the form of an object that is whole, and imported history may have such oddities.
-        if (!line.starts_with("error in ") && !line.starts_with("warning in ") && !line.starts_with("notice: ")) {
+        // These judge the form of an object that is whole, and imported history may have such oddities. Git knows the
+        // empty tree without storing it. What a broken link leads to is also reported as missing.
+        if (!line.ends_with(empty_tree) && !line.starts_with("broken link from") && !line.starts_with("error in ") &&
+            !line.starts_with("warning in ") && !line.starts_with("notice: ")) {
             complaints.push_back(fmt::format("git fsck: {}", trim(line)));
         }
     }
@@ -62,7 +65,11 @@ void check_refs(Repository& repository, CheckReport& report) {
     const std::string trunk = repository.context().trunk_ref();
     const RefFiles files(repository.store().directory(), trunk);
     const Head head = repository.head();
-    for (const auto& [ref, wanted] : {std::pair{trunk, head.tip}, {std::string(notes_ref), head.notes}}) {
+    std::vector<NamedId> owned{{trunk, head.tip}, {std::string(notes_ref), head.notes}};
+    for (const BranchHead& branch : repository.ledger().branch_heads()) {
+        owned.push_back({ref_of_branch(branch.branch), branch.tip});
+    }
+    for (const auto& [ref, wanted] : owned) {
         const Oid found = files.read(ref);
         if (found == wanted) {
             continue;
@@ -94,8 +101,12 @@ void check_lineage(Repository& repository, const SigningKeys& keys, CheckReport&
     }
     const FiledNotes notes = all_filed_notes(objects, read_notes_tip(objects, head.notes).tree);
     const VerifyOptions standard{.keys = keys.published(), .compare_write_sets = true};
-    const Survey survey = survey_history(objects, {.trunk = head.tip}, notes,
-                                         read_adoptions(objects, head.adoption_notes, standard.keys));
+    Tips tips{.trunk = head.tip};
+    for (const BranchHead& branch : repository.ledger().branch_heads()) {
+        tips.branches[branch.branch] = branch.tip;
+    }
+    const Survey survey =
+        survey_history(objects, tips, notes, read_adoptions(objects, head.adoption_notes, standard.keys));
     std::vector<std::string> failures;
     // The state's trunk holds these, or lacks them, only because an admin accepted a tip from outside.
     std::vector<std::string> accepted;
@@ -110,7 +121,8 @@ void check_lineage(Repository& repository, const SigningKeys& keys, CheckReport&
             verify_commit(trees, commit, filed == notes.end() ? std::span<const Oid>{} : filed->second, standard);
         if (checked.verdict == Verdict::intact) {
             ++report.landings;
-        } else if (has_landed_here(objects, repository.ledger(), commit)) {
+        } else if (has_landed_here(objects, repository.ledger(), commit) ||
+                   (filed != notes.end() && !repository.ledger().height_of(commit))) {
             failures.push_back(
                 fmt::format("landing {}: {}: {}", commit.hex(), name_of(checked.verdict), checked.reason));
         } else {
@@ -126,11 +138,35 @@ void check_lineage(Repository& repository, const SigningKeys& keys, CheckReport&
              "it came with an import or an accepted trunk; git ft verify --all reports it");
 }
 
+std::string sha256_of_file(const fs::path& path) {
+    const MappedFile file(path);
+    Hasher hasher(Hasher::Algorithm::sha256);
+    for (std::size_t at = 0; at < file.bytes().size(); at += 16 * mebibyte) {
+        hasher.add(file.bytes().substr(at, 16 * mebibyte));
+        file.release_pages();
+    }
+    return hasher.finish();
+}
+
+void check_lfs_objects(Repository& repository, CheckReport& report) {
+    std::vector<std::string> damaged;
+    std::error_code unused;
+    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(repository.lfs().directory(), unused)) {
+        if (entry.is_regular_file() && to_hex(sha256_of_file(entry.path())) != entry.path().filename()) {
+            damaged.push_back(
+                fmt::format("the LFS object {} does not have its hash", entry.path().filename().string()));
+        }
+    }
+    add_some(report.damage, repository.settings().name, std::move(damaged),
+             "delete it below lfs/objects, and run git lfs push --all in a clone that has it; or restore a backup");
+}
+
 void check_repository(Repository& repository, const SigningKeys& keys, CheckReport& report) {
     using Step = std::function<void()>;
     for (const Step& step :
          {Step([&] { repository.store().flush(); }), Step([&] { check_objects(repository, report); }),
-          Step([&] { check_refs(repository, report); }), Step([&] { check_lineage(repository, keys, report); })}) {
+          Step([&] { check_refs(repository, report); }), Step([&] { check_lfs_objects(repository, report); }),
+          Step([&] { check_lineage(repository, keys, report); })}) {
         try {
             step();
         } catch (const std::exception& failure) {

@@ -20,6 +20,9 @@ Json upstream_given(const Arguments& arguments, const std::optional<std::string>
         }
         upstream.update(seconds ? Json{{field, *seconds}} : Json::object());
     }
+    if (arguments.has("--pull-requests")) {
+        upstream["pullRequests"] = true;
+    }
     return upstream;
 }
 
@@ -45,7 +48,8 @@ int make_repository(const Arguments& arguments, const std::string& name, Json bo
 int create_repository(const Arguments& arguments) {
     const Json upstream = upstream_given(arguments, arguments.value("--upstream"));
     if (!upstream.empty() && !upstream.contains("url")) {
-        give_up(ErrorKind::invalid, "--interval and --poll need --upstream", "add --upstream URL, or leave them out");
+        give_up(ErrorKind::invalid, "--interval, --poll and --pull-requests need --upstream",
+                "add --upstream URL, or leave them out");
     }
     return make_repository(arguments, *arguments.value("NAME"),
                            upstream.empty() ? upstream : Json{{"upstream", upstream}});
@@ -61,13 +65,18 @@ int import_repository(const Arguments& arguments) {
 
 int set_upstream(const Arguments& arguments) {
     const AdminClient::Address address{"repos", *arguments.value("NAME"), "upstream"};
-    const Json given = upstream_given(arguments, arguments.value("--url"));
+    Json given = upstream_given(arguments, arguments.value("--url"));
+    if (arguments.has("--no-pull-requests") && !given.emplace("pullRequests", false).second) {
+        give_up(ErrorKind::invalid, "--pull-requests and --no-pull-requests contradict each other",
+                "leave out one of the two");
+    }
     if (given.empty() != arguments.has("--detach")) {
-        give_up(ErrorKind::invalid, "give --url, --interval or --poll; or --detach alone",
+        give_up(ErrorKind::invalid, "give --url, --interval, --poll or --pull-requests; or --detach alone",
                 "gitd repo status shows the upstream");
     }
     const AdminClient client(arguments);
-    const Json now = given.empty() ? client.call("DELETE", address) : client.call("PATCH", address, given);
+    const Json now = given.empty() ? client.call("DELETE", address, {{"leaveLfs", arguments.has("--leave-lfs")}})
+                                   : client.call("PATCH", address, given);
     return show_line(arguments, now,
                      given.empty() ? "Changes land here alone from now on."
                                    : "Changes land through " + text_of(now.at("upstream").at("url")));
@@ -91,7 +100,17 @@ int show_status(const Arguments& arguments, const Json& status) {
                                              {"pushed", "pushed", "never"},
                                              {"unsettled", "unsettled", "nothing"}}),
                           std::back_inserter(rows));
-        for (const Json& problem : {upstream.at("problem"), upstream.at("followProblem")}) {
+        if (const Json& pull = upstream.at("pullRequest"); pull.is_object()) {
+            rows.push_back({"pull request", text_of(pull.at("url"))});
+        }
+        for (const Json& intent : upstream.at("awaitedIntents")) {
+            rows.push_back({"waits for", "intent " + text_of(intent)});
+        }
+        Json problems = upstream.at("clashes");
+        for (const char* kind : {"problem", "followProblem", "mirrorProblem", "pullProblem", "checksProblem"}) {
+            problems.push_back(upstream.at(kind));
+        }
+        for (const Json& problem : problems) {
             if (problem.is_object()) {
                 std::ranges::copy(rows_of(problem, {{"problem", "message"}, {"hint", "hint"}}),
                                   std::back_inserter(rows));
@@ -100,17 +119,25 @@ int show_status(const Arguments& arguments, const Json& status) {
     }
     if (const Json& halted = status.at("halted"); halted.is_object()) {
         rows.push_back({"halted", text_of(halted.at("reason"))});
-        rows.push_back({"hint", halted.at("tip").is_null()
-                                    ? "put it back"
-                                    : fmt::format("move it back, or run: gitd repo accept-trunk {} {}",
-                                                  *arguments.value("NAME"), text_of(halted.at("tip")))});
+        rows.push_back(
+            {"hint", halted.at("tip").is_null()
+                         ? "put it back"
+                         : fmt::format("move it back, or run: gitd repo accept-trunk {} {}{}", *arguments.value("NAME"),
+                                       text_of(halted.at("tip")),
+                                       arguments.has("--branch") ? " --branch " + *arguments.value("--branch") : "")});
     }
     say_table(rows);
     return exit_done;
 }
 
+std::map<std::string, std::string> branch_query(const Arguments& arguments) {
+    const auto branch = arguments.value("--branch");
+    return branch ? std::map<std::string, std::string>{{"branch", *branch}} : std::map<std::string, std::string>{};
+}
+
 int look_up_status(const Arguments& arguments) {
-    return show_status(arguments, AdminClient(arguments).call("GET", {"repos", *arguments.value("NAME"), "status"}));
+    return show_status(arguments, AdminClient(arguments).call("GET", {"repos", *arguments.value("NAME"), "status"},
+                                                              nullptr, branch_query(arguments)));
 }
 
 void confirm_deletion(const std::string& name) {
@@ -137,7 +164,7 @@ int delete_repository(const Arguments& arguments) {
 int accept_trunk(const Arguments& arguments) {
     return show_status(arguments,
                        AdminClient(arguments).call("POST", {"repos", *arguments.value("NAME"), "trunk", "accept"},
-                                                   {{"tip", *arguments.value("TIP")}}));
+                                                   {{"tip", *arguments.value("TIP")}}, branch_query(arguments)));
 }
 
 int maintain(const Arguments& arguments) {
@@ -164,6 +191,8 @@ Subcommand repo_commands() {
     const Parameter open{"--public", "", "Let anyone read it"};
     const Parameter interval{"--interval", "SECONDS", "The least time between pushes to the upstream; default 0"};
     const Parameter poll{"--poll", "SECONDS", "How often to look for others' commits there; default 30"};
+    const Parameter pulls{"--pull-requests", "", "Land on fasttrunk/TRUNK there, and reach its trunk by pull requests"};
+    const Parameter branch{"--branch", "BRANCH", "A protected branch, in place of trunk"};
     std::vector<Subcommand> actions{
         {"create",
          "Make an empty repository, or one in front of an upstream",
@@ -172,7 +201,8 @@ Subcommand repo_commands() {
           open,
           {"--upstream", "URL", "Import this, and land changes by pushing to it"},
           interval,
-          poll},
+          poll,
+          pulls},
          "  gitd repo create web\n  gitd repo create site --trunk master --public\n  gitd repo create web "
          "--upstream git@github.com:TEAM/web.git --interval 10",
          create_repository},
@@ -190,13 +220,16 @@ Subcommand repo_commands() {
           {"--url", "URL", "Its trunk must have all of this one's"},
           interval,
           poll,
-          {"--detach", "", "Make this server the source of truth"}},
+          pulls,
+          {"--no-pull-requests", "", "Push to its trunk again"},
+          {"--detach", "", "Make this server the source of truth"},
+          {"--leave-lfs", "", "With --detach: do without the LFS objects that only the upstream has"}},
          "  gitd repo upstream web --interval 10\n  gitd repo upstream web --detach",
          set_upstream},
         {"list", "List the repositories", {}, "  gitd repo list", list_repositories},
         {"status",
          "Show trunk, the queue, and whether landings have stopped",
-         {name},
+         {name, branch},
          "  gitd repo status web",
          look_up_status},
         {"delete",
@@ -206,7 +239,7 @@ Subcommand repo_commands() {
          delete_repository},
         {"accept-trunk",
          "Go on landing from a trunk that was moved on disk, or rewritten on the upstream",
-         {name, {"TIP", "", "The full id of the commit that is there", Parameter::Count::required}},
+         {name, {"TIP", "", "The full id of the commit that is there", Parameter::Count::required}, branch},
          "  gitd repo status web    prints this command, with the tip",
          accept_trunk},
         {"maintain", "Repack now, and free what has expired", {name}, "  gitd repo maintain web", maintain},

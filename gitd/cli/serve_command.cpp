@@ -29,7 +29,8 @@ void read_file_settings(ServerConfig& config, const Arguments& arguments) {
 }
 
 void read_options(ServerConfig& config, const Arguments& arguments) {
-    for (const std::string option : {"--data", "--http", "--ssh", "--tls-cert", "--tls-key", "--log-level"}) {
+    for (const std::string option :
+         {"--data", "--http", "--ssh", "--tls-cert", "--tls-key", "--public-url", "--log-level"}) {
         if (const auto value = arguments.value(option)) {
             check_option(option, set_setting(config, option.substr(2), *value, {}));
         }
@@ -99,6 +100,7 @@ Subcommand serve_command() {
             "Run the server until SIGTERM",
             {{"--http", "HOST:PORT", "Where to serve HTTP; default 127.0.0.1:8417. Port 0 picks a free one"},
              {"--ssh", "HOST:PORT", "Where to serve SSH; default 127.0.0.1:8422"},
+             {"--public-url", "URL", "Where clients reach HTTP, for Git LFS; default by --http"},
              {"--tls-cert", "FILE", "Serve HTTPS with this PEM certificate chain"},
              {"--tls-key", "FILE", "The certificate's private key"},
              {"--limit", "NAME=VALUE", "Set a limit from docs/reference/limits.md; may be repeated",

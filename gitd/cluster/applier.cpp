@@ -65,6 +65,12 @@ void Applier::apply(const Entry& entry, const JournalPlace& place) {
             install_pack(entry);
             or_throw(database.write_at(place));
             break;
+        case Entry::Kind::lfs_object:
+            if (const RepositoryPtr repository = catalog_->with_scope(entry.scope)) {
+                repository->lfs().install(entry.bytes, gathered_.at(entry.uploads.at(0).id).file.path());
+            }
+            or_throw(database.write_at(place));
+            break;
         case Entry::Kind::founding:
         case Entry::Kind::founding_with_data:
             or_throw(database.write_at(place));

@@ -25,6 +25,7 @@ struct Entry {
         chunk,               ///< `bytes` are the next of `upload`. It changes nothing.
         uploaded_record,     ///< The one of `uploads` is a `SharedRecord`.
         pack,                ///< `uploads` are the files of the pack named in `bytes`, for the repository of `scope`.
+        lfs_object,          ///< The one of `uploads` is the LFS object named in `bytes`, likewise.
     };
 
     Kind kind = Kind::record;

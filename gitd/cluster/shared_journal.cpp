@@ -184,12 +184,13 @@ Result<void> SharedJournal::append(const SharedRecord& record, const Keep& keep)
                     : pass_on(uploaded);
 }
 
-Result<void> SharedJournal::append_pack(const std::string& scope, const fs::path& pack, const Keep& keep) {
+Result<void> SharedJournal::append_files(const SharedFiles& files, const Keep& keep) {
     const std::uint64_t term = term_;
     const OnExit uploading = protect_chunks();
-    Entry entry{.kind = Entry::Kind::pack, .bytes = pack.filename().string(), .scope = scope};
-    for (const std::string_view extension : pack_extensions) {
-        const MappedFile file(file_of(pack, extension));
+    const Entry::Kind kind = files.kind == SharedFiles::Kind::pack ? Entry::Kind::pack : Entry::Kind::lfs_object;
+    Entry entry{.kind = kind, .bytes = files.name, .scope = files.scope};
+    for (const fs::path& path : files.paths) {
+        const MappedFile file(path);
         auto uploaded = upload(term, file.bytes(), [&] { file.release_pages(); });
         if (!uploaded) {
             return pass_on(uploaded);

@@ -27,7 +27,7 @@ public:
     [[nodiscard]] std::uint64_t term() const override { return term_; }
 
     [[nodiscard]] Result<void> append(const SharedRecord& record, const Keep& keep) override;
-    [[nodiscard]] Result<void> append_pack(const std::string& scope, const fs::path& pack, const Keep& keep) override;
+    [[nodiscard]] Result<void> append_files(const SharedFiles& files, const Keep& keep) override;
 
     /// Starts a term with `first`, which is a few rows. That also settles every append that was in doubt.
     [[nodiscard]] Result<void> begin_term(const SharedRecord& first);

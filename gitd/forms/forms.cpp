@@ -94,10 +94,11 @@ Json to_json(const Oid& id) {
     return id ? Json(id.hex()) : Json(nullptr);
 }
 
-Json to_json(const Outcome& outcome) {
+Json to_json(const Outcome& outcome, const std::string& trunk) {
     Json object;
     object["status"] = name_of(outcome.status);
     object["proposal"] = id_or_null(outcome.proposal);
+    object["branch"] = outcome.branch.empty() ? trunk : outcome.branch;
     object["trunk"] = to_json(outcome.trunk);
     object["head"] = to_json(outcome.head);
     object["user"] = outcome.pusher.user;
@@ -125,8 +126,8 @@ Json to_json(const Outcome& outcome) {
     return object;
 }
 
-std::string outcome_line(const Outcome& outcome) {
-    return to_json(outcome).dump(-1, ' ', true, Json::error_handler_t::replace);
+std::string outcome_line(const Outcome& outcome, const std::string& trunk) {
+    return to_json(outcome, trunk).dump(-1, ' ', true, Json::error_handler_t::replace);
 }
 
 std::string error_body(const Error& error) {

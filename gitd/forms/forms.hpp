@@ -8,7 +8,7 @@
 namespace ft {
 
 /// An outcome on one line, in ASCII.
-[[nodiscard]] std::string outcome_line(const Outcome& outcome);
+[[nodiscard]] std::string outcome_line(const Outcome& outcome, const std::string& trunk);
 
 /// An event as a stream or a webhook carries it.
 struct FeedItem {

@@ -21,7 +21,8 @@ using Json = nlohmann::json;
     return value.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
-[[nodiscard]] Json to_json(const Outcome& outcome);
+/// `trunk` is the name of the repository's.
+[[nodiscard]] Json to_json(const Outcome& outcome, const std::string& trunk);
 [[nodiscard]] Json to_json(const Event& event);
 [[nodiscard]] Json to_json(const IntentView& view);
 [[nodiscard]] Json to_json(const RecentLanding& landing);

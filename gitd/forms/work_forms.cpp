@@ -72,6 +72,12 @@ Json to_json(const Event& event) {
     put_if(event.code.has_value(), "code", name_of(event.code.value_or(Code::busy)));
     put_if(event.request != RequestId::none, "request", to_string(event.request));
     put_if(!event.lane.empty(), "lane", event.lane);
+    put_if(!event.branch.empty(), "branch", event.branch);
+    if (!event.ref.empty()) {
+        object["ref"] = event.ref;
+        object["old"] = to_json(event.old);
+        object["new"] = to_json(event.commit);
+    }
     if (event.kind == Event::Kind::proposal_landed) {
         object["waitedMs"] = event.waited_ms;
     }
@@ -114,6 +120,9 @@ Json to_json(const IntentView& view) {
     object["updated"] = to_json(intent.updated);
     object["lease"] = lease_json(view);
     object["notices"] = json_list(intent.notices);
+    if (!intent.spec.branch.empty()) {
+        object["branch"] = intent.spec.branch;
+    }
     if (!intent.reason.empty()) {
         object["reason"] = intent.reason;
     }

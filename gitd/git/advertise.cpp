@@ -115,8 +115,10 @@ std::string advertise_upload_pack(Repository& repository, const std::optional<Ca
 bool asks_for_held(Repository& repository, const FetchRequest& request) {
     // Git also tries a branch `held/x` under this prefix, and that needs no token.
     const auto names_held = [](std::string_view prefix) {
-        return prefix.starts_with(held_refs_prefix) &&
-               prefix.find_first_not_of("0123456789", held_refs_prefix.size()) == std::string_view::npos;
+        return std::ranges::any_of(std::array{held_refs_prefix, offered_refs_prefix}, [&](std::string_view own) {
+            return prefix.starts_with(own) &&
+                   prefix.find_first_not_of("0123456789", own.size()) == std::string_view::npos;
+        });
     };
     const auto is_wanted = [&](const Ref& held) {
         return std::ranges::find(request.wants, held.id) != request.wants.end() && !repository.store().type_of(held.id);

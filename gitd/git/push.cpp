@@ -9,6 +9,7 @@
 #include "gitd/os/log.hpp"
 #include "gitd/wire/pkt_line.hpp"
 #include "hooks/receive/options.hpp"
+#include "hooks/screen/trunk_policy.hpp"
 #include "notes/text/encoding.hpp"
 
 namespace ft {
@@ -34,9 +35,10 @@ Push::Push(Pool& git_pool, IncomingPush incoming, PushRequest request)
 }
 
 void Push::judge() {
-    const bool trunk_is_empty = !repository_->head().tip;
+    const Ledger ledger = repository_->ledger();
+    const auto policy = repository_->policy_at(ledger.head.tree);
     for (RefUpdate& update : request_.updates) {
-        auto purpose = judge_ref(update, pusher_, repository_->settings().trunk, trunk_is_empty);
+        auto purpose = judge_ref(update, pusher_, {repository_->settings().trunk, &ledger, policy.get()});
         if (purpose && purpose->kind == Kind::proposal &&
             (pending_proposal() != nullptr || (request_.atomic && request_.updates.size() > 1))) {
             purpose = refuse(Code::forbidden,
@@ -107,6 +109,18 @@ void Push::refuse_pending(const Refusal& refusal) {
     }
     if (Command* proposal = pending_proposal()) {
         proposal->refusal = refusal;
+    }
+}
+
+void Push::refuse_protected() {
+    const Ledger ledger = repository_->ledger();
+    const auto policy = repository_->policy_at(ledger.head.tree);
+    for (Command* command : pending_refs()) {
+        if (auto allowed =
+                check_protection(command->update, pusher_, {repository_->settings().trunk, &ledger, policy.get()});
+            !allowed) {
+            command->refusal = std::move(allowed.error());
+        }
     }
 }
 
@@ -332,29 +346,30 @@ void Push::pack_ahead_then(const ObjectSet& pushed, std::function<void()> next) 
 }
 
 void Push::import_trunk(const CommitRefs& commit) {
-    auto moves = choose_moves();
+    auto edit = choose_moves();
     Oid imported;
     for (const Command* command : pending_refs()) {
         imported = command->purpose.kind == Kind::import ? command->update.to : imported;
     }
     const LayeredObjects objects(for_refs_.objects, repository_->store());
-    finish_refs(moves ? commit(std::move(*moves), imported, objects) : pass_on(moves));
+    finish_refs(edit ? commit(std::move(*edit), imported, objects) : pass_on(edit));
 }
 
-Result<std::vector<RefMove>> Push::choose_moves() {
+Result<RefEdit> Push::choose_moves() {
     if (!repository_->context().screen->still_allowed(pusher_)) {
         return ft::fail(ErrorKind::forbidden, "the token or key that pushed this has been revoked");
     }
     if (term_has_ended()) {
         return std::unexpected(not_leading());
     }
-    // Refs may have moved while the pack arrived.
+    // Refs may have moved, or come to be protected, while the pack arrived.
+    refuse_protected();
     refuse_obstructed();
     std::vector<RefMove> moves;
     for (const Command* command : pending_refs()) {
         moves.push_back({command->update, moves.empty() ? for_refs_.objects.all() : std::vector<NewObject>{}, {}});
     }
-    return moves;
+    return RefEdit{std::move(moves), pusher_.user};
 }
 
 void Push::finish_refs(const Result<void>& committed) {
@@ -385,6 +400,7 @@ void Push::propose() {
                           for_proposal_.kept_since,
                           std::exchange(for_proposal_.objects, {}).all()};
     submission.delayed_from = delayed_from_;
+    submission.branch = proposal->purpose.branch;
     const auto reply = [self = shared_from_this()](Outcome outcome) {
         self->repository_->attempt("tags cannot be read", [&] {
             std::ranges::move(remarks_on_stranded_tags(*self->repository_, outcome.commits),

@@ -39,6 +39,7 @@ private:
 
     void judge();
     void refuse_pending(const Refusal& refusal);
+    void refuse_protected();
     void refuse_obstructed();
     void refuse_tags_off_trunk();
     void apply_atomicity();
@@ -60,7 +61,7 @@ private:
     void pack_ahead_then(const ObjectSet& pushed, std::function<void()> next);
     void store_refs();
     void import_trunk(const CommitRefs& commit);
-    [[nodiscard]] Result<std::vector<RefMove>> choose_moves();
+    [[nodiscard]] Result<RefEdit> choose_moves();
     void finish_refs(const Result<void>& committed);
     void propose();
     void tell(std::string_view text);

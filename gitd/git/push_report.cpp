@@ -41,7 +41,8 @@ std::string Push::side_band_text(const std::optional<Outcome>& outcome) const {
                                   .head = command.update.to,
                                   .pusher = pusher_,
                                   .time = now,
-                                  .refusal = command.refusal};
+                                  .refusal = command.refusal,
+                                  .branch = command.purpose.branch};
             text += describe(refused, trunk, now);
             shown = shown ? shown : refused;
         }
@@ -55,7 +56,7 @@ std::string Push::side_band_text(const std::optional<Outcome>& outcome) const {
                     trunk, branch->update.name.substr(std::string_view("refs/heads/").size()))) +
                 '\n';
     }
-    return shown && options_.json ? text + "ft: " + outcome_line(*shown) + '\n' : text;
+    return shown && options_.json ? text + "ft: " + outcome_line(*shown, trunk) + '\n' : text;
 }
 
 bool Push::is_cut_short_by_stop() const {

@@ -68,8 +68,8 @@ std::string describe(const Outcome& outcome, std::string_view trunk, Time now) {
     std::string text;
     const std::string id = to_string(outcome.proposal);
     for (const LandedCommit& commit : outcome.commits) {
-        text += fmt::format("landed: {} is on {} as {} (proposal {})\n", commit.from.abbreviated(), trunk,
-                            commit.to.abbreviated(), id);
+        text += fmt::format("landed: {} is on {} as {} (proposal {})\n", commit.from.abbreviated(),
+                            outcome.branch.empty() ? trunk : printable(outcome.branch), commit.to.abbreviated(), id);
     }
     if (outcome.status == Status::held) {
         text += fmt::format("proposal {0} is waiting for a person, and can be fetched at refs/held/{0}\n", id);

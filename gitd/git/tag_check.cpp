@@ -18,7 +18,10 @@ Oid peel(Oid id, const Objects& objects) {
 
 TagCheck::TagCheck(Repository& repository, const Objects& pushed, const Oid& proposed,
                    std::span<const RefUpdate> updates)
-    : ledger_(repository.ledger()), objects_(pushed, repository.store()) {
+    : ledgers_{repository.ledger()}, objects_(pushed, repository.store()) {
+    for (const BranchHead& branch : ledgers_.front().branch_heads()) {
+        ledgers_.emplace_back(repository.state(), ledgers_.front().head.on(branch));
+    }
     const std::string branches = "refs/heads/";
     for (const Ref& branch : repository.store().refs().list({&branches, 1})) {
         branch_tips_.insert(branch.id);
@@ -32,19 +35,24 @@ TagCheck::TagCheck(Repository& repository, const Objects& pushed, const Oid& pro
     for (std::vector<Oid> waiting{proposed}; proposed && !waiting.empty() && proposed_commits_.size() < walked_max;) {
         const Oid id = waiting.back();
         waiting.pop_back();
-        if (!ledger_.height_of(id) && objects_.type_of(id) == ObjectType::commit &&
-            proposed_commits_.insert(id).second) {
+        if (!is_on_a_branch(id) && objects_.type_of(id) == ObjectType::commit && proposed_commits_.insert(id).second) {
             std::ranges::copy(parse_commit(objects_.find(id)).value_or(Commit{}).parents, std::back_inserter(waiting));
         }
     }
 }
 
+bool TagCheck::is_on_a_branch(const Oid& commit) const {
+    return std::ranges::any_of(ledgers_, [&](const Ledger& ledger) { return ledger.height_of(commit).has_value(); });
+}
+
 Refusable<void> TagCheck::check(const RefUpdate& tag) const {
     const Oid commit = peel(tag.to, objects_);
-    if (!commit || ledger_.height_of(commit)) {
+    if (!commit || is_on_a_branch(commit)) {
         return {};
     }
-    const auto receipt = ledger_.receipt(commit);
+    std::optional<Receipt> receipt;
+    std::ranges::for_each(ledgers_,
+                          [&](const Ledger& ledger) { receipt = receipt ? receipt : ledger.receipt(commit); });
     const bool is_proposed = proposed_commits_.contains(commit);
     // What was landed from a release branch may be tagged there.
     if (receipt && (is_proposed || !branch_tips_.contains(commit))) {

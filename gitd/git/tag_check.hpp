@@ -16,7 +16,10 @@ public:
     [[nodiscard]] Refusable<void> check(const RefUpdate& tag) const;
 
 private:
-    Ledger ledger_;
+    /// Whether trunk or a protected branch has `commit`.
+    [[nodiscard]] bool is_on_a_branch(const Oid& commit) const;
+
+    std::vector<Ledger> ledgers_;  ///< Of trunk, and then of each protected branch.
     LayeredObjects objects_;
     std::unordered_set<Oid> proposed_commits_;
     std::unordered_set<Oid> branch_tips_;

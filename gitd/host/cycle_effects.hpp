@@ -25,6 +25,8 @@ public:
     virtual void consult_models(const RepositoryPtr& repository, ProposalId id) = 0;
     /// Answered by `report_upstream_result`, with the same `term`.
     virtual void contact_upstream(const RepositoryPtr& repository, UpstreamOperation operation, std::uint64_t term) = 0;
+    /// Branches or tags have been pushed to a repository with an upstream. Nothing answers this.
+    virtual void mirror_refs(const RepositoryPtr& repository) = 0;
 };
 
 }  // namespace ft

@@ -12,6 +12,8 @@
 
 namespace ft {
 
+class UpstreamFiles;
+
 /// What a catalog and its repositories are made with. They keep it to themselves, and it outlives them.
 struct Hosting {
     Storage& storage;
@@ -21,6 +23,7 @@ struct Hosting {
     Pool& calls;    ///< For what follows from a cycle, and may park its thread.
     Pool& alarms;
     const ParserPool& parsers;
+    const UpstreamFiles& upstream_files;
     bool has_models = false;
     std::set<std::string> repositories_with_release;
     PushRates push_rates;

@@ -38,7 +38,8 @@ Result<void> report_attempt(Repository& repository, IntentId id, const Pusher& b
 
 Result<void> start_contest(Repository& repository, IntentId id, std::uint64_t attempts) {
     return repository.writer_queue().commit(
-        [&](Cycle& cycle, Branch& branch) { return branch.contests.start(cycle, id, attempts); });
+        [&](Cycle& cycle, Branch& branch) { return branch.contests.start(cycle, id, attempts); },
+        WriterQueue::on(repository.ledger().get_or_default<Intent>(Table::intents, key_of(id)).spec.branch));
 }
 
 std::vector<IntentView> intent_views(Repository& repository, const std::vector<IntentId>& ids) {

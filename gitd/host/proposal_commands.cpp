@@ -1,21 +1,45 @@
 #include "gitd/host/proposal_commands.hpp"
 
+#include "gitd/host/large_files.hpp"
 #include "gitd/host/writer_queue.hpp"
+#include "lanes/land/protected_branches.hpp"
 #include "lanes/review/clearance.hpp"
 
 namespace ft {
 
 void submit_proposal(Repository& repository, Submission submission, Reply reply, Progress progress) {
-    const Head head = repository.head();
-    Outcome refused{
-        .trunk = head.tip, .head = submission.head, .pusher = submission.pusher, .time = submission.arrived};
-    auto push = prepare(std::move(submission), repository.context(), head);
-    if (!push) {
-        refused.refusal = std::move(push.error());
-        reply(refused);
-        return;
+    const std::string branch = submission.branch;
+    const auto ledger = repository.ledger_of(branch);
+    const Outcome unjudged{.trunk = ledger ? ledger->head.tip : Oid{},
+                           .head = submission.head,
+                           .pusher = submission.pusher,
+                           .time = submission.arrived,
+                           .branch = branch};
+    auto push = !ledger          ? std::unexpected(takes_no_proposals(branch, repository.settings().trunk))
+                : branch.empty() ? prepare(std::move(submission), repository.context(), ledger->head)
+                                 : prepare(std::move(submission), repository.context().for_branch(), ledger->head);
+    if (auto sound = push && (*push)->proposal ? check_pointers(**push, *ledger, repository) : Refusable<void>{};
+        !sound) {
+        push = pass_on(sound);
     }
-    repository.writer_queue().post_push(std::move(*push), std::move(reply), std::move(progress));
+    std::vector<LargeFile> absent =
+        push && (*push)->proposal ? find_absent_files(**push, *ledger, repository) : std::vector<LargeFile>{};
+    const bool asks_upstream = !absent.empty();
+    Task hand_over = [repository = repository.shared_from_this(), outcome = unjudged, push = std::move(push),
+                      absent = std::move(absent), reply = std::move(reply), progress = std::move(progress)]() mutable {
+        Refusable<void> allowed = push ? Refusable<void>{} : pass_on(push);
+        if (!absent.empty() && !repository->attempt("LFS objects could not be looked for",
+                                                    [&] { allowed = check_upstream_has(absent, *repository); })) {
+            allowed = refuse(Code::busy, "the server failed while it looked for LFS objects", "push again");
+        }
+        if (allowed) {
+            repository->writer_queue().post_push(std::move(*push), std::move(reply), std::move(progress));
+        } else {
+            outcome.refusal = std::move(allowed.error());
+            reply(outcome);
+        }
+    };
+    asks_upstream ? repository.continue_off_writer(std::move(hand_over)) : hand_over();
 }
 
 Outcome withdraw_proposal(Repository& repository, ProposalId id, const Pusher& by) {
@@ -29,24 +53,39 @@ Outcome withdraw_proposal(Repository& repository, ProposalId id, const Pusher& b
 
 Result<void> rule_on_proposal(Repository& repository, ProposalId id, const Decision& made, const std::string& seen,
                               std::unique_ptr<PreparedPush> lesson) {
-    return repository.writer_queue().commit(
-        [&](Cycle& cycle, Branch& branch) { return branch.review.rule(cycle, {id, made, seen, std::move(lesson)}); });
-}
-
-void report_models_answer(Repository& repository, ProposalId id, ModelsAnswer answer) {
-    repository.writer_queue().start([id, given = std::move(answer)](Cycle& cycle, Branch& branch) mutable {
-        branch.review.on_models_answered(cycle, id, std::move(given));
+    WriterQueue& queue = repository.writer_queue();
+    auto ruled = queue.commit(
+        [&](Cycle& cycle, Branch& branch) {
+            return branch.review.rule(cycle, {id, made, seen, cycle.start().is_trunk() ? std::move(lesson) : nullptr});
+        },
+        WriterQueue::on(id));
+    if (!ruled || !lesson) {
+        return ruled;
+    }
+    // A rule lands on trunk, whose cycles are not the rejected proposal's.
+    return queue.commit([&](Cycle& cycle, Branch& branch) {
+        branch.admission.admit_unattended(cycle, std::move(lesson));
+        return Result<void>{};
     });
 }
 
+void report_models_answer(Repository& repository, ProposalId id, ModelsAnswer answer) {
+    repository.writer_queue().start(
+        [id, given = std::move(answer)](Cycle& cycle, Branch& branch) mutable {
+            branch.review.on_models_answered(cycle, id, std::move(given));
+        },
+        WriterQueue::on(id));
+}
+
 void ask_models_again(Repository& repository, ProposalId id) {
-    repository.writer_queue().start([id](Cycle& cycle, Branch& branch) { branch.review.ask_models_again(cycle, id); });
+    repository.writer_queue().start([id](Cycle& cycle, Branch& branch) { branch.review.ask_models_again(cycle, id); },
+                                    WriterQueue::on(id));
 }
 
 Result<void> set_landing_pause(Repository& repository, const std::optional<Pause>& pause,
                                const std::optional<Pause>& seen, const std::string& by) {
     return repository.writer_queue().commit(
-        [&](Cycle& cycle, Branch& branch) { return branch.pause.set_pause(cycle, pause, seen, by); });
+        [&](Cycle& cycle, Branch& /*branch*/) { return PauseStage::set_pause(cycle, pause, seen, by); });
 }
 
 Result<void> report_violations(Repository& repository, std::span<const Violations> counts) {
@@ -58,17 +97,17 @@ Result<void> report_violations(Repository& repository, std::span<const Violation
 
 std::optional<Outcome> current_outcome(Repository& repository, ProposalId id) {
     return repository.writer_queue().ask([&](Writer& writer) {
-        const auto live = writer.proposals().find(id);
-        return live != writer.proposals().end() ? live->second.outcome : repository.ledger().outcome(id);
+        const LiveProposal* live = writer.find_proposal(id);
+        return live != nullptr ? live->outcome : repository.ledger().outcome(id);
     });
 }
 
 void scan_live_outcomes(Repository& repository, std::optional<ProposalId> before,
                         const std::function<bool(const Outcome&)>& visit) {
     repository.writer_queue().ask([&](Writer& writer) {
-        const auto& live = writer.proposals();
+        const auto live = writer.proposals();
         auto next = std::make_reverse_iterator(before ? live.lower_bound(*before) : live.end());
-        while (next != live.rend() && visit(next->second.outcome)) {
+        while (next != live.rend() && visit(next->second->outcome)) {
             ++next;
         }
     });
@@ -76,19 +115,21 @@ void scan_live_outcomes(Repository& repository, std::optional<ProposalId> before
 
 std::optional<ReviewSnapshot> review_snapshot(Repository& repository, ProposalId id) {
     return repository.writer_queue().ask([&](Writer& writer) -> std::optional<ReviewSnapshot> {
-        const auto live = writer.proposals().find(id);
-        if (live == writer.proposals().end()) {
+        const LiveProposal* live = writer.find_proposal(id);
+        if (live == nullptr) {
             return std::nullopt;
         }
-        const Outcome& outcome = live->second.outcome;
-        return ReviewSnapshot{outcome, review_version(outcome.review, writer.branch().contests.contests().with(id))};
+        const Outcome& outcome = live->outcome;
+        return ReviewSnapshot{
+            outcome,
+            review_version(outcome.review, writer.branch(outcome.branch)->branch.contests.contests().with(id))};
     });
 }
 
 LanesSnapshot lanes_snapshot(Repository& repository) {
     return repository.writer_queue().ask([](Writer& writer) {
         LanesSnapshot lanes{.braked = writer.head().braked};
-        for (const auto& [id, live] : writer.proposals()) {
+        for (const auto& [id, live] : writer.trunk().lifecycle.table().all()) {
             if (live.push && live.outcome.status == Status::queued) {
                 ++lanes.queued[live.push->lane];
             }

@@ -1,6 +1,7 @@
 #include "gitd/host/repository.hpp"
 
 #include "gitd/host/writer_queue.hpp"
+#include "lanes/land/protected_branches.hpp"
 
 namespace ft {
 
@@ -16,6 +17,7 @@ Repository::Repository(RepositorySettings settings, Hosting& hosting)
       store_({hosting.storage.directory.repositories() / (settings_.name + ".git"), "refs/heads/" + settings_.trunk,
               settings_.id, settings_.scope()},
              hosting.storage.database, hosting.storage.cache),
+      lfs_(store_.directory(), settings_.scope(), hosting.storage.database),
       screen_(
           [this](const Pusher& pusher) { return hosting_->storage.accounts.may_still_land(pusher, settings_.name); },
           hosting.has_models),
@@ -28,6 +30,7 @@ Repository::Repository(RepositorySettings settings, Hosting& hosting)
                &hosting.storage.keys,
                &hosting.storage.clock,
                &hosting.storage.limits,
+               &store_,
                hosting.repositories_with_release.contains(settings_.name),
                [name = settings_.name](std::string_view cause) {
                    log_error("the writer met a fault", {{"repository", name}, {"cause", cause}});
@@ -44,6 +47,11 @@ Repository::~Repository() = default;
 Head Repository::head() const {
     const std::scoped_lock lock(mutex_);
     return head_;
+}
+
+Result<Ledger> Repository::ledger_of(const std::string& branch) const {
+    const auto seen = branch.empty() ? head() : Ledger::load_head(state_, branch);
+    return seen ? Result<Ledger>(Ledger(state_, *seen)) : no_such_branch(branch);
 }
 
 std::optional<UpstreamSettings> Repository::upstream() const {
@@ -64,7 +72,7 @@ void Repository::publish(const Head& head, std::optional<UpstreamSettings> upstr
                          const std::function<void(HeldRefs&)>& update_held) {
     attempt("held proposals cannot be made fetchable", [&] { update_held(held_); });
     const std::scoped_lock lock(mutex_);
-    last_moved_ = head_.tip == head.tip ? last_moved_ : now();
+    last_moved_ = head_.tip == head.tip && head_.notes == head.notes ? last_moved_ : now();
     const bool has_news = head_.events != head.events;
     head_ = head;
     upstream_ = std::move(upstream);
@@ -75,6 +83,12 @@ void Repository::publish(const Head& head, std::optional<UpstreamSettings> upstr
 
 void Repository::renew_leases(const std::string& pusher) {
     writer_queue_->renew_leases(pusher);
+}
+
+void Repository::mirror_refs() {
+    if (upstream()) {
+        hosting_->effects.mirror_refs(shared_from_this());
+    }
 }
 
 void Repository::stop_waiting() {
@@ -97,6 +111,7 @@ void Repository::close() {
     }
     stop_waiting();
     writer_queue_->ask([this](Writer& /*writer*/) { store_.close(); });
+    lfs_.close();
     const auto repacks_ended = repacker_.pause();
 }
 

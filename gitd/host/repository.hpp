@@ -9,6 +9,7 @@
 #include "gitd/host/shown_tips.hpp"
 #include "gitd/host/watchers.hpp"
 #include "gitd/os/log.hpp"
+#include "gitd/store/lfs_store.hpp"
 #include "gitd/store/repack.hpp"
 #include "hooks/events/activity.hpp"
 #include "hooks/screen/trunk_screen.hpp"
@@ -60,6 +61,8 @@ public:
     void continue_off_writer(Task task) { hosting_->calls.post(std::move(task)); }
 
     [[nodiscard]] GitStore& store() { return store_; }
+    [[nodiscard]] LfsStore& lfs() { return lfs_; }
+    [[nodiscard]] const UpstreamFiles& upstream_files() const { return hosting_->upstream_files; }
     [[nodiscard]] Repacker& repacker() { return repacker_; }
     [[nodiscard]] RefPushes& ref_pushes() { return ref_pushes_; }
     [[nodiscard]] ShownTips& shown_tips() { return shown_tips_; }
@@ -75,6 +78,12 @@ public:
     /// As of the last cycle. Every reply that has been given is from no later one.
     [[nodiscard]] Head head() const;
     [[nodiscard]] Ledger ledger() const { return {state_, head()}; }
+    /// As seen from a protected branch, or from trunk if `branch` is empty.
+    [[nodiscard]] Result<Ledger> ledger_of(const std::string& branch) const;
+    /// What users call a branch, as the writer names it: trunk's name is empty.
+    [[nodiscard]] std::string branch_named(const std::string& typed) const {
+        return typed == settings_.trunk ? "" : typed;
+    }
     [[nodiscard]] std::shared_ptr<const TrunkPolicy> policy_at(const Oid& tree) const {
         return screen_.trunk_policy_at(tree, store_);
     }
@@ -87,6 +96,8 @@ public:
 
     /// Renews the leases that `pusher` holds.
     void renew_leases(const std::string& pusher);
+    /// Has the branches and tags that were pushed here taken to the upstream, if there is one.
+    void mirror_refs();
     /// Answers those who wait for an intent or a turn, now and from now on.
     void stop_waiting();
     /// Stores nothing more, because the repository is being deleted.
@@ -112,6 +123,7 @@ private:
     Hosting* hosting_;
     Scope state_;
     GitStore store_;
+    LfsStore lfs_;
     TrunkScreen screen_;
     Context context_;
     HeldRefs held_;

@@ -42,8 +42,8 @@ std::optional<UpstreamStatus> upstream_status(const Outbox& outbox, const Ledger
     return status;
 }
 
-std::optional<Halt> halt_of(Repository& repository, const Outbox& outbox) {
-    if (const auto moved = repository.store().trunk_moved()) {
+std::optional<Halt> halt_of(Repository& repository, const Head& head, const Outbox& outbox) {
+    if (const auto moved = head.is_trunk() ? repository.store().trunk_moved() : std::nullopt) {
         return Halt{"something other than the server moved trunk on disk", *moved};
     }
     const auto rewritten = outbox.state().value_or(UpstreamState{}).rewritten;
@@ -52,20 +52,22 @@ std::optional<Halt> halt_of(Repository& repository, const Outbox& outbox) {
 
 }  // namespace
 
-std::future<RepositoryStatus> request_status(Repository& repository) {
-    return repository.writer_queue().submit([&repository](Writer& writer) {
-        const Head& head = writer.head();
-        const Ledger ledger = repository.ledger();
+std::future<RepositoryStatus> request_status(Repository& repository, std::string branch) {
+    return repository.writer_queue().submit([&repository, name = std::move(branch)](Writer& writer) {
+        const LoadedBranch* found = writer.branch(name);
+        const LoadedBranch& loaded = found != nullptr ? *found : *writer.branch({});
+        const Head head = writer.head().on(loaded.head);
+        const Ledger ledger(repository.state(), head);
         const IntentTable& table = writer.repository().intents.table();
         RepositoryStatus status{.head = head,
                                 .uncertified = head.height - ledger.height_of(head.certified).value_or(0),
                                 .intents_over_budget = table.over_budget().size(),
-                                .checks = check_status(writer.branch().certifier.state(), head),
-                                .upstream = upstream_status(writer.branch().upstream.outbox(), ledger),
-                                .halt = halt_of(repository, writer.branch().upstream.outbox()),
+                                .checks = check_status(loaded.branch.certifier.state(), head),
+                                .upstream = upstream_status(loaded.branch.upstream.outbox(), ledger),
+                                .halt = halt_of(repository, head, loaded.branch.upstream.outbox()),
                                 .is_stalled = writer.stalled()};
         for (const auto& [id, live] : writer.proposals()) {
-            ++(live.outcome.status == Status::held ? status.held : status.queued);
+            ++(live->outcome.status == Status::held ? status.held : status.queued);
         }
         using enum Intent::State;
         for (const Intent::State state : {blocked, open, taken, escalated}) {

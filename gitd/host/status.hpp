@@ -55,6 +55,7 @@ struct RepositoryStatus {
 };
 
 /// The answer comes when the writer is next between cycles.
-[[nodiscard]] std::future<RepositoryStatus> request_status(Repository& repository);
+/// It is of trunk, unless `branch` is protected. Counts of proposals and intents are of all branches.
+[[nodiscard]] std::future<RepositoryStatus> request_status(Repository& repository, std::string branch = {});
 
 }  // namespace ft

@@ -25,7 +25,12 @@ WriterQueue::WriterQueue(Repository& repository, Hosting& hosting)
       hosting_(&hosting),
       writer_(repository.context()),
       term_(hosting.storage.database.term()) {
-    repository.store().serve_as(writer_.head().tip, writer_.head().notes);
+    GitStore& store = repository.store();
+    store.serve_as(repository.context().trunk_ref(), writer_.head().tip);
+    store.serve_as(std::string(notes_ref), writer_.head().notes);
+    for (const BranchHead& branch : Ledger(repository.state(), writer_.head()).branch_heads()) {
+        store.serve_as(ref_of_branch(branch.branch), branch.tip);
+    }
     publish();
 }
 
@@ -44,23 +49,26 @@ void WriterQueue::enqueue(QueuedTask task) {
     }
 }
 
-Result<void> WriterQueue::run_and_wait(WriterCommand command) {
+Result<void> WriterQueue::run_and_wait(WriterCommand command, const FindBranch& where) {
     auto promise = std::make_shared<std::promise<Result<void>>>();
     auto result = promise->get_future();
     // Only the writer keeps the promise, so a task that is dropped ends the wait.
-    post([&command, promise = std::move(promise)](Writer& writer) mutable {
-        writer.run(std::move(command),
-                   [kept = std::move(promise)](Result<void> done) { kept->set_value(std::move(done)); });
+    post([&command, &where, promise = std::move(promise)](Writer& writer) mutable {
+        writer.run(
+            std::move(command), [kept = std::move(promise)](Result<void> done) { kept->set_value(std::move(done)); },
+            where(writer));
     });
     return result.get();
 }
 
-void WriterQueue::start(std::move_only_function<void(Cycle&, Branch&)> command) {
-    post([command = std::move(command)](Writer& writer) mutable {
-        writer.run([command = std::move(command)](Cycle& cycle, Branch& branch) mutable {
-            command(cycle, branch);
-            return Result<void>{};
-        });
+void WriterQueue::start(std::move_only_function<void(Cycle&, Branch&)> command, FindBranch where) {
+    post([command = std::move(command), where = std::move(where)](Writer& writer) mutable {
+        writer.run(
+            [command = std::move(command)](Cycle& cycle, Branch& branch) mutable {
+                command(cycle, branch);
+                return Result<void>{};
+            },
+            {}, where(writer));
     });
 }
 
@@ -202,7 +210,7 @@ void WriterQueue::draft_cycle() {
     const std::uint64_t landings_before = writer_.head().landings;
     cycle.drafted = writer_.draft_cycle();
     cycle.landings = writer_.head().landings - landings_before;
-    cycle.upstream = settings_of(writer_.branch().upstream.outbox().state());
+    cycle.upstream = settings_of(writer_.trunk().upstream.outbox().state());
     const std::scoped_lock lock(mutex_);
     in_flight_.push_back(std::move(cycle));
     log(LogLevel::debug, "a cycle is drafted",
@@ -301,16 +309,20 @@ void WriterQueue::publish() {
         return;
     }
     stalled_ = writer_.stalled();
-    repository_->publish(writer_.head(), settings_of(writer_.branch().upstream.outbox().state()),
+    repository_->publish(writer_.head(), settings_of(writer_.trunk().upstream.outbox().state()),
                          [this](HeldRefs& held) {
-                             std::map<ProposalId, Oid> heads;
+                             std::vector<ProposalId> ids;
                              for (const auto& [id, live] : writer_.proposals()) {
-                                 if (live.outcome.status == Status::held) {
-                                     heads[id] = live.outcome.head;
+                                 if (live->outcome.status == Status::held) {
+                                     ids.push_back(id);
                                  }
                              }
-                             held.hold_only(heads, Ledger(repository_->state(), writer_.head()));
+                             held.show_only(ids, Ledger(repository_->state(), writer_.head()));
                          });
+}
+
+void WriterQueue::publish_head() {
+    repository_->publish(writer_.head(), repository_->upstream(), [](HeldRefs& /*held*/) {});
 }
 
 void WriterQueue::set_alarm() {

@@ -40,14 +40,26 @@ public:
     auto ask(Work work) {
         return submit(std::move(work)).get();
     }
-    /// Runs `command` at the start of the next cycle, and blocks until that is durable or has failed. Returns the
-    /// command's result.
+    /// Names the branch that a command is for, once the writer is at hand.
+    using FindBranch = std::function<std::string(Writer&)>;
+
+    [[nodiscard]] static FindBranch on(std::string branch) {
+        return [branch = std::move(branch)](Writer& /*writer*/) { return branch; };
+    }
+    [[nodiscard]] static FindBranch on(ProposalId id) {
+        return [id](Writer& writer) { return writer.branch_of(id); };
+    }
+
+    /// Runs `command` at the start of the branch's next cycle, and blocks until that is durable or has failed. Returns
+    /// the command's result. The branch is trunk unless `where` says otherwise.
     template <typename Command>
-    [[nodiscard]] auto commit(Command command) {
+    [[nodiscard]] auto commit(Command command, const FindBranch& where = on("")) {
         std::invoke_result_t<Command, Cycle&, Branch&> made;
-        auto committed = run_and_wait([&](Cycle& cycle, Branch& branch) {
-            return (made = command(cycle, branch)) ? Result<void>{} : pass_on(made);
-        });
+        auto committed = run_and_wait(
+            [&](Cycle& cycle, Branch& branch) {
+                return (made = command(cycle, branch)) ? Result<void>{} : pass_on(made);
+            },
+            where);
         return committed ? made : pass_on(committed);
     }
     /// As `commit`, for a command that needs only the cycle's `IntentEditor`.
@@ -59,7 +71,7 @@ public:
         });
     }
     /// Runs `command` at the start of the next cycle, and does not wait.
-    void start(std::move_only_function<void(Cycle&, Branch&)> command);
+    void start(std::move_only_function<void(Cycle&, Branch&)> command, FindBranch where = on(""));
 
     /// Has the writer notice a new term, and take up the work that it has stored.
     void wake();
@@ -80,6 +92,8 @@ public:
     [[nodiscard]] std::uint64_t term() const { return term_; }
     /// Shows the writer's present head to the repository's readers.
     void publish();
+    /// As `publish`, where no proposal has changed.
+    void publish_head();
 
 private:
     struct QueuedTask {
@@ -102,7 +116,7 @@ private:
         bool has_cycles_in_flight = false;
     };
 
-    [[nodiscard]] Result<void> run_and_wait(WriterCommand command);
+    [[nodiscard]] Result<void> run_and_wait(WriterCommand command, const FindBranch& where);
     [[nodiscard]] std::unique_lock<std::mutex> lock_when_settled();
     void enqueue(QueuedTask task);
     void run_on_pool(void (WriterQueue::*job)());

@@ -23,6 +23,7 @@ struct GitPath {
     explicit GitPath(std::string_view path);
 
     [[nodiscard]] bool advertises() const { return rest == "info/refs"; }
+    [[nodiscard]] bool is_lfs() const { return rest.starts_with("info/lfs/"); }
     [[nodiscard]] bool is_git() const {
         return advertises() || rest == "git-upload-pack" || rest == "git-receive-pack";
     }

@@ -77,7 +77,8 @@ public:
 
 private:
     DraftPart& part_at(const Oid& commit) {
-        DraftPart& part = parts_[{repository_->ledger().height_of(commit).value_or(0), commit}];
+        DraftPart& part =
+            parts_[{Ledger(repository_->state(), read_set_->head()).height_of(commit).value_or(0), commit}];
         if (!part.commit) {
             part = {commit, read_commit(objects_, commit).tree};
         }
@@ -99,7 +100,7 @@ private:
     }
 
     bool all_hold_at(const DraftPart& base) {
-        return repository_->ledger().height_of(base.commit) &&
+        return Ledger(repository_->state(), read_set_->head()).height_of(base.commit) &&
                std::ranges::all_of(parts_, [&](const auto& at) { return holds(at.second, base.tree); });
     }
 
@@ -157,7 +158,7 @@ private:
     /// the results are put together on the tip.
     Result<Draft> carried_forward(std::span<const Change> whole_work) {
         const Head& head = read_set_->head();
-        const auto policy = repository_->context().screen->policy_at(head.tree, objects_);
+        const auto policy = repository_->context().screen->policy_at(head.trunk().tree, objects_);
         DraftPart whole{head.tip, head.tree};
         for (const auto& [place, part] : parts_) {
             auto own = draft_of(part);

@@ -57,8 +57,10 @@ std::vector<Read> ObservedRead::reads() const {
                          : reads_of_lines(path, lines);
 }
 
-McpReadSet::McpReadSet(Repository& repository, const Pusher& pusher)
-    : lock_(mutex_for(pusher)), repository_(&repository), prefix_('m' + pusher.id + '\0') {
+McpReadSet::McpReadSet(Repository& repository, const Pusher& pusher, const std::string& branch)
+    : lock_(mutex_for(pusher)),
+      repository_(&repository),
+      prefix_('m' + pusher.id + (branch.empty() ? "" : ':' + branch) + '\0') {
     repository.state().scan(prefix_ + read_rows, {}, [this](std::string_view /*key*/, std::string_view value) {
         const auto observed = codec::decode<ObservedRead>(value);
         last_order_ = std::max(last_order_, observed.order);
@@ -71,7 +73,11 @@ McpReadSet::McpReadSet(Repository& repository, const Pusher& pusher)
         attempts_[attempt.order] = attempt;
         return true;
     });
-    const Ledger ledger = repository.ledger();
+    const auto found = repository.ledger_of(branch);
+    if (!found) {
+        throw Fault(found.error().message);
+    }
+    const Ledger& ledger = *found;
     head_ = ledger.head;
     for (const auto& [order, attempt] : std::map(attempts_)) {
         if (const auto receipt = ledger.receipt(attempt.head);

@@ -61,11 +61,12 @@ struct SentProposal {
     static auto fields(auto& self) { return std::tie(self.digest, self.head, self.writes, self.order); }
 };
 
-/// One token's recorded reads in one repository. While one exists, other threads wait to open that token's.
+/// One token's recorded reads on one branch. While one exists, other threads wait to open that token's.
 class McpReadSet {
 public:
     /// Also applies the landings since the set was last open, so that a kill after a landing loses nothing.
-    McpReadSet(Repository& repository, const Pusher& pusher);
+    /// Each branch has its own set. Throws `Fault` if `branch` is neither empty, for trunk, nor protected.
+    McpReadSet(Repository& repository, const Pusher& pusher, const std::string& branch);
 
     /// No older than any landing that has been applied to the set.
     [[nodiscard]] const Head& head() const { return head_; }

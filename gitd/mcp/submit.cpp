@@ -67,6 +67,7 @@ Result<Submission> begin(const RepositoryPtr& repository, const McpProposal& pro
         return pass_on(objects);
     }
     Submission submission{proposal.pusher, head, {}, proposal.options, now, now, objects->all()};
+    submission.branch = proposal.branch;
     submission.options.captured = std::move(draft->reads);
     keep_only_captured(submission.options.captured, draft->pins);
     submission.options.reads = std::move(draft->pins);
@@ -86,7 +87,7 @@ Result<Submission> begin(const RepositoryPtr& repository, const McpProposal& pro
 /// If the update fails, the outcome still stands, and the next call finds out the same.
 void close_attempt(Repository& repository, const Pusher& pusher, const Outcome& outcome) {
     try {
-        McpReadSet read_set(repository, pusher);
+        McpReadSet read_set(repository, pusher, outcome.branch);
         if (outcome.status == Status::returned) {
             read_set.abandon(outcome.head);
         }
@@ -106,7 +107,7 @@ Result<void> submit(const RepositoryPtr& repository, const McpProposal& proposal
     if (auto admitted = admit(*repository, proposal.pusher); !admitted) {
         return admitted;
     }
-    McpReadSet read_set(*repository, proposal.pusher);
+    McpReadSet read_set(*repository, proposal.pusher, proposal.branch);
     std::vector<Path> written;
     std::ranges::transform(proposal.edits, std::back_inserter(written), &DraftEdit::path);
     if (auto outcome = repository->ledger().outcome(read_set.landed(proposal.digest, written))) {

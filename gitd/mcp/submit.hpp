@@ -11,6 +11,7 @@ struct McpProposal {
     std::vector<DraftEdit> edits;
     std::string message;
     Options options;
+    std::string branch;  ///< Empty for trunk.
 };
 
 /// Makes the commit and proposes it as a push would, with the pusher's recorded reads. This may park the thread, but

@@ -7,6 +7,7 @@ constexpr std::string_view tool_list_json = R"json([
 {"name": "status", "annotations": {"readOnlyHint": true},
  "description": "Shows trunk, the intents that you hold with their notices, and your recorded reads.",
  "inputSchema": {"properties": {
+   "branch": {"type": "string", "description": "Show this protected branch, and your reads on it."},
    "intent": {"type": "string", "description": "Show this intent instead."},
    "proposal": {"type": "string", "description": "Show this proposal's outcome instead."},
    "state": {"type": "string", "description": "List the intents in these states instead, such as open,taken."},
@@ -15,6 +16,7 @@ constexpr std::string_view tool_list_json = R"json([
 {"name": "declare", "annotations": {"readOnlyHint": false, "destructiveHint": false},
  "description": "Declares an intent: work that anyone may take. One much like a live one gives that one back.",
  "inputSchema": {"required": ["title"], "properties": {
+   "branch": {"type": "string", "description": "The protected branch that it is to land on; by default trunk."},
    "title": {"type": "string", "description": "One line."},
    "why": {"type": "string"},
    "paths": {"type": "array", "items": {"type": "string"}, "description": "What it expects to write."},
@@ -37,6 +39,7 @@ constexpr std::string_view tool_list_json = R"json([
 {"name": "read", "annotations": {"readOnlyHint": true},
  "description": "Reads a file, lists a directory or searches, on trunk, and records that your change relies on it.",
  "inputSchema": {"properties": {
+   "branch": {"type": "string", "description": "A protected branch; by default your intent's, else trunk."},
    "path": {"type": "string", "description": "From the repository's root, which is the default."},
    "firstLine": {"type": "integer", "minimum": 1},
    "lastLine": {"type": "integer", "minimum": 1, "description": "Inclusive."},
@@ -50,6 +53,7 @@ constexpr std::string_view tool_list_json = R"json([
 {"name": "propose", "annotations": {"readOnlyHint": false, "destructiveHint": false, "idempotentHint": true},
  "description": "Lands a change, or says why not. Read each existing file first. Your last call is safe to repeat.",
  "inputSchema": {"required": ["message", "files"], "properties": {
+   "branch": {"type": "string", "description": "A protected branch; by default your intent's, else trunk."},
    "message": {"type": "string", "description": "The commit message."},
    "files": {"type": "array", "description": "Each has path and one of: content, base64, old with new, delete.",
      "items": {"type": "object", "required": ["path"], "properties": {
@@ -80,6 +84,7 @@ constexpr std::string_view tool_list_json = R"json([
 {"name": "why", "annotations": {"readOnlyHint": true},
  "description": "Says who last changed a path or a line, under which intent, and why.",
  "inputSchema": {"required": ["path"], "properties": {
+   "branch": {"type": "string", "description": "A protected branch; by default your intent's, else trunk."},
    "path": {"type": "string"},
    "line": {"type": "integer", "minimum": 1}}}}
 ])json";

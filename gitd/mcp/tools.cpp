@@ -5,6 +5,7 @@
 #include "gitd/api/call.hpp"
 #include "gitd/host/browse.hpp"
 #include "gitd/host/intent_commands.hpp"
+#include "gitd/mcp/defaults.hpp"
 #include "gitd/mcp/submit.hpp"
 #include "gitd/mcp/tool_list.hpp"
 #include "hooks/receive/options.hpp"
@@ -27,19 +28,22 @@ struct ToolCall {
     const Api& api;
     const std::optional<Caller>& caller;
     RepositoryPtr repository;
-    std::string arguments;  ///< Without `repo`.
+    std::string arguments;  ///< Without `repo` and `branch`.
+    std::string branch;     ///< Empty for trunk.
     const Responder& responder;
 
     [[nodiscard]] Body body(std::initializer_list<std::string_view> fields) const { return {arguments, fields}; }
     [[nodiscard]] bool may_propose() const {
         return belongs_to(caller, *repository) && caller->pusher.role >= Role::agent;
     }
+    [[nodiscard]] Ledger ledger() const { return or_fail(repository->ledger_of(branch)); }
+    [[nodiscard]] McpReadSet read_set() const { return {*repository, caller->pusher, branch}; }
     void reply(const Json& result) const { responder.respond(ApiAnswer{200, one_line(result), {}}); }
 
     /// A call of the API, below the repository.
     [[nodiscard]] ApiRequest request(std::string method, std::vector<std::string> path, std::string text = {}) const {
         path.insert(path.begin(), {"v1", "repos", repository->settings().name});
-        return {std::move(method), std::move(path), {}, caller, std::move(text)};
+        return {std::move(method), std::move(path), {{"branch", branch}}, caller, std::move(text)};
     }
 };
 
@@ -95,13 +99,15 @@ void status(const ToolCall& call) {
         for (const IntentView& view : intents_held_by(*call.repository, call.caller->pusher)) {
             holding.push_back(to_json(view));
         }
-        result["reads"] = reads_json(McpReadSet(*call.repository, call.caller->pusher));
+        result["reads"] = reads_json(call.read_set());
     }
     call.reply(result);
 }
 
 void declare(const ToolCall& call) {
-    call.api.serve(call.request("POST", {"intents"}, call.arguments), call.responder);
+    Json intent = Json::parse(call.arguments);
+    intent["branch"] = call.branch;
+    call.api.serve(call.request("POST", {"intents"}, one_line(intent)), call.responder);
 }
 
 void take(const ToolCall& call) {
@@ -132,8 +138,8 @@ void give_up_intent(const ToolCall& call, const std::string& verb) {
     Json rest;
     rest["reason"] = body.text("reason").value_or("");
     ApiAnswer given = or_fail(call.api.call(call.request("POST", {"intents", intent, verb}, one_line(rest))));
-    if (intent == only) {
-        McpReadSet read_set(*call.repository, call.caller->pusher);
+    if (intent == only && call.repository->ledger_of(held.front().intent.spec.branch)) {
+        McpReadSet read_set(*call.repository, call.caller->pusher, held.front().intent.spec.branch);
         read_set.forget();
         // Reads that stay behind can only send later work back, and the intent has been given up either way.
         std::ignore = read_set.save();
@@ -256,7 +262,7 @@ void read(const ToolCall& call) {
     need_trunk(call);
     std::optional<McpReadSet> read_set;
     if (call.may_propose()) {
-        read_set.emplace(*call.repository, call.caller->pusher);
+        read_set.emplace(*call.repository, call.caller->pusher, call.branch);
     }
     Json result;
     if (body.flag("forget").value_or(false)) {
@@ -265,7 +271,7 @@ void read(const ToolCall& call) {
         }
         result["reads"] = read_set ? reads_json(*read_set) : Json::array();
     } else {
-        const Head head = read_set ? read_set->head() : call.repository->head();
+        const Head head = read_set ? read_set->head() : call.ledger().head;
         Trees trees(call.repository->store());
         const Entry entry = trees.find(head.tree, path);
         ObservedRead observed =
@@ -332,9 +338,9 @@ Options options_in(const Body& body, const ToolCall& call) {
 }
 
 /// The writer's advice is in git's commands.
-ApiAnswer outcome_answer(Outcome outcome) {
+ApiAnswer outcome_answer(Outcome outcome, const std::string& trunk) {
     if (!outcome.refusal) {
-        return {200, one_line(to_json(outcome)), {}};
+        return {200, one_line(to_json(outcome, trunk)), {}};
     }
     Refusal& refusal = *outcome.refusal;
     if (refusal.next == Next::redo) {
@@ -345,7 +351,7 @@ ApiAnswer outcome_answer(Outcome outcome) {
     } else if (refusal.code == Code::empty) {
         refusal.hint = "give contents that differ from what you read";
     }
-    Json result = to_json(outcome);
+    Json result = to_json(outcome, trunk);
     Json& error = result["error"];
     for (const char* key : {"code", "message", "hint"}) {
         error[key] = result[key];
@@ -374,16 +380,18 @@ void propose(const ToolCall& call) {
     }
     std::ranges::transform(*files, std::back_inserter(proposal.edits), edit_in);
     proposal.options = options_in(body, call);
+    proposal.branch = call.branch;
     need_trunk(call);
     or_fail(submit(call.repository, proposal,
-                   [respond = call.responder.respond](const Outcome& outcome) { respond(outcome_answer(outcome)); }));
+                   [respond = call.responder.respond, trunk = call.repository->settings().trunk](
+                       const Outcome& outcome) { respond(outcome_answer(outcome, trunk)); }));
 }
 
 void why(const ToolCall& call) {
     const Body body = call.body({"path", "line"});
     const Path path = typed_path(body.required_text("path"));
     const auto line = body.count("line", line_max);
-    const Ledger ledger = call.repository->ledger();
+    const Ledger ledger = call.ledger();
     const Objects& objects = call.repository->store();
     const std::vector<RecentLanding> landings = line
                                                     ? std::vector{or_fail(origin_of_line(ledger, objects, path, *line))}
@@ -416,27 +424,6 @@ constexpr auto tools = std::to_array<Tool>({
     {"why", Role::viewer, why},
 });
 
-/// Public repositories count only for a caller that has none of its own.
-std::string only_repository(const Catalog& catalog, const std::optional<Caller>& caller) {
-    std::vector<std::string> own;
-    std::vector<std::string> open;
-    for (const RepositoryPtr& repository : catalog.all()) {
-        if (belongs_to(caller, *repository) || repository->settings().is_public) {
-            (belongs_to(caller, *repository) ? own : open).push_back(repository->settings().name);
-        }
-    }
-    const std::vector<std::string>& names = own.empty() ? open : own;
-    if (names.size() != 1) {
-        std::string list;
-        for (const std::string& name : names) {
-            list.append(list.empty() ? "" : ", ").append(name);
-        }
-        invalid(fmt::format("\"repo\" is missing, and you can reach {} repositories", names.size()),
-                names.empty() ? "call with a token that covers one" : "name one of: " + clip(list, 1000));
-    }
-    return names.front();
-}
-
 }  // namespace
 
 Json tools_for(const std::optional<Caller>& caller) {
@@ -462,17 +449,26 @@ bool is_tool(const std::string& name) {
 
 void call_tool(Catalog& catalog, const Api& api, const ToolRequest& call, Json arguments, const Responder& responder) {
     answer_failures(call.name, responder, [&] {
-        if (!arguments.is_object() || !(arguments["repo"].is_null() || arguments["repo"].is_string())) {
-            invalid("the arguments must be an object, and \"repo\" a string", "correct them, and call again");
+        const auto is_text = [&](const char* key) { return arguments[key].is_null() || arguments[key].is_string(); };
+        if (!arguments.is_object() || !is_text("repo") || !is_text("branch")) {
+            invalid(R"(the arguments must be an object, and "repo" and "branch" strings)",
+                    "correct them, and call again");
         }
         const std::string name = arguments["repo"].is_string()     ? arguments["repo"].get<std::string>()
                                  : call.default_repository.empty() ? only_repository(catalog, call.caller)
                                                                    : call.default_repository;
+        const Json typed = arguments["branch"];
         arguments.erase("repo");
+        arguments.erase("branch");
         const Tool& tool = *std::ranges::find(tools, call.name, &Tool::name);
         // Opening it renews the caller's leases, whatever becomes of the call.
-        tool.run(
-            {api, call.caller, or_fail(catalog.open(name, call.caller, tool.role)), one_line(arguments), responder});
+        const RepositoryPtr repository = or_fail(catalog.open(name, call.caller, tool.role));
+        const bool is_on_files = call.name == "read" || call.name == "propose" || call.name == "why";
+        const std::string meant = typed.is_string() ? repository->branch_named(typed)
+                                  : is_on_files     ? branch_of_held_intent(*repository, call.caller)
+                                                    : "";
+        const std::string branch = or_fail(repository->ledger_of(meant)).head.branch;
+        tool.run({api, call.caller, repository, one_line(arguments), branch, responder});
     });
 }
 

@@ -2,15 +2,16 @@
 
 namespace ft {
 
-StoredProposal::StoredProposal(Repository& repository, Submission submission)
-    : ledger_(repository.ledger()), push_(std::move(submission)), objects_(push_, repository.store(), ledger_) {}
+StoredProposal::StoredProposal(Repository& repository, Ledger ledger, Submission submission)
+    : ledger_(std::move(ledger)), push_(std::move(submission)), objects_(push_, repository.store(), ledger_) {}
 
 std::unique_ptr<StoredProposal> StoredProposal::load(Repository& repository, ProposalId id) {
     auto submission = repository.ledger().get<Submission>(Table::submissions, key_of(id));
-    if (!submission) {
+    auto ledger = repository.ledger_of(submission ? submission->branch : "");
+    if (!submission || !ledger) {
         return nullptr;
     }
-    auto stored = std::make_unique<StoredProposal>(repository, std::move(*submission));
+    auto stored = std::make_unique<StoredProposal>(repository, std::move(*ledger), std::move(*submission));
     const bool is_measured =
         remeasure(stored->push_, stored->ledger_, stored->objects_, repository.limits()).has_value();
     return is_measured ? std::move(stored) : nullptr;

@@ -12,7 +12,7 @@ public:
     /// Null if the proposal is not stored, as once it has been decided, or can no longer be measured.
     [[nodiscard]] static std::unique_ptr<StoredProposal> load(Repository& repository, ProposalId id);
 
-    StoredProposal(Repository& repository, Submission submission);
+    StoredProposal(Repository& repository, Ledger ledger, Submission submission);
 
     [[nodiscard]] const Submission& submission() const { return push_.submission; }
     [[nodiscard]] const Proposal& proposal() const { return push_.proposal.value(); }

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "gitd/auth/lfs_grant.hpp"
+#include "gitd/forms/json_forms.hpp"
 #include "gitd/ssh/fetch.hpp"
 
 namespace ft {
@@ -12,6 +14,7 @@ constexpr std::string_view use_git = "use git clone, git fetch or git push, with
 struct GitCommand {
     bool pushes = false;
     std::string repository;
+    bool is_lfs = false;
 };
 
 /// No shell reads the path, and no repository's name needs escaping, so only the quotes around it are taken off.
@@ -29,12 +32,18 @@ Result<GitCommand> parse_command(std::string_view line) {
     line = trim(line);
     const bool is_git = line.starts_with("git-") || line.starts_with("git ");
     const auto [service, path] = cut(is_git ? trim(line.substr(4)) : "", ' ');
-    if (service == "lfs-authenticate" || service == "lfs-transfer") {
-        return fail(ErrorKind::unsupported, "Git LFS is unsupported by FastTrunk",
-                    "commit the files themselves, or point lfs.url at another server");
+    if (service == "lfs-authenticate") {
+        const auto [repository, rest] = cut(trim(path), ' ');
+        const std::string_view operation = cut(trim(rest), ' ').first;
+        if (operation != "upload" && operation != "download") {
+            return fail(ErrorKind::invalid, "git-lfs-authenticate takes a repository, and upload or download",
+                        "use git-lfs");
+        }
+        return GitCommand{operation == "upload", repository_in(repository), true};
     }
     if (service != "upload-pack" && service != "receive-pack") {
-        return fail(ErrorKind::unsupported, "the only commands here are git-upload-pack and git-receive-pack",
+        return fail(ErrorKind::unsupported,
+                    "the only commands here are git-upload-pack, git-receive-pack and git-lfs-authenticate",
                     std::string(use_git));
     }
     GitCommand command{service == "receive-pack", repository_in(trim(path))};
@@ -42,6 +51,16 @@ Result<GitCommand> parse_command(std::string_view line) {
         return fail(ErrorKind::invalid, "the address names no repository", "add /NAME.git to it");
     }
     return command;
+}
+
+std::string lfs_access_for(const SshAccess& access, const Repository& repository, const std::string& http_url) {
+    const std::string& name = repository.settings().name;
+    const LfsGrant grant{access.key, name, access.role > Role::viewer, repository.now() + LfsGrant::lifetime};
+    const std::string header =
+        fmt::format("{} {}", LfsGrant::scheme, sign_lfs_grant(grant, access.catalog->keys(), repository.now()));
+    return indented({{"href", fmt::format("{}/{}.git/info/lfs", http_url, name)},
+                     {"header", {{"Authorization", header}}},
+                     {"expires_in", std::chrono::seconds(LfsGrant::lifetime).count()}});
 }
 
 /// A push that begins when the client does, with the access that its key has then.
@@ -111,6 +130,10 @@ Result<std::unique_ptr<Input>> SshCommands::run(const SshRequest& request,
     }
     if (!granted) {
         return pass_on(granted);
+    }
+    if (command->is_lfs) {
+        reply->finish(lfs_access_for(access, *granted->repository, http_url_));
+        return nullptr;
     }
     if (command->pushes) {
         reply->write(advertise_receive_pack(*granted->repository, granted->caller));

@@ -6,11 +6,15 @@
 
 namespace ft {
 
-/// Serves the two commands that git runs over SSH, and explains to every other request why it is refused.
+/// Serves the commands that git and git-lfs run over SSH, and explains to every other request why it is refused.
 class SshCommands {
 public:
-    SshCommands(Catalog& catalog, UploadPack& upload_pack, const ReceivePack& receive_pack)
-        : catalog_(&catalog), upload_pack_(&upload_pack), receive_pack_(&receive_pack) {}
+    /// `http_url` is where clients reach the same server for Git LFS.
+    SshCommands(Catalog& catalog, UploadPack& upload_pack, const ReceivePack& receive_pack, std::string http_url)
+        : catalog_(&catalog),
+          upload_pack_(&upload_pack),
+          receive_pack_(&receive_pack),
+          http_url_(std::move(http_url)) {}
 
     /// An `SshHandler`.
     std::unique_ptr<Input> operator()(const SshRequest& request, const std::shared_ptr<SshReply>& reply) const;
@@ -22,6 +26,7 @@ private:
     Catalog* catalog_;
     UploadPack* upload_pack_;
     const ReceivePack* receive_pack_;
+    std::string http_url_;
 };
 
 }  // namespace ft

@@ -384,8 +384,7 @@ std::chrono::steady_clock::time_point Database::synced_at() const {
     return parts_->synced_at;
 }
 
-Result<void> Database::share_pack(const std::string& scope, const fs::path& pack,
-                                  const std::function<void()>& install) {
+Result<void> Database::share_files(const SharedFiles& files, const std::function<void()>& install) {
     if (!parts_->is_node) {
         install();
         return {};
@@ -394,7 +393,7 @@ Result<void> Database::share_pack(const std::string& scope, const fs::path& pack
     if (replication == nullptr) {
         return std::unexpected(not_leading());
     }
-    return replication->append_pack(scope, pack, [&](const JournalPlace& place) {
+    return replication->append_files(files, [&](const JournalPlace& place) {
         install();
         return write_at(place);
     });

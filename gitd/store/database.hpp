@@ -53,10 +53,8 @@ public:
     [[nodiscard]] Result<void> sync();
     /// When the disk last finished a `sync`. It never waits.
     [[nodiscard]] std::chrono::steady_clock::time_point synced_at() const;
-    /// Calls `install` once every node is sure to get `pack`, which is for the repository of `scope`.
-    [[nodiscard]] Result<void> share_pack(const std::string& scope, const fs::path& pack,
-                                          const std::function<void()>& install);
-
+    /// Calls `install` once every node is sure to get `files`.
+    [[nodiscard]] Result<void> share_files(const SharedFiles& files, const std::function<void()>& install);
     /// A write or a sync has failed.
     [[nodiscard]] bool has_failed() const;
     /// Why writes are refused at present, if they are.

@@ -291,10 +291,6 @@ Ref GitStore::describe(const std::string& name, const Oid& id) const {
     return ref;
 }
 
-void GitStore::serve_as(const Oid& trunk, const Oid& notes) {
-    refs_.set(std::vector<Ref>{{place_.trunk_ref, trunk, {}}, {std::string(notes_ref), notes, {}}});
-}
-
 std::optional<Oid> GitStore::trunk_moved() {
     return guard_.moved_from(refs_.find(place_.trunk_ref));
 }
@@ -398,7 +394,10 @@ void GitStore::install_pack(const fs::path& pack) {
 }
 
 Result<void> GitStore::add_pack(const fs::path& pack) {
-    const auto added = closed_ ? Result<void>{} : database_->share_pack(place_.scope, pack, [&] {
+    SharedFiles files{SharedFiles::Kind::pack, place_.scope, pack.filename()};
+    std::ranges::transform(pack_extensions, std::back_inserter(files.paths),
+                           [&](std::string_view extension) { return file_of(pack, extension); });
+    const auto added = closed_ ? Result<void>{} : database_->share_files(files, [&] {
         // The directory may by now be that of a new repository with the same name.
         if (const std::scoped_lock lock(closing_mutex_); !closed_) {
             install_pack(pack);

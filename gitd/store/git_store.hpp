@@ -20,7 +20,7 @@ namespace ft {
 
 /// One repository's objects and refs: the bare repository on disk, with the journal's records on top of it until a
 /// flush writes them there. Records are committed by one thread at a time; all else is safe from any thread.
-class GitStore final : public Objects, public Journal {
+class GitStore final : public Objects, public Journal, public Refs {
 public:
     struct Place {
         fs::path directory;
@@ -34,6 +34,10 @@ public:
 
     [[nodiscard]] ObjectPtr find(const Oid& id) const override;
     [[nodiscard]] std::optional<ObjectType> type_of(const Oid& id) const override;
+    [[nodiscard]] Oid target_of(const std::string& name) const override { return refs_.find(name); }
+    [[nodiscard]] std::vector<std::string> names_from(const std::string& prefix) const override {
+        return refs_.names_from(prefix);
+    }
     [[nodiscard]] Result<void> commit(const Record& record) override;
 
     /// Takes a record that another node has committed, in the way that recovery does. In place of a `commit`.
@@ -46,8 +50,8 @@ public:
     [[nodiscard]] const MoveLog& notes_log() const { return notes_log_; }
     [[nodiscard]] const MoveLog& check_notes_log() const { return check_notes_log_; }
 
-    /// Serves the refs that the writer owns as it has them, whatever the disk says.
-    void serve_as(const Oid& trunk, const Oid& notes);
+    /// Serves a ref that the writer owns as it has it, whatever the disk says.
+    void serve_as(const std::string& name, const Oid& id) { refs_.set(std::array{Ref{name, id, {}}}); }
     /// Where the disk has trunk, if something else has moved it. For the thread that commits.
     [[nodiscard]] std::optional<Oid> trunk_moved();
 

@@ -45,6 +45,15 @@ Oid RefTable::find(const std::string& name) const {
     return found == refs_.end() ? Oid{} : found->second.id;
 }
 
+std::vector<std::string> RefTable::names_from(const std::string& prefix) const {
+    const std::shared_lock lock(mutex_);
+    std::vector<std::string> names;
+    for (auto ref = refs_.lower_bound(prefix); ref != refs_.end() && ref->first.starts_with(prefix); ++ref) {
+        names.push_back(ref->first);
+    }
+    return names;
+}
+
 std::vector<Ref> RefTable::list(std::span<const std::string> prefixes) const {
     const std::set<std::string_view> ordered(prefixes.begin(), prefixes.end());
     const std::shared_lock lock(mutex_);

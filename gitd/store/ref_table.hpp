@@ -24,6 +24,7 @@ public:
     void set(std::span<const Ref> refs);
 
     [[nodiscard]] Oid find(const std::string& name) const;
+    [[nodiscard]] std::vector<std::string> names_from(const std::string& prefix) const;
     /// Those that start with any of `prefixes`, as they were at one moment, in order.
     [[nodiscard]] std::vector<Ref> list(std::span<const std::string> prefixes) const;
 

@@ -30,6 +30,16 @@ struct SharedRecord {
     static auto fields(auto& self) { return std::tie(self.scope, self.rows, self.moves); }
 };
 
+/// Files that enter the repository of `scope` together, as the other nodes of a cluster get them.
+struct SharedFiles {
+    enum class Kind { pack, lfs_object };
+
+    Kind kind = Kind::pack;
+    std::string scope;
+    std::string name;  ///< Of the pack, or the object's id.
+    std::vector<fs::path> paths;
+};
+
 /// The journal that a database shares with those of other nodes. Safe to call from any thread.
 class Replication {
 public:
@@ -43,9 +53,8 @@ public:
 
     /// After an error of kind `uncertain` the record may yet turn up, as one of another node's would.
     [[nodiscard]] virtual Result<void> append(const SharedRecord& record, const Keep& keep) = 0;
-    /// As `append`, for a pack and its indexes, which are for the repository of `scope`.
-    [[nodiscard]] virtual Result<void> append_pack(const std::string& scope, const fs::path& pack,
-                                                   const Keep& keep) = 0;
+    /// As `append`, for files that go into a repository.
+    [[nodiscard]] virtual Result<void> append_files(const SharedFiles& files, const Keep& keep) = 0;
 };
 
 /// The files of a pack, in the order in which they are installed: git sees it once the last is there.

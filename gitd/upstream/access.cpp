@@ -36,6 +36,10 @@ Result<void> check_upstream_url(std::string_view url) {
     return {};
 }
 
+bool is_plain_web_address(const std::string& url) {
+    return (url.starts_with("http://") || url.starts_with("https://")) && check_upstream_url(url + "/path").has_value();
+}
+
 UpstreamAccess access_for(std::string_view url, std::span<const UpstreamAccess> known, const fs::path& keys) {
     UpstreamAccess best;
     for (const UpstreamAccess& access : known) {

@@ -20,6 +20,7 @@ struct UpstreamAccess {
     std::string ca_file;
     std::string webhook_secret;
     std::string webhook_secret_file;
+    std::string api_url;  ///< Empty if the address of the repository tells it.
 
     static auto fields(auto& self) {
         return std::tie(self.url, self.key_file, self.known_hosts, self.user, self.token, self.ca_file);
@@ -28,6 +29,9 @@ struct UpstreamAccess {
 
 /// Refuses what is not the address of a repository on a network, or holds a password. The error never quotes it.
 [[nodiscard]] Result<void> check_upstream_url(std::string_view url);
+
+/// Whether `url` is for HTTP or HTTPS, and has no more than a host, a port and a path.
+[[nodiscard]] bool is_plain_web_address(const std::string& url);
 
 /// The entry of `known` with the longest prefix of `url`. What it does not say about SSH comes from the directory
 /// `keys`.

@@ -5,7 +5,9 @@
 #include <fmt/core.h>
 
 #include "gitd/host/trunk_commands.hpp"
+#include "gitd/upstream/large_files.hpp"
 #include "hooks/receive/ref_rules.hpp"
+#include "hooks/screen/trunk_policy.hpp"
 #include "notes/text/encoding.hpp"
 
 namespace ft {
@@ -34,9 +36,14 @@ Result<void> set_refs(Imported& imported, const CommitRefs& commit, const Remote
     Repository& repository = *imported.repository;
     std::vector<RefMove> moves;
     Oid trunk;
+    const Ledger empty(repository.state(), {});
+    const auto policy = repository.policy_at({});
     for (const NamedId& ref : fetched.refs) {
+        if (ref.name.starts_with(own_upstream_refs_prefix)) {
+            continue;
+        }
         const RefUpdate update{ref.name, {}, ref.id};
-        const auto purpose = judge_ref(update, by, repository.settings().trunk, true);
+        const auto purpose = judge_ref(update, by, {repository.settings().trunk, &empty, policy.get()});
         if (!purpose || purpose->kind == RefPurpose::Kind::proposal) {
             imported.skipped.push_back(to_utf8(ref.name));
         } else if (!repository.store().refs().find(ref.name)) {
@@ -45,13 +52,13 @@ Result<void> set_refs(Imported& imported, const CommitRefs& commit, const Remote
             trunk = purpose->kind == RefPurpose::Kind::import ? ref.id : trunk;
         }
     }
-    return commit(std::move(moves), trunk, repository.store());
+    return commit({std::move(moves), by.user}, trunk, repository.store());
 }
 
 Result<void> fill(const UpstreamClient& client, Imported& imported, const Pusher& by, const UpstreamSettings& source,
                   bool stays) {
     Repository& repository = *imported.repository;
-    auto fetched = client.fetch(imported.repository, source.url, true);
+    auto fetched = client.fetch(imported.repository, {RemoteCall::Kind::fetch_all, source.url});
     if (!fetched) {
         return as_bad_request(fetched.error());
     }
@@ -63,7 +70,21 @@ Result<void> fill(const UpstreamClient& client, Imported& imported, const Pusher
         [&](const CommitRefs& commit) { return set_refs(imported, commit, *fetched, by); });
     auto result = edit.get_future();
     edit_refs(repository, std::move(edit));
-    return result.get();
+    if (auto set = result.get(); !set || stays) {
+        fetch_upstream_soon(repository);
+        return set;
+    }
+    auto taken = take_all_large_files(client, repository, source.url);
+    return taken ? taken : as_bad_request(std::move(taken.error()));
+}
+
+Result<void> try_api(const UpstreamClient& client, const UpstreamSettings& settings) {
+    try {
+        std::ignore = settings.pull_requests ? connect_to_forge(client.web_access_to(settings.url)) : nullptr;
+        return {};
+    } catch (const HostTrouble& trouble) {
+        return as_bad_request(trouble.error);
+    }
 }
 
 }  // namespace
@@ -77,8 +98,9 @@ Result<void> check_may_connect(const Caller& caller, const std::string& url) {
     return check_upstream_url(url);
 }
 
-Result<void> try_address(const UpstreamClient& client, const Repository& repository, const std::string& url) {
-    const RemoteResult listed = client.list(url);
+Result<void> try_upstream(const UpstreamClient& client, const Repository& repository,
+                          const UpstreamSettings& settings) {
+    const RemoteResult listed = client.list(settings.url);
     if (auto problem = problem_in(listed)) {
         return as_bad_request(std::move(*problem));
     }
@@ -86,7 +108,16 @@ Result<void> try_address(const UpstreamClient& client, const Repository& reposit
         return fail(ErrorKind::invalid, "that repository has no branch " + repository.settings().trunk,
                     "push trunk there first, from a clone");
     }
-    return {};
+    // Trunk has the server's merges, and perhaps landings, that the upstream's own trunk lacks.
+    const auto present = repository.upstream();
+    if (present && present->pull_requests && !settings.pull_requests &&
+        listed.find(repository.context().trunk_ref()) != repository.head().tip) {
+        return fail(
+            ErrorKind::conflict, fmt::format("the upstream's {} is not where trunk is", repository.settings().trunk),
+            fmt::format("pause landing, have someone who may do so push fasttrunk/{0} to {0} there, and try again",
+                        repository.settings().trunk));
+    }
+    return try_api(client, settings);
 }
 
 Result<Imported> import_repository(const UpstreamClient& client, Catalog& catalog, const Caller& caller,
@@ -98,7 +129,10 @@ Result<Imported> import_repository(const UpstreamClient& client, Catalog& catalo
     if (auto problem = problem_in(listed)) {
         return as_bad_request(std::move(*problem));
     }
-    auto trunk = choose_trunk(listed, settings.trunk, stays);
+    if (auto has_api = try_api(client, source); !has_api) {
+        return pass_on(has_api);
+    }
+    auto trunk = choose_trunk(listed, settings.trunk, stays && !source.pull_requests);
     settings.trunk = trunk.value_or("");
     auto created = trunk ? catalog.create(caller, std::move(settings)) : pass_on(trunk);
     if (!created) {

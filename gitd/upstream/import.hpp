@@ -19,8 +19,8 @@ struct Imported {
 /// Whether `caller` may have the server connect to `url`.
 [[nodiscard]] Result<void> check_may_connect(const Caller& caller, const std::string& url);
 
-/// Whether `repository`, which is here already, can have its upstream at `url`.
-[[nodiscard]] Result<void> try_address(const UpstreamClient& client, const Repository& repository,
-                                       const std::string& url);
+/// Whether `repository`, which is here already, can have the upstream of `settings`.
+[[nodiscard]] Result<void> try_upstream(const UpstreamClient& client, const Repository& repository,
+                                        const UpstreamSettings& settings);
 
 }  // namespace ft

@@ -8,6 +8,7 @@
 #include <sys/prctl.h>
 
 #include "ft/codec.hpp"
+#include "ft/journal.hpp"
 #include "ft/text.hpp"
 #include "gitd/upstream/host_faults.hpp"
 #include "notes/git/libgit2.hpp"
@@ -215,15 +216,35 @@ private:
         return transfer(git_strarray{texts.data(), texts.size()});
     }
 
+    std::vector<std::string> missing_refs() {
+        std::vector<std::string> names;
+        libgit2::Handle<git_odb, git_odb_free> objects;
+        if (!succeeds(objects.open([&](git_odb** out) { return git_repository_odb(out, repository_.get()); }))) {
+            return names;
+        }
+        for (const NamedId& ref : result_.refs) {
+            const git_oid id = libgit2::from_oid(ref.id);
+            if (!ref.name.starts_with("refs/notes/") && !ref.name.starts_with(own_upstream_refs_prefix) &&
+                git_odb_exists(objects.get(), &id) == 0) {
+                names.push_back(ref.name);
+            }
+        }
+        return names;
+    }
+
     void fetch() {
         std::vector<std::string> specs;
         if (call_.kind == RemoteCall::Kind::fetch_all && !result_.refs.empty()) {
             specs = {"refs/heads/*:refs/h/*", "refs/tags/*:refs/t/*", "refs/notes/*:refs/n/*"};
         } else if (call_.kind == RemoteCall::Kind::fetch_trunk && result_.find(call_.trunk_ref)) {
             specs = {call_.trunk_ref};
-        } else {
+        } else if (call_.kind == RemoteCall::Kind::fetch_missing) {
+            specs = missing_refs();
+        }
+        if (specs.empty()) {
             return;
         }
+        std::ranges::for_each(call_.known, [this](const Oid& id) { std::ignore = ref_to(id); });
         std::ignore = call_.trunk ? ref_to(call_.trunk) : "";
         auto options = configured<git_fetch_options>(GIT_FETCH_OPTIONS_INIT);
         options.download_tags = GIT_REMOTE_DOWNLOAD_TAGS_NONE;
@@ -237,12 +258,14 @@ private:
         const git_oid old_id = libgit2::from_oid(theirs);
         const git_oid new_id = libgit2::from_oid(ref.to);
         return ref.name == call_.trunk_ref || !theirs || theirs == ref.replaces ||
-               git_graph_descendant_of(repository_.get(), &new_id, &old_id) == 1;
+               (!ref.name.starts_with(tag_refs_prefix) &&
+                git_graph_descendant_of(repository_.get(), &new_id, &old_id) == 1);
     }
 
     /// Each command names the value that the host has just advertised, and git moves a ref only from that.
     void push() {
-        if (result_.find(call_.trunk_ref) != call_.trunk) {
+        if (const Oid theirs = result_.find(call_.trunk_ref);
+            theirs != call_.trunk && (theirs || !call_.may_create_trunk)) {
             return;
         }
         std::vector<std::string> specs;

@@ -16,20 +16,23 @@ inline constexpr std::string_view remote_call_argument = "--visit-upstream";
 inline constexpr const char* sending_mark = "sending";
 
 struct RemoteCall {
-    enum class Kind { list, fetch_trunk, fetch_all, push };
+    /// `fetch_missing` is for the branches and tags, other than the server's own, whose objects are not here.
+    enum class Kind { list, fetch_trunk, fetch_all, fetch_missing, push };
 
     Kind kind = Kind::list;
     std::string url;
-    std::string trunk_ref;
-    Oid trunk;  ///< Its last known tip, or for a push the tip that the host must have.
+    std::string trunk_ref;  ///< Empty for a push that does not depend on trunk.
+    Oid trunk;              ///< Its last known tip, or for a push the tip that the host must have.
     std::vector<PushedRef> refs;
+    bool may_create_trunk = false;  ///< The push goes ahead also if the host has no such ref.
+    std::vector<Oid> known;         ///< For a fetch: more tips whose history is here.
     UpstreamAccess access;
     std::uint64_t pack_bytes_max = 0;
     std::string directory;  ///< A bare repository for its own use, in which it leaves the pack that it fetches.
 
     static auto fields(auto& self) {
-        return std::tie(self.kind, self.url, self.trunk_ref, self.trunk, self.refs, self.access, self.pack_bytes_max,
-                        self.directory);
+        return std::tie(self.kind, self.url, self.trunk_ref, self.trunk, self.refs, self.may_create_trunk, self.known,
+                        self.access, self.pack_bytes_max, self.directory);
     }
 };
 

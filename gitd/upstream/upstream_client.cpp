@@ -5,6 +5,7 @@
 
 #include "gitd/host/quarantine.hpp"
 #include "gitd/os/crash_point.hpp"
+#include "gitd/upstream/large_files.hpp"
 #include "notes/secrets.hpp"
 #include "notes/text/encoding.hpp"
 
@@ -156,17 +157,23 @@ RemoteResult UpstreamClient::list(const std::string& url) const {
     return CallDirectory(access_, *storage_, nullptr).make({RemoteCall::Kind::list, url});
 }
 
-Result<RemoteResult> UpstreamClient::fetch(const RepositoryPtr& repository, const std::string& url,
-                                           bool everything) const {
+ForgeAccess UpstreamClient::web_access_to(const std::string& url) const {
+    const UpstreamAccess access = access_to(url);
+    return {url,
+            access.api_url,
+            access.token,
+            access.ca_file,
+            storage_->limits.upstream_silence_seconds_max,
+            [storage = storage_] { return storage->is_stopping.load(); }};
+}
+
+Result<RemoteResult> UpstreamClient::fetch(const RepositoryPtr& repository, const RemoteCall& call) const {
     if (auto obstacle = repository->write_obstacle()) {
         return std::unexpected(std::move(*obstacle));
     }
-    // What is named to the host must be on disk.
-    const Oid known = repository->head().tip;
-    const std::string trunk_ref = repository->context().trunk_ref();
+    // The directory flushes, so what `call` names to the host is on disk.
     const CallDirectory directory(access_, *storage_, &repository->store());
-    RemoteResult result = directory.make(
-        {everything ? RemoteCall::Kind::fetch_all : RemoteCall::Kind::fetch_trunk, url, trunk_ref, known});
+    RemoteResult result = directory.make(call);
     if (auto problem = problem_in(result)) {
         return std::unexpected(std::move(*problem));
     }
@@ -183,8 +190,9 @@ Result<RemoteResult> UpstreamClient::fetch(const RepositoryPtr& repository, cons
         crash_point("upstream-fetched");
     }
     for (const NamedId& ref : result.refs) {
-        const auto type =
-            everything || ref.name == trunk_ref ? repository->store().type_of(ref.id) : ObjectType::commit;
+        const auto type = call.kind == RemoteCall::Kind::fetch_all || ref.name == call.trunk_ref
+                              ? repository->store().type_of(ref.id)
+                              : ObjectType::commit;
         if (!type || (ref.name.starts_with("refs/heads/") && type != ObjectType::commit)) {
             return fail(ErrorKind::busy, "the upstream did not send " + printable(ref.name), "try again");
         }
@@ -192,15 +200,21 @@ Result<RemoteResult> UpstreamClient::fetch(const RepositoryPtr& repository, cons
     return result;
 }
 
-RemoteResult UpstreamClient::push(Repository& repository, const UpstreamOperation& operation) const {
+RemoteResult UpstreamClient::push(Repository& repository, RemoteCall call, std::span<const NewObject> objects) const {
     const CallDirectory directory(access_, *storage_, &repository.store());
     PackBuilder pack;
-    pack.add_all(operation.objects);
+    pack.add_all(objects);
     if (!pack.empty()) {
         pack.write(directory.path() / "objects/pack");
     }
-    return directory.make(
-        {RemoteCall::Kind::push, operation.url, repository.context().trunk_ref(), operation.trunk, operation.refs});
+    // The ref must never be there without its objects.
+    if (auto sent = send_large_files(*this, repository, call, directory.path()); !sent) {
+        const bool is_refusal = sent.error().kind != ErrorKind::busy;
+        return {.push_result = is_refusal ? UpstreamReport::PushResult::refused : UpstreamReport::PushResult::not_sent,
+                .problem = is_refusal ? Problem::refused : Problem::unreachable,
+                .said = sent.error().message};
+    }
+    return directory.make(std::move(call));
 }
 
 }  // namespace ft

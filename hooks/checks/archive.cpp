@@ -1,6 +1,8 @@
 #include "hooks/checks/archive.hpp"
 
 #include <ctime>
+#include <filesystem>
+#include <fstream>
 #include <memory>
 
 #include <archive.h>
@@ -25,7 +27,21 @@ void check(const Archive& written, bool worked) {
     }
 }
 
-void add_file(const Archive& written, const Change& file, const std::string& content, std::time_t modified) {
+void add_data(const Archive& written, std::string_view data) {
+    check(written, archive_write_data(written.get(), data.data(), data.size()) == std::ssize(data));
+}
+
+void add_data_from(const Archive& written, const std::string& source) {
+    std::ifstream stream(source, std::ios::binary);
+    for (std::string block(block_bytes, '\0'); stream;) {
+        stream.read(block.data(), std::ssize(block));
+        add_data(written, std::string_view(block).substr(0, static_cast<std::size_t>(stream.gcount())));
+    }
+    check(written, stream.eof() && !stream.bad());
+}
+
+void add_header(const Archive& written, const Change& file, const std::string& content, std::uint64_t size,
+                std::time_t modified) {
     const std::unique_ptr<archive_entry, void (*)(archive_entry*)> entry(archive_entry_new(), archive_entry_free);
     const Mode mode = file.after.mode;
     archive_entry_copy_pathname(entry.get(), ("work/" + file.path.str()).c_str());
@@ -37,12 +53,9 @@ void add_file(const Archive& written, const Change& file, const std::string& con
     if (mode == Mode::symlink) {
         archive_entry_copy_symlink(entry.get(), content.c_str());
     } else {
-        archive_entry_set_size(entry.get(), std::ssize(content));
+        archive_entry_set_size(entry.get(), static_cast<std::int64_t>(size));
     }
     check(written, archive_write_header(written.get(), entry.get()) >= ARCHIVE_WARN);
-    if (file.after.is_file()) {
-        check(written, archive_write_data(written.get(), content.data(), content.size()) == std::ssize(content));
-    }
 }
 
 ArchiveItem item_of(archive_entry* entry) {
@@ -62,7 +75,8 @@ ArchiveItem item_of(archive_entry* entry) {
 }  // namespace
 
 Result<void> write_archive(const std::string& path, const std::vector<Change>& files, const Objects& objects,
-                           std::uint64_t bytes_max, const std::function<bool(const Path&)>& is_outdated) {
+                           std::uint64_t bytes_max, const ContentFile& content_file,
+                           const std::function<bool(const Path&)>& is_outdated) {
     const std::time_t now = std::time(nullptr);
     const Archive written(archive_write_new(), archive_write_free);
     // This format keeps a name's bytes as they are, at any length.
@@ -71,13 +85,18 @@ Result<void> write_archive(const std::string& path, const std::vector<Change>& f
     std::uint64_t bytes = 0;
     for (const Change& file : files) {
         const ObjectPtr content = content_of(objects, file.after);
-        bytes += content->data.size() + archived_file_overhead_bytes;
+        const std::string source = content_file ? content_file(file) : "";
+        const std::uint64_t size = source.empty() ? content->data.size() : std::filesystem::file_size(source);
+        bytes += size + archived_file_overhead_bytes;
         if (bytes > bytes_max) {
             return fail(ErrorKind::too_large,
                         fmt::format("the tree is larger than {} bytes (check_disk_bytes_max)", bytes_max));
         }
-        add_file(written, file, content->data,
-                 now - (is_outdated && is_outdated(file.path) ? 2 : 1) * file_age_seconds);
+        add_header(written, file, content->data, size,
+                   now - (is_outdated && is_outdated(file.path) ? 2 : 1) * file_age_seconds);
+        if (file.after.is_file()) {
+            source.empty() ? add_data(written, content->data) : add_data_from(written, source);
+        }
     }
     check(written, archive_write_close(written.get()) == ARCHIVE_OK);
     return {};

@@ -12,10 +12,14 @@ namespace ft {
 // Each file takes a page of the sandbox's memory, however short it is.
 inline constexpr std::uint64_t archived_file_overhead_bytes = 4'096;
 
+/// The file on disk that holds the content of a file of the tree. Empty if that is its blob.
+using ContentFile = std::function<std::string(const Change&)>;
+
 /// Writes each of `files` as `after` has it, below `work/`. Unlike `git archive`, it leaves nothing out, whatever the
 /// attributes say. Fails with `too_large` past `bytes_max`. Files that `is_outdated` picks are dated before the others.
 [[nodiscard]] Result<void> write_archive(const std::string& path, const std::vector<Change>& files,
                                          const Objects& objects, std::uint64_t bytes_max,
+                                         const ContentFile& content_file = {},
                                          const std::function<bool(const Path&)>& is_outdated = {});
 
 struct ArchiveItem {

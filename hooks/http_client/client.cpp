@@ -1,6 +1,8 @@
 #include "hooks/http_client/client.hpp"
 
 #include <cstring>
+#include <filesystem>
+#include <fstream>
 
 #include <curl/curl.h>
 #include <netinet/in.h>
@@ -97,11 +99,27 @@ private:
             headers_.reset(curl_slist_append(headers_.release(), header.c_str()));
         }
         set(CURLOPT_HTTPHEADER, headers_.get());
-        if (request_.method != "GET") {
+        if (!request_.body_file.empty()) {
+            set_body_file();
+        } else if (request_.method != "GET") {
             set(CURLOPT_CUSTOMREQUEST, request_.method.c_str());
             set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request_.body.size()));
             set(CURLOPT_POSTFIELDS, request_.body.c_str());
         }
+    }
+
+    void set_body_file() {
+        body_file_.open(request_.body_file, std::ios::binary);
+        set(CURLOPT_UPLOAD, 1L);
+        set(CURLOPT_CUSTOMREQUEST, request_.method.c_str());
+        set(CURLOPT_INFILESIZE_LARGE, static_cast<curl_off_t>(std::filesystem::file_size(request_.body_file)));
+        set(CURLOPT_READDATA, &body_file_);
+        set(
+            CURLOPT_READFUNCTION, +[](char* into, std::size_t size, std::size_t count, void* from) -> std::size_t {
+                auto& file = *static_cast<std::ifstream*>(from);
+                file.read(into, static_cast<std::streamsize>(size * count));
+                return file.fail() && !file.eof() ? CURL_READFUNC_ABORT : static_cast<std::size_t>(file.gcount());
+            });
     }
 
     void set_connection() {
@@ -188,6 +206,7 @@ private:
     CURLM* multi_;
     std::string name_;
     Request request_;
+    std::ifstream body_file_;
     std::string body_;
     curl_off_t moved_bytes_ = 0;
     steady_clock::time_point last_moved_ = steady_clock::now();

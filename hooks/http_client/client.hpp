@@ -30,6 +30,7 @@ struct Request {
     std::string url;
     std::vector<std::string> headers;  ///< Each is `Name: value`.
     std::string body;
+    std::string body_file;  ///< In place of `body`: a file that is sent as it is read.
     ConnectionSettings connection;
     bool keep_dot_segments = false;  ///< Sends `.` and `..` in the path as they are.
 

@@ -15,9 +15,9 @@ namespace {
 constexpr std::size_t why_bytes_max = 16'384;
 constexpr std::size_t name_bytes_max = 256;
 
-constexpr std::array<std::string_view, 15> option_names{"read",  "read-at", "read-lines", "read-symbol", "search",
-                                                        "reads", "merge",   "squash",     "reland",      "wait",
-                                                        "json",  "intent",  "why",        "model",       "priority"};
+constexpr std::array<std::string_view, 16> option_names{
+    "read",   "read-at", "read-lines", "read-symbol", "search", "reads", "merge",    "squash",
+    "reland", "wait",    "json",       "intent",      "why",    "model", "priority", "backport"};
 
 std::uint32_t priority_cap(Role role) {
     return role >= Role::admin ? priority_max : role == Role::member ? 9 : 7;
@@ -92,6 +92,12 @@ Result<void> apply(Options& options, std::string_view option, Role role) {
     }
     if (name == "priority") {
         return set_priority(options, value, role);
+    }
+    if (name == "backport") {
+        options.backport = Oid::from_hex(value).value_or(Oid{});
+        return options.backport
+                   ? Result<void>{}
+                   : fail(ErrorKind::invalid, "its value is not a full commit id", "git rev-parse gives it");
     }
     if (name == "reads") {
         if (value != "observed" && value != "declared") {

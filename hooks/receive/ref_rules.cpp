@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 #include <git2/refs.h>
 
+#include "lanes/land/protected_branches.hpp"
 #include "notes/check_note.hpp"
 #include "notes/git/libgit2.hpp"
 #include "notes/note.hpp"
@@ -91,18 +92,54 @@ bool shadows_name_of_git(std::string_view ref, const Oid& target, const std::str
 
 /// Refs that only the server writes, and names that would stand in their way.
 bool is_reserved(std::string_view name) {
-    constexpr std::array<std::string_view, 7> directories{
-        "refs/heads", "refs/tags", "refs/notes", "refs/for", "refs/held", "refs/heads/agents", proposal_branches};
-    return name.starts_with(notes_ref) || name.starts_with(held_refs_prefix) || name == certified_ref ||
-           std::ranges::find(directories, name) != directories.end();
+    constexpr std::array<std::string_view, 8> directories{"refs/heads",        "refs/tags",      "refs/notes",
+                                                          "refs/for",          "refs/held",      "refs/checks",
+                                                          "refs/heads/agents", proposal_branches};
+    return name.starts_with(notes_ref) || name.starts_with(held_refs_prefix) || name.starts_with(offered_refs_prefix) ||
+           name == certified_ref || std::ranges::find(directories, name) != directories.end();
 }
 
-Refusable<RefPurpose> judge_proposal(const RefUpdate& update, std::string_view topic) {
+Refusable<RefPurpose> judge_proposal(const RefUpdate& update, std::string_view topic, std::string branch = {}) {
     if (!update.to) {
         return refuse(Code::forbidden, "a proposal is not stored as a ref, so there is none to delete",
                       "to take back a live one, call POST /api/v1/repos/NAME/proposals/ID/withdraw");
     }
-    return RefPurpose{RefPurpose::Kind::proposal, std::string(topic)};
+    return RefPurpose{RefPurpose::Kind::proposal, std::string(topic), std::move(branch)};
+}
+
+/// `target` is what follows `refs/for/`. Git cannot store one branch below another, so at most one fits.
+Refusable<RefPurpose> judge_proposal_for_branch(const RefUpdate& update, std::string_view target,
+                                                const RefRules& rules) {
+    for (auto end = target.size(); end != std::string_view::npos && end > 0; end = target.rfind('/', end - 1)) {
+        if (std::string branch(target.substr(0, end)); rules.ledger->branch_head(branch)) {
+            return judge_proposal(update, target.substr(std::min(target.size(), end + 1)), std::move(branch));
+        }
+    }
+    return std::unexpected(takes_no_proposals(std::string(target), std::string(rules.trunk)));
+}
+
+/// Whether the ref is where the certified commit of a protected branch is or will be, or stands in that one's way.
+bool is_for_certified(const RefUpdate& update, const RefRules& rules) {
+    const std::string rest = name_below(std::string(certified_ref) + '-', update.name);
+    if (rest.empty()) {
+        return false;
+    }
+    const auto is_near = [&](const BranchHead& head) {
+        return is_at_or_below(rest, head.branch) || is_at_or_below(head.branch, rest);
+    };
+    return update.to ? rules.policy->protects_branch(rest) || std::ranges::any_of(rules.ledger->branch_heads(), is_near)
+                     : rules.ledger->branch_head(rest).has_value();
+}
+
+/// In a clone, git takes a tag before a branch of the same name, and either before a remote's.
+bool shadows_protected_branch(const RefUpdate& update, const RefRules& rules) {
+    const std::string tag = name_below(tag_refs_prefix, update.name);
+    const std::string branch = name_below(branch_refs_prefix, update.name);
+    // On some file systems, names that differ only in letter case are one ref.
+    const auto is_namesake = [&](const BranchHead& head) { return equal_ignoring_case(head.branch, branch); };
+    return update.to && (tag.empty() ? !update.from && rules.policy->protects_branch(branch) &&
+                                           std::ranges::any_of(rules.ledger->branch_heads(), is_namesake)
+                                     : rules.ledger->branch_head(tag).has_value());
 }
 
 Refusable<RefPurpose> judge_ordinary(const RefUpdate& update, const Pusher& pusher, std::string_view trunk) {
@@ -140,8 +177,37 @@ Refusable<RefPurpose> judge_ordinary(const RefUpdate& update, const Pusher& push
 
 }  // namespace
 
-Refusable<RefPurpose> judge_ref(const RefUpdate& update, const Pusher& pusher, std::string_view trunk,
-                                bool trunk_is_empty) {
+Refusable<void> check_protection(const RefUpdate& update, const Pusher& pusher, const RefRules& rules) {
+    const std::string branch = name_below(branch_refs_prefix, update.name);
+    const std::string tag = name_below(tag_refs_prefix, update.name);
+    if (!tag.empty() && update.from && update.from != update.to && rules.policy->protects_tag(tag)) {
+        return refuse(Code::forbidden, fmt::format("the tag {} is protected, so it is never moved or deleted", tag),
+                      "make a tag with another name");
+    }
+    if (!branch.empty() && rules.ledger->branch_head(branch)) {
+        return refuse(Code::trunk_protected,
+                      fmt::format("nobody pushes to {0}: propose the change to refs/for/{0}", branch),
+                      update.to ? fmt::format("git push origin HEAD:refs/for/{}", branch)
+                                : "to delete it, an admin first takes it out of [branches] protect in the policy");
+    }
+    // What a protected branch starts with has passed no stage, unless trunk has it.
+    if (!branch.empty() && update.to && pusher.role < Role::admin && rules.policy->protects_branch(branch) &&
+        !rules.ledger->height_of(update.to)) {
+        return refuse(
+            Code::trunk_protected,
+            fmt::format("{} would be protected, and only an admin may start it off trunk", branch),
+            fmt::format("start it at a commit of origin/{}, and propose the rest to refs/for/{}", rules.trunk, branch));
+    }
+    if (is_for_certified(update, rules) || shadows_protected_branch(update, rules)) {
+        return refuse(Code::forbidden,
+                      fmt::format("{} could be mistaken for a protected branch or its certified commit", update.name),
+                      "choose another name");
+    }
+    return {};
+}
+
+Refusable<RefPurpose> judge_ref(const RefUpdate& update, const Pusher& pusher, const RefRules& rules) {
+    const std::string_view trunk = rules.trunk;
     const std::string_view name = update.name;
     if (pusher.role < Role::agent) {
         return refuse(Code::forbidden, "a viewer may not push",
@@ -158,14 +224,17 @@ Refusable<RefPurpose> judge_ref(const RefUpdate& update, const Pusher& pusher, s
     if (name != proposal_branches && is_at_or_below(name, proposal_branches)) {
         return judge_proposal(update, name.substr(proposal_branches.size() + 1));
     }
-    if (name.starts_with("refs/for/") || name.starts_with("refs/heads/refs/for/")) {
-        return refuse(Code::forbidden, fmt::format("changes land on {} alone: push to {}", trunk, proposal_ref),
-                      propose);
+    if (name.starts_with("refs/for/")) {
+        return judge_proposal_for_branch(update, name_below("refs/for/", name), rules);
+    }
+    if (name.starts_with("refs/heads/refs/for/")) {
+        return refuse(Code::forbidden, fmt::format("a proposal is no branch: push to {}", proposal_ref), propose);
     }
     if (name != fmt::format("refs/heads/{}", trunk)) {
-        return judge_ordinary(update, pusher, trunk);
+        auto allowed = check_protection(update, pusher, rules);
+        return allowed ? judge_ordinary(update, pusher, trunk) : pass_on(allowed);
     }
-    if (!trunk_is_empty || !update.to) {
+    if (rules.ledger->head.tip || !update.to) {
         return refuse(Code::trunk_protected,
                       fmt::format("nobody pushes to {}: propose the change to {}", trunk, proposal_ref), propose);
     }

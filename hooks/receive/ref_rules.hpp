@@ -5,6 +5,8 @@
 
 #include "ft/journal.hpp"
 #include "ft/outcome.hpp"
+#include "ft/screen.hpp"
+#include "lanes/ledger/ledger.hpp"
 
 namespace ft {
 
@@ -16,11 +18,21 @@ struct RefPurpose {
 
     Kind kind = Kind::ordinary;
     std::string topic;
+    std::string branch;  ///< Of a proposal. Empty for trunk.
 };
 
-/// Decides whether `pusher` may ask for `update` in a repository whose trunk is the branch `trunk`.
-[[nodiscard]] Refusable<RefPurpose> judge_ref(const RefUpdate& update, const Pusher& pusher, std::string_view trunk,
-                                              bool trunk_is_empty);
+/// What the rules need to know of a repository.
+struct RefRules {
+    std::string_view trunk;
+    const Ledger* ledger;
+    const Policy* policy;
+};
+
+/// Decides whether `pusher` may ask for `update`.
+[[nodiscard]] Refusable<RefPurpose> judge_ref(const RefUpdate& update, const Pusher& pusher, const RefRules& rules);
+
+/// The part of `judge_ref` that follows the policy, and so must be asked again when an ordinary ref is about to move.
+[[nodiscard]] Refusable<void> check_protection(const RefUpdate& update, const Pusher& pusher, const RefRules& rules);
 
 /// Whether a repository can have `name` as its trunk.
 [[nodiscard]] bool is_valid_trunk_name(std::string_view name);

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 #include <toml++/toml.h>
 
+#include "ft/journal.hpp"
 #include "ft/limits.hpp"
 #include "lanes/validate/read_syntax.hpp"
 
@@ -218,12 +219,28 @@ Check read_command(toml::node_view<const toml::node> table, std::string_view sec
     return command;
 }
 
+void read_external(const toml::table& table, Check& check) {
+    check.external = table["external"].value_or("");
+    check.reporter = table["reporter"].value_or("");
+    if (check.external.empty() && (check.run.empty() || !check.reporter.empty())) {
+        mistake(table.source(), check.run.empty() ? R"("check.run" is missing, or "check.external" in its place)"
+                                                  : R"("check.reporter" needs "check.external")");
+    }
+    for (const char* key : {"run", "setup", "reports", "keep"}) {
+        if (!check.external.empty() && table.contains(key)) {
+            mistake(table[key].node()->source(), fmt::format(R"("check.{}" does not go with "check.external")", key));
+        }
+    }
+}
+
 void read_checks(const toml::table& file, PolicySettings& settings) {
     check_section(file, "red", {{"revert", Form::flag}, {"brake", Form::flag}});
     settings.on_red = {file["red"]["revert"].value_or(false), file["red"]["brake"].value_or(false)};
     check_section(file, "check",
                   {{"name", Form::text, true},
-                   {"run", Form::text, true},
+                   {"run", Form::text},
+                   {"external", Form::text},
+                   {"reporter", Form::text},
                    {"when", Form::when},
                    {"optional", Form::flag},
                    {"paths", Form::globs},
@@ -241,6 +258,7 @@ void read_checks(const toml::table& file, PolicySettings& settings) {
         check.paths = texts_of(table["paths"]);
         check.reports = texts_of(table["reports"]);
         check.keep = texts_of(table["keep"]);
+        read_external(*table.as_table(), check);
         const auto is_namesake = [&](const Check& other) {
             return other.name == check.name && other.when == check.when;
         };
@@ -300,6 +318,20 @@ void read_merge(const toml::table& file, PolicySettings& settings) {
     }
 }
 
+/// People also write a ref's whole name, which starts with `prefix`.
+RefPatterns read_protected(const toml::table& file, std::string_view section, std::string_view prefix) {
+    check_section(file, section, {{"protect", Form::globs}});
+    RefPatterns patterns;
+    for (const std::string& typed : texts_of(file[section]["protect"])) {
+        std::string pattern(trim(typed));
+        if (const std::size_t start = pattern.starts_with('!') ? 1 : 0; pattern.substr(start).starts_with(prefix)) {
+            pattern.erase(start, prefix.size());
+        }
+        patterns.add(pattern);
+    }
+    return patterns;
+}
+
 void read_rule_file(const toml::table& file, PolicySettings& settings) {
     check_keys(file, "", {{"rule", Form::tables}});
     read_rules(file, settings);
@@ -315,7 +347,9 @@ void read_policy_file(const toml::table& file, PolicySettings& settings) {
                 {"review", Form::table},
                 {"rule", Form::tables},
                 {"check", Form::tables},
-                {"red", Form::table}});
+                {"red", Form::table},
+                {"branches", Form::table},
+                {"tags", Form::table}});
     if (const toml::table* lanes = file["lanes"].as_table()) {
         read_lanes(*lanes, settings);
     }
@@ -326,6 +360,8 @@ void read_policy_file(const toml::table& file, PolicySettings& settings) {
     read_leases(file, settings.leases);
     read_review(file, settings);
     read_checks(file, settings);
+    settings.protected_branches = read_protected(file, "branches", branch_refs_prefix);
+    settings.protected_tags = read_protected(file, "tags", tag_refs_prefix);
 }
 
 using Reader = void (*)(const toml::table&, PolicySettings&);

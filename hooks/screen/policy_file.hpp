@@ -6,6 +6,7 @@
 
 #include "ft/screen.hpp"
 #include "hooks/screen/danger/danger.hpp"
+#include "hooks/screen/ref_patterns.hpp"
 #include "hooks/screen/rules.hpp"
 #include "lanes/generate/generator_scope.hpp"
 #include "notes/git/tree.hpp"
@@ -35,6 +36,8 @@ struct PolicySettings {
     std::vector<Asked> asked;  ///< For each of `danger_checks`, if `danger` is set.
     std::vector<Check> checks;
     RedRules on_red;
+    RefPatterns protected_branches;
+    RefPatterns protected_tags;
     std::vector<std::string> remarks;  ///< On what is well formed, but is unlikely to be what was meant.
 
     /// In any letter case, because on some file systems each spelling is the same file.

@@ -33,6 +33,13 @@ bool TrunkPolicy::is_generated(const Path& path) const {
                                             [&](const GeneratorScope& scope) { return scope.makes(path); });
 }
 
+bool TrunkPolicy::protects_branch(const std::string& name) const {
+    // These are the agents' and the server's own, whatever a pattern such as `*` says.
+    const bool is_exempt = name.starts_with("agents/") || name.starts_with("fasttrunk/") || name == "certified" ||
+                           name.starts_with("certified-");
+    return settings_ && !is_exempt && settings_->protected_branches.covers(name);
+}
+
 Refusable<Screening> TrunkPolicy::examine(const Candidate& candidate) const {
     auto remarks = check_policy_files(candidate);
     if (!remarks) {

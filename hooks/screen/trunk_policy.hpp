@@ -25,6 +25,12 @@ public:
         return settings_ ? settings_->checks : std::span<const Check>{};
     }
     [[nodiscard]] RedRules on_red() const override { return settings_ ? settings_->on_red : RedRules{}; }
+    [[nodiscard]] bool is_readable() const override { return settings_.has_value(); }
+    [[nodiscard]] bool protects_branch(const std::string& name) const override;
+    /// A policy that cannot be read may have meant to protect any tag.
+    [[nodiscard]] bool protects_tag(const std::string& name) const override {
+        return !settings_ || settings_->protected_tags.covers(name);
+    }
     [[nodiscard]] Refusable<Screening> examine(const Candidate& candidate) const override;
 
 private:

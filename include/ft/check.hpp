@@ -28,11 +28,14 @@ struct Check {
     std::vector<std::string> setup_files;
     std::vector<std::string> reports;  ///< The JUnit or TAP files that it writes.
     std::vector<std::string> keep;     ///< Other files to keep as evidence.
+    /// In place of `run`: the name of the status that another system reports.
+    std::string external;
+    std::string reporter;  ///< Who may report it. If empty, the user whose name is `external`.
 
     bool operator==(const Check&) const = default;
     static auto fields(auto& self) {
         return std::tie(self.name, self.run, self.when, self.paths, self.timeout_seconds, self.setup, self.setup_files,
-                        self.reports, self.keep);
+                        self.reports, self.keep, self.external, self.reporter);
     }
 };
 
@@ -112,6 +115,7 @@ struct RunResult {
     bool in_setup = false;  ///< It got no further than its set-up.
     /// The key under which the list of its tests is stored. Empty without a report.
     std::string test_list_key;
+    std::string url;  ///< Where an external check shows the run.
     /// The list of its tests, only on the way to the writer. It can be large, so it is no part of a stored run.
     std::shared_ptr<const TestList> test_list;
     /// What a generator that passed has made. It too is only on the way to the writer.
@@ -120,7 +124,7 @@ struct RunResult {
     [[nodiscard]] bool passed() const { return status == Status::passed; }
     static auto fields(auto& self) {
         return std::tie(self.status, self.summary, self.ms, self.tests, self.failing, self.log_end, self.log_digest,
-                        self.files, self.runner, self.in_setup, self.test_list_key);
+                        self.files, self.runner, self.in_setup, self.test_list_key, self.url);
     }
 };
 
@@ -143,13 +147,22 @@ struct Run {
     Time started;
     RunResult result;
     std::vector<std::string> makes;  ///< A generator's `paths`.
+    std::string branch;              ///< Empty for trunk.
+    Oid offered;                     ///< The commit with `tree` that is offered to an external check.
 
     [[nodiscard]] std::string sentence() const { return check.name + ' ' + result.summary; }
     static auto fields(auto& self) {
         return std::tie(self.id, self.check, self.purpose, self.tree, self.commit, self.proposals, self.started,
-                        self.result, self.makes);
+                        self.result, self.makes, self.branch, self.offered);
     }
 };
+
+inline constexpr std::string_view offered_refs_prefix = "refs/checks/";
+
+/// Where the commit of an external check's run can be fetched, while the run lasts.
+[[nodiscard]] inline std::string offered_ref_of(RunId id) {
+    return std::string(offered_refs_prefix) + to_string(id);
+}
 
 /// A run that the writer wants made.
 struct RunOrder {

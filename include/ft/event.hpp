@@ -64,6 +64,10 @@ struct Event {
         candidate_chosen,
         release_queued,
         release_ended,
+        ref_moved,
+        upstream_clash,
+        pull_opened,
+        pull_ended,
     };
 
     Kind kind = Kind::trunk_set;
@@ -81,10 +85,14 @@ struct Event {
     std::string lane;
     std::uint64_t waited_ms = 0;  ///< From the push to its landing.
     RequestId request = RequestId::none;
+    std::string branch;  ///< Empty for trunk.
+    std::string ref;     ///< The ref that has moved from `old` to `commit`.
+    Oid old;
 
     static auto fields(auto& self) {
         return std::tie(self.kind, self.id, self.time, self.user, self.text, self.proposal, self.intent, self.other,
-                        self.holder, self.commit, self.code, self.paths, self.lane, self.waited_ms, self.request);
+                        self.holder, self.commit, self.code, self.paths, self.lane, self.waited_ms, self.request,
+                        self.branch, self.ref, self.old);
     }
 };
 
@@ -95,7 +103,8 @@ inline constexpr auto event_names = std::to_array<std::string_view>(
      "lease.moved",        "proposal.approved", "trunk.paused",      "trunk.resumed",      "trunk.certified",
      "trunk.red",          "trunk.bisected",    "check.flaky",       "check.lost-tests",   "upstream.adopted",
      "upstream.rewritten", "intent.attempted",  "request.made",      "request.questioned", "request.planned",
-     "request.cancelled",  "candidate.entered", "candidate.chosen",  "release.queued",     "release.ended"});
+     "request.cancelled",  "candidate.entered", "candidate.chosen",  "release.queued",     "release.ended",
+     "ref.moved",          "upstream.clash",    "pull.opened",       "pull.ended"});
 
 [[nodiscard]] inline std::string_view name_of(Event::Kind kind) {
     return event_names.at(static_cast<std::size_t>(kind));

@@ -78,6 +78,7 @@ struct IntentSpec {
     std::uint32_t priority = priority_default;
     std::vector<IntentId> after;
     std::vector<Claim> claims;
+    std::string branch;  ///< Where it is to land. Empty for trunk.
 
     /// Only the server sets the members below.
     enum class Wait { nothing, answer, budget };
@@ -86,7 +87,7 @@ struct IntentSpec {
 
     static auto fields(auto& self) {
         return std::tie(self.title, self.why, self.paths, self.priority, self.after, self.claims, self.waits_for,
-                        self.shares_paths);
+                        self.shares_paths, self.branch);
     }
 };
 

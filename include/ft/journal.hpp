@@ -34,6 +34,28 @@ public:
     virtual void scan(std::string_view prefix, std::string_view start, const Visitor& visit) const = 0;
 };
 
+inline constexpr std::string_view branch_refs_prefix = "refs/heads/";
+inline constexpr std::string_view tag_refs_prefix = "refs/tags/";
+
+[[nodiscard]] inline std::string ref_of_branch(std::string_view name) {
+    return std::string(branch_refs_prefix).append(name);
+}
+
+/// The rest of `ref` after `prefix`. Empty if it does not start so.
+[[nodiscard]] inline std::string name_below(std::string_view prefix, std::string_view ref) {
+    return ref.starts_with(prefix) ? std::string(ref.substr(prefix.size())) : std::string();
+}
+
+/// A repository's refs. Safe to call from any thread.
+class Refs {
+public:
+    virtual ~Refs() = default;
+
+    /// None if there is no such ref.
+    [[nodiscard]] virtual Oid target_of(const std::string& name) const = 0;
+    [[nodiscard]] virtual std::vector<std::string> names_from(const std::string& prefix) const = 0;
+};
+
 /// Moves a ref by compare-and-swap. An id of none stands for a ref that does not exist.
 struct RefUpdate {
     std::string name;

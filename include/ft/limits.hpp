@@ -21,6 +21,8 @@ struct Limits {
     std::uint64_t delta_depth_max = 4095;
     std::uint64_t tree_depth_max = 512;
     std::uint64_t push_refs_max = 200'000;
+    // The most that GitHub takes on any plan. An LFS object is never held in memory.
+    std::uint64_t lfs_object_bytes_max = 5 * gibibyte;
 
     // A proposal waits in memory and is journaled as one record.
     std::uint64_t proposal_bytes_max = gibibyte;

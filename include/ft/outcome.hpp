@@ -143,12 +143,13 @@ struct Outcome {
     std::vector<std::string> remarks;  ///< Worth telling the pusher, whatever the status.
     Review review;
     std::string subject;  ///< Of its head, once it has been held.
+    std::string branch;   ///< Empty for trunk.
 
     [[nodiscard]] bool landed() const { return status == Status::landed; }
 
     static auto fields(auto& self) {
         return std::tie(self.status, self.proposal, self.trunk, self.head, self.pusher, self.topic, self.time,
-                        self.commits, self.refusal, self.remarks, self.review, self.subject);
+                        self.commits, self.refusal, self.remarks, self.review, self.subject, self.branch);
     }
 };
 

@@ -40,10 +40,11 @@ struct Options {
     std::string model;
     /// Those of `reads` that a tool captured and nobody declared, in order. They are judged by their meaning.
     std::vector<Read> captured;
+    Oid backport;  ///< The commit of another branch that the change repeats.
 
     static auto fields(auto& self) {
         return std::tie(self.reads, self.observed, self.merge, self.squash, self.reland, self.wait, self.json,
-                        self.priority, self.intent, self.why, self.model, self.captured);
+                        self.priority, self.intent, self.why, self.model, self.captured, self.backport);
     }
 };
 
@@ -78,12 +79,13 @@ struct Submission {
     /// What `head` reaches that is neither in the repository nor kept. Still in quarantine.
     std::vector<NewObject> objects;
     std::optional<Order> order;
+    std::string branch;  ///< Empty for trunk.
     /// For a push that a node has delayed or is resending: when it came. It is not stored.
     std::optional<PushOrder> delayed_from;
 
     static auto fields(auto& self) {
         return std::tie(self.pusher, self.head, self.topic, self.options, self.arrived, self.kept_since, self.objects,
-                        self.order);
+                        self.order, self.branch);
     }
 };
 

@@ -96,6 +96,11 @@ public:
 
     [[nodiscard]] virtual std::span<const Check> checks() const = 0;
     [[nodiscard]] virtual RedRules on_red() const = 0;
+    /// False for a broken policy, which says nothing of what is protected.
+    [[nodiscard]] virtual bool is_readable() const { return true; }
+    /// `name` is a short name, such as `release/1`.
+    [[nodiscard]] virtual bool protects_branch(const std::string& /*name*/) const { return false; }
+    [[nodiscard]] virtual bool protects_tag(const std::string& /*name*/) const { return false; }
 
     /// Refuses a change that breaks a rule, and otherwise lists its concerns.
     [[nodiscard]] virtual Refusable<Screening> examine(const Candidate& candidate) const = 0;

@@ -16,9 +16,18 @@ struct UpstreamSettings {
     std::string url;
     std::uint64_t interval_seconds = 0;  ///< The least time from one landing push to the next.
     std::uint64_t poll_seconds = 30;
+    /// Landings go to a branch of the server's own there, and pull requests carry them to trunk's namesake.
+    bool pull_requests = false;
 
-    static auto fields(auto& self) { return std::tie(self.url, self.interval_seconds, self.poll_seconds); }
+    bool operator==(const UpstreamSettings&) const = default;
+
+    static auto fields(auto& self) {
+        return std::tie(self.url, self.interval_seconds, self.poll_seconds, self.pull_requests);
+    }
 };
+
+/// The upstream's branches below this are the server's own.
+inline constexpr std::string_view own_upstream_refs_prefix = "refs/heads/fasttrunk/";
 
 struct NamedId {
     std::string name;
@@ -39,13 +48,16 @@ struct PushedRef {
 /// A fetch or push that the writer asks for. A repository has one at a time.
 struct UpstreamOperation {
     /// The followers are the refs that follow trunk: the notes and `certified`.
-    enum class Kind { fetch, push_cycle, push_followers };
+    enum class Kind { fetch, push_cycle, push_followers, bring_back };
 
     Kind kind = Kind::fetch;
     std::string url;
     Oid trunk;  ///< Nothing is pushed unless the upstream's trunk is here.
     std::vector<PushedRef> refs;
     std::vector<NewObject> objects;  ///< What `refs` need beyond the repository.
+    std::string branch;              ///< The branch that is meant by trunk above. Empty for trunk itself.
+    std::string ref;                 ///< Where the upstream has that branch.
+    Oid main;                        ///< The tip to bring back from the branch that pull requests go to.
 };
 
 struct UpstreamReport {

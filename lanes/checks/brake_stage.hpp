@@ -12,7 +12,7 @@ public:
     BrakeStage(const CertifierStage& certifier, const IntentService& intents, Lifecycle& lifecycle)
         : certifier_(&certifier), intents_(&intents), lifecycle_(&lifecycle) {}
 
-    [[nodiscard]] Verdict judge_arrived(Evaluation& evaluation) override {
+    [[nodiscard]] Conclusion judge_arrived(Evaluation& evaluation) override {
         const PreparedPush& push = evaluation.push;
         const auto& breakage = certifier_->state().breakage;
         if (!breakage || std::ranges::count(evaluation.cycle.ledger().head.braked, push.lane) == 0 ||

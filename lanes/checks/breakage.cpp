@@ -29,11 +29,12 @@ void brake(Cycle& cycle, std::span<const Oid> culprits) {
     cycle.ledger().head.braked = {lanes.begin(), lanes.end()};
 }
 
-IntentSpec repair_of(const Breakage& breakage, const std::optional<NotedProposal>& landing) {
+IntentSpec repair_of(const Breakage& breakage, const std::optional<NotedProposal>& landing, const BranchHead& head) {
     const Run& failure = breakage.shown_failure();
     const std::string since = breakage.first_bad ? " since " + breakage.first_bad.abbreviated() : "";
-    std::string why = fmt::format("The check {}{}.\nIt runs: {}\n", failure.sentence(),
-                                  breakage.first_bad ? "" : ", and has never passed", clip(failure.check.run, 500));
+    std::string why = fmt::format(
+        "The check {}{}.\nIt runs: {}\n", failure.sentence(), breakage.first_bad ? "" : ", and has never passed",
+        clip(failure.check.external.empty() ? failure.check.run : "elsewhere, as " + failure.check.external, 500));
     if (landing) {
         why += fmt::format(
             "\nThe first commit that fails is {} \"{}\", from {}. Its why: {}\n", breakage.first_bad.hex(),
@@ -47,7 +48,8 @@ IntentSpec repair_of(const Breakage& breakage, const std::optional<NotedProposal
     why += fmt::format("\nThe end of the log (all of it: git ft checks log {}):\n{}", to_string(failure.id),
                        failure.result.log_end);
     // It names no paths, so that nobody's lease can keep it from being taken.
-    return {.title = fmt::format("Repair trunk: {} fails{}", clip(printable(failure.check.name), 100), since),
+    return {.title = fmt::format("Repair {}: {} fails{}", head.is_trunk() ? "trunk" : clip(head.branch, 100),
+                                 clip(printable(failure.check.name), 100), since),
             .why = std::move(why),
             .priority = priority_max};
 }
@@ -97,7 +99,7 @@ bool CertifierStage::reopen_repair(CycleServices& services, std::uint64_t height
 void CertifierStage::rewrite_repair(CycleServices& services) {
     const Breakage& breakage = state_.breakage.value();
     if (const Intent* live = breakage.is_bisected ? services.table.find(breakage.repair) : nullptr) {
-        IntentSpec spec = repair_of(breakage, first_bad_landing(breakage, services.cycle));
+        IntentSpec spec = repair_of(breakage, first_bad_landing(breakage, services.cycle), services.cycle.start());
         Intent repair = *live;
         repair.spec.title = std::move(spec.title);
         repair.spec.why = std::move(spec.why);
@@ -120,6 +122,9 @@ void CertifierStage::begin_breakage(CycleServices& services, const TipFailure& f
             // If the check has been edited since, that commit has to pass anew.
             breakage.good_is_known = pass->run.check == run.check;
             breakage.good = pass->height - (breakage.good_is_known ? 0 : 1);
+        } else if (const std::uint64_t first = cycle.start().protected_at; first > 0) {
+            // A protected branch was not tested as it came, so the bisect begins there.
+            breakage.good = std::min(first, failure.height) - 1;
         }
     }
     if (breakage.good_is_known) {
@@ -171,7 +176,7 @@ bool CertifierStage::name_first_bad(CycleServices& services) {
     if (services.table.find(breakage.repair) != nullptr) {
         rewrite_repair(services);
     } else {
-        breakage.repair = services.intents.open(Intent::Kind::repair, repair_of(breakage, landing));
+        breakage.repair = services.intents.open(Intent::Kind::repair, repair_of(breakage, landing, cycle.start()));
     }
     // A revert was somebody's decision, and to revert it could go back and forth for ever. A set-up may fail for
     // want of a network, and older commits then pass only because theirs is cached.

@@ -39,7 +39,7 @@ CertifierStage::CertifierStage(const Context& context, const Ledger& ledger, Adm
     }
 }
 
-Verdict CertifierStage::judge_validated(Evaluation& evaluation) {
+Conclusion CertifierStage::judge_validated(Evaluation& evaluation) {
     Accepted& accepted = evaluation.accepted;
     accepted.agrees_to_lose_tests = std::ranges::any_of(accepted.decisions, agrees_to_lose_tests);
     return Proceed{};
@@ -103,7 +103,9 @@ void CertifierStage::after_landings(Cycle& cycle) {
         if (state_.round) {
             advance_round(services);
         }
-        if (!state_.round && (std::exchange(again_, false) || state_.last.commit != head.tip)) {
+        // A protected branch is not tested until something has come to it.
+        const bool is_untested = state_.last.commit != head.tip && head.height > head.protected_at;
+        if (!state_.round && (std::exchange(again_, false) || is_untested)) {
             begin_round(services, std::move(checks));
         }
         wants_revert = follow_breakage(services);
@@ -225,12 +227,14 @@ void CertifierStage::certify(CycleServices& services, const std::string& accepte
     changed_ = true;
     end_breakage(services, true, "the check passes again");
     if (round.height > ledger.height_of(ledger.head.certified).value_or(0)) {
-        ledger.head.certified = round.commit;
+        const Oid old = std::exchange(ledger.head.certified, round.commit);
         services.cycle.note_checks(round.commit, round.runs, true, accepted_by);
         services.cycle.announce({.kind = Event::Kind::trunk_certified,
                                  .user = accepted_by,
                                  .text = round.commit.abbreviated() + " is certified",
-                                 .commit = round.commit});
+                                 .commit = round.commit,
+                                 .ref = certified_ref_of(ledger.head.branch),
+                                 .old = old});
         if (releases_) {
             queue_release(services.cycle, {.commit = round.commit});
         }

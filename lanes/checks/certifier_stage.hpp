@@ -26,7 +26,7 @@ public:
     /// Starts another round though trunk has not moved.
     void test_trunk_again();
 
-    [[nodiscard]] Verdict judge_validated(Evaluation& evaluation) override;
+    [[nodiscard]] Conclusion judge_validated(Evaluation& evaluation) override;
     void on_landed(Cycle& cycle, const LiveProposal& live, Landing& landing) override;
     void on_run_finished(Cycle& cycle, const Run& run) override;
     void on_trunk_set() override { due_ = Time{}; }

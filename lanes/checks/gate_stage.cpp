@@ -51,6 +51,7 @@ GateStage::GateStage(const Ledger& ledger, Lifecycle& lifecycle, Pipeline& pipel
       braked_(ledger.head.braked) {
     ledger.scan(Table::gate_searches, {}, [&](std::string_view key, std::string_view value) {
         Queue& queue = queues_[std::string(key)] = codec::decode<Queue>(value);
+        queue.key = key;
         queue.waiting = queue.suspects;
         std::ranges::for_each(queue.waiting, [&](ProposalId id) { places_[id] = {&queue}; });
         checks_ = queue.policy;
@@ -62,9 +63,9 @@ void GateStage::save(Queue& queue, Cycle& cycle) {
     if (queue.suspects.empty()) {
         queue.failures = 0;
         queue.failure.reset();
-        cycle.ledger().erase(Table::gate_searches, key_for(queue.checks));
+        cycle.ledger().erase(Table::gate_searches, queue.key);
     } else {
-        cycle.ledger().put(Table::gate_searches, key_for(queue.checks), queue);
+        cycle.ledger().put(Table::gate_searches, queue.key, queue);
     }
 }
 
@@ -91,10 +92,10 @@ void GateStage::follow_trunk(Cycle& cycle) {
     }
 }
 
-Verdict GateStage::judge_validated(Evaluation& evaluation) {
+Conclusion GateStage::judge_validated(Evaluation& evaluation) {
     const std::vector<Check> needed = checks_needed_by(evaluation);
     if (!is_tested(evaluation, needed)) {
-        return needed.empty() && !passed_ ? Verdict(Proceed{}) : wait_for(needed);
+        return needed.empty() && !passed_ ? Conclusion(Proceed{}) : wait_for(needed);
     }
     std::vector<Evidence> passes;
     for (const Run& run : passed_->runs) {
@@ -123,7 +124,8 @@ void GateStage::on_parked(Evaluation& evaluation) {
     const Submission& submission = evaluation.push.submission;
     const std::uint32_t rank = submission.order ? priority_max + 1 : submission.options.priority;
     const std::vector<Check> needs = checks_needed_by(evaluation);
-    Queue& queue = queues_.try_emplace(key_for(needs), Queue{checks_, needs}).first->second;
+    const std::string key = key_for(needs);
+    Queue& queue = queues_.try_emplace(key, Queue{.policy = checks_, .checks = needs, .key = key}).first->second;
     const auto last_ahead = std::find_if(queue.waiting.rbegin(), queue.waiting.rend(),
                                          [&](ProposalId other) { return places_.at(other).rank >= rank; });
     queue.waiting.insert(last_ahead.base(), id);

@@ -18,7 +18,7 @@ public:
     /// Takes up the searches for a failing proposal that `ledger` has.
     GateStage(const Ledger& ledger, Lifecycle& lifecycle, Pipeline& pipeline, Runs& runs);
 
-    [[nodiscard]] Verdict judge_validated(Evaluation& evaluation) override;
+    [[nodiscard]] Conclusion judge_validated(Evaluation& evaluation) override;
     void on_parked(Evaluation& evaluation) override;
     void on_moved(Cycle& cycle, const LiveProposal& live) override;
     void on_run_finished(Cycle& cycle, const Run& run) override;
@@ -55,6 +55,7 @@ private:
         std::vector<ProposalId> suspects;
         std::uint32_t failures = 0;  ///< In this search.
 
+        std::string key;  ///< Of its row.
         std::vector<ProposalId> waiting;
         std::vector<ProposalId> on_trial;
         std::shared_ptr<const ObjectSet> trial_objects;

@@ -52,7 +52,7 @@ ExpectedTests* expectation_for(const Check& check, Expectations& all, std::span<
     auto found = std::ranges::find_if(all, [&](const ExpectedTests& one) { return is_same_check(one.check, check); });
     if (found == all.end()) {
         found = std::ranges::find_if(all, [&](const ExpectedTests& one) {
-            return (one.check.name == check.name || one.check.run == check.run) &&
+            return (one.check.name == check.name || (!check.run.empty() && one.check.run == check.run)) &&
                    std::ranges::none_of(current, [&](const Check& other) { return is_same_check(other, one.check); });
         });
     }

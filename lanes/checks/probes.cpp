@@ -3,6 +3,7 @@
 #include <set>
 
 #include "lanes/ledger/history.hpp"
+#include "lanes/validate/patched_tree.hpp"
 #include "lanes/validate/rebase.hpp"
 #include "notes/git/commit.hpp"
 #include "notes/git/tree_diff.hpp"
@@ -13,49 +14,6 @@ namespace {
 
 Oid trunk_tree_at(std::uint64_t height, const Ledger& ledger, const Objects& objects) {
     return read_commit(objects, ledger.commit_at(height)).tree;
-}
-
-/// Whether `root` has neither a directory at `path` nor a file above it.
-bool has_room_for_file(Trees& trees, const Oid& root, const Path& path) {
-    Entry entry{Mode::tree, root};
-    for (const std::string_view name : split(path.str(), '/')) {
-        if (!entry.is_tree()) {
-            return !entry.exists();
-        }
-        entry = trees.at(entry.id).find(name);
-    }
-    return !entry.is_tree();
-}
-
-/// Makes the changes of `step` on the probe's tree, file by file.
-void apply_to_probe(ProbeTree& probe, const Step& step, Cycle& cycle) {
-    const LayeredObjects all(probe.made, cycle.objects());
-    Trees trees(all);
-    std::vector<Change> edits;
-    for (Change change : step.changes) {
-        const Entry present = trees.find(probe.tree, change.path).leaf();
-        if (present == change.after) {
-            continue;
-        }
-        if (!has_room_for_file(trees, probe.tree, change.path)) {
-            probe.is_doubtful = true;
-            continue;
-        }
-        if (present != change.before) {
-            ValidationCache cache;
-            const Step alone{step.original, step.tree_before, step.tree_after, {change}};
-            if (const auto merged =
-                    rebase({step.original, step.tree_before, {}, {alone}}, probe.tree, all,
-                           {.policy = &cycle.policy(), .syntax = &cycle.syntax(), .checks_references = false}, cache)) {
-                probe.made.add_all(merged->made.all());
-                change.after = trees.find(merged->steps.back().tree_after, change.path);
-            } else {
-                probe.is_doubtful = true;
-            }
-        }
-        edits.push_back(std::move(change));
-    }
-    probe.tree = edits.empty() ? probe.tree : edit_tree(trees, probe.tree, edits, probe.made);
 }
 
 }  // namespace
@@ -103,16 +61,14 @@ std::vector<Change> changes_of(const Patch& patch, const Ledger& ledger, const O
 ProbeTree tree_to_probe(std::uint64_t height, std::span<const Patch> patches, Cycle& cycle) {
     const Ledger& ledger = cycle.ledger();
     const Objects& objects = cycle.objects();
-    ProbeTree probe{trunk_tree_at(height, ledger, objects)};
+    PatchedTree probe{trunk_tree_at(height, ledger, objects)};
     for (const Patch& patch : patches) {
         if (height < patch.to) {
-            apply_to_probe(probe,
-                           {ledger.commit_at(patch.to), trunk_tree_at(patch.from, ledger, objects),
-                            trunk_tree_at(patch.to, ledger, objects), changes_of(patch, ledger, objects)},
-                           cycle);
+            probe.apply(trunk_tree_at(patch.from, ledger, objects), changes_of(patch, ledger, objects), objects,
+                        {.policy = &cycle.policy(), .syntax = &cycle.syntax()}, PatchedTree::Fallback::take_as_changed);
         }
     }
-    return probe;
+    return {probe.tree, std::move(probe.made), !probe.unmerged.empty()};
 }
 
 }  // namespace ft

@@ -2,9 +2,11 @@
 
 #include <fmt/core.h>
 
+#include "lanes/land/ref_moves.hpp"
 #include "lanes/merge/glob.hpp"
 #include "notes/git/hash.hpp"
 #include "notes/git/tree_diff.hpp"
+#include "notes/seal.hpp"
 
 namespace ft {
 namespace {
@@ -32,12 +34,39 @@ void put_run(Cycle& cycle, const Run& run) {
     cycle.ledger().put(Table::runs, key_of(run.id), run, cycle.time() + run_lifetime);
 }
 
+/// Each run gets a commit of its own, so that no result for another can be taken for this one's.
+std::shared_ptr<const ObjectSet> offer(Cycle& cycle, Run& run, const std::shared_ptr<const ObjectSet>& objects) {
+    auto all = std::make_shared<ObjectSet>(objects ? *objects : ObjectSet{});
+    run.offered =
+        add_object(*all, ObjectType::commit,
+                   fmt::format("tree {0}\nparent {1}\nauthor {2}\ncommitter {2}\n\nRun {3}: test this for {4}\n",
+                               run.tree.hex(), (run.commit ? run.commit : cycle.ledger().head.tip).hex(),
+                               server_person(cycle.time()), to_string(run.id), cycle.context().name_of(run.branch)));
+    cycle.ledger().put(Table::offers, key_of(run.id), Offer{run.offered, all->all()});
+    record_ref_move(cycle, {offered_ref_of(run.id), {}, run.offered}, the_server().user, *all);
+    return all;
+}
+
+void take_back_offer(Cycle& cycle, RunId id, const Oid& commit) {
+    cycle.ledger().erase(Table::offers, key_of(id));
+    const std::string ref = offered_ref_of(id);
+    cycle.announce({.kind = Event::Kind::ref_moved,
+                    .user = the_server().user,
+                    .text = ref + " was deleted",
+                    .ref = ref,
+                    .old = commit});
+}
+
 }  // namespace
 
 RunId Runs::start(Cycle& cycle, Run run, std::shared_ptr<const ObjectSet> objects) {
     const RunId id{++cycle.ledger().head.runs};
     run.id = id;
     run.started = cycle.time();
+    run.branch = cycle.start().branch;
+    if (!run.check.external.empty()) {
+        objects = offer(cycle, run, objects);
+    }
     put_run(cycle, run);
     under_way_[id] = run;
     to_start_.push_back({std::move(run), std::move(objects)});
@@ -57,6 +86,9 @@ std::optional<Run> Runs::finish(Cycle& cycle, RunId id, RunResult result) {
     }
     Run& run = node.mapped();
     run.result = std::move(result);
+    if (run.offered) {
+        take_back_offer(cycle, id, run.offered);
+    }
     if (const auto tests = std::exchange(run.result.test_list, nullptr)) {
         cycle.ledger().put(Table::test_lists, run.result.test_list_key, *tests, cycle.time() + run_lifetime);
     }
@@ -67,12 +99,25 @@ std::optional<Run> Runs::finish(Cycle& cycle, RunId id, RunResult result) {
     return std::move(run);
 }
 
+void Runs::take_back_old_offers(Cycle& cycle) {
+    if (!std::exchange(may_have_old_offers_, false)) {
+        return;
+    }
+    cycle.ledger().scan(Table::offers, {}, [&](std::string_view key, std::string_view value) {
+        if (!under_way_.contains(run_of(key))) {
+            take_back_offer(cycle, run_of(key), codec::decode<Offer>(value).commit);
+        }
+        return true;
+    });
+}
+
 void Runs::take_effects(Effects& effects) {
     effects.runs_to_start = std::exchange(to_start_, {});
     effects.runs_to_cancel = std::exchange(to_cancel_, {});
 }
 
 void Runs::abandon() {
+    may_have_old_offers_ = true;
     to_start_.clear();
     for (const auto& [id, run] : std::exchange(under_way_, {})) {
         to_cancel_.push_back(id);

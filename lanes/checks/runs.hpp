@@ -11,16 +11,27 @@
 
 namespace ft {
 
+/// The commit that an external check is to test. It is stored, so that every node of a cluster can serve it.
+struct Offer {
+    Oid commit;
+    std::vector<NewObject> objects;  ///< What it needs beyond the repository.
+
+    static auto fields(auto& self) { return std::tie(self.commit, self.objects); }
+};
+
 /// The runs that the writer has under way, and the record of those that have ended.
 class Runs {
 public:
-    /// `run` gets its id and its time here.
+    /// `run` gets its id, its time and its branch here.
     RunId start(Cycle& cycle, Run run, std::shared_ptr<const ObjectSet> objects = {});
     void cancel(Cycle& cycle, RunId id);
     /// Records a result. Gives the whole run, unless it has been cancelled.
     [[nodiscard]] std::optional<Run> finish(Cycle& cycle, RunId id, RunResult result);
 
-    [[nodiscard]] bool is_under_way(RunId id) const { return under_way_.contains(id); }
+    [[nodiscard]] const std::map<RunId, Run>& under_way() const { return under_way_; }
+
+    /// Takes back the offers of runs that a restart or a failed cycle has cut short.
+    void take_back_old_offers(Cycle& cycle);
     /// Adds the runs that the host is to start and to cancel.
     void take_effects(Effects& effects);
     /// Gives up every run, because those who waited for them start again from the journal.
@@ -30,6 +41,7 @@ private:
     std::map<RunId, Run> under_way_;
     std::vector<RunOrder> to_start_;
     std::vector<RunId> to_cancel_;
+    bool may_have_old_offers_ = true;
 };
 
 /// An earlier pass of the very same check on the very same tree. A failure is never reused, since it may be chance.
@@ -55,6 +67,10 @@ private:
 /// `id` as a key. Newer runs sort first.
 [[nodiscard]] inline std::string key_of(RunId id) {
     return codec::sortable(~static_cast<std::uint64_t>(id));
+}
+
+[[nodiscard]] inline RunId run_of(std::string_view key) {
+    return RunId{~codec::from_sortable(key)};
 }
 
 }  // namespace ft

@@ -43,7 +43,7 @@ void remark_on_generated_files(Accepted& accepted) {
 
 }  // namespace
 
-Verdict GenerateStage::judge_merged(Evaluation& evaluation) {
+Conclusion GenerateStage::judge_merged(Evaluation& evaluation) {
     Cycle& cycle = evaluation.cycle;
     if (cycle.policy().generators().empty()) {
         return Proceed{};
@@ -108,7 +108,7 @@ const GenerateStage::Attempt* GenerateStage::find_attempt(ProposalId id, std::si
     return found != attempts_.end() && found->second.contains(generator) ? &found->second.at(generator) : nullptr;
 }
 
-Verdict GenerateStage::wait_for_run(Evaluation& evaluation, std::size_t generator) const {
+Conclusion GenerateStage::wait_for_run(Evaluation& evaluation, std::size_t generator) const {
     const std::string& first_path = evaluation.cycle.policy().generators()[generator].paths.at(0);
     const Attempt* last = find_attempt(evaluation.proposal.id(), generator);
     if (last != nullptr && last->number >= generator_runs_max) {
@@ -215,7 +215,7 @@ void GenerateStage::on_moved(Cycle& cycle, const LiveProposal& live) {
 
 bool GenerateStage::is_running(ProposalId id) const {
     return attempts_.contains(id) && std::ranges::any_of(attempts_.at(id), [&](const auto& entry) {
-               return runs_->is_under_way(entry.second.run);
+               return runs_->under_way().contains(entry.second.run);
            });
 }
 

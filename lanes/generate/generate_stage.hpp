@@ -20,7 +20,7 @@ public:
     GenerateStage(const Context& context, Lifecycle& lifecycle, Runs& runs, const Stage& gate)
         : context_(&context), lifecycle_(&lifecycle), runs_(&runs), gate_(&gate) {}
 
-    [[nodiscard]] Verdict judge_merged(Evaluation& evaluation) override;
+    [[nodiscard]] Conclusion judge_merged(Evaluation& evaluation) override;
     void on_parked(Evaluation& evaluation) override;
     void on_moved(Cycle& cycle, const LiveProposal& live) override;
     void on_run_finished(Cycle& cycle, const Run& run) override;
@@ -53,7 +53,7 @@ private:
 
     [[nodiscard]] Plan apply_results(Evaluation& evaluation, Regeneration& regeneration) const;
     [[nodiscard]] const Attempt* find_attempt(ProposalId id, std::size_t generator) const;
-    [[nodiscard]] Verdict wait_for_run(Evaluation& evaluation, std::size_t generator) const;
+    [[nodiscard]] Conclusion wait_for_run(Evaluation& evaluation, std::size_t generator) const;
     void start_run(Evaluation& evaluation, const Plan& plan, Regeneration& regeneration);
     [[nodiscard]] bool is_running(ProposalId id) const;
     [[nodiscard]] bool is_about_to_land(const LiveProposal& live) const;

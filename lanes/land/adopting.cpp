@@ -10,8 +10,9 @@
 namespace ft {
 namespace {
 
-/// Makes `commit`, a child of the tip, the tip, and indexes all that it brings.
-void extend_trunk(Ledger& ledger, const Oid& commit, const Objects& objects) {
+/// Makes `commit`, a child of the tip, the tip, and indexes all that it brings. Returns the commits that it merges in.
+std::vector<Oid> extend_trunk(Ledger& ledger, const Oid& commit, const Objects& objects) {
+    std::vector<Oid> brought;
     Head& head = ledger.head;
     head.tip = commit;
     head.tree = read_commit(objects, commit).tree;
@@ -22,8 +23,11 @@ void extend_trunk(Ledger& ledger, const Oid& commit, const Objects& objects) {
         if (!ledger.height_of(id)) {
             ledger.put_place(id, head.height, id == commit);
             std::ranges::copy(read_commit(objects, id).parents, std::back_inserter(waiting));
+            brought.push_back(id);
         }
     }
+    std::erase(brought, commit);
+    return brought;
 }
 
 /// If the adopted commit is this repository's next landing, the server has been restored from a backup that is older
@@ -41,8 +45,16 @@ void recall_landing(Ledger& ledger, const Commit& adopted) {
 }  // namespace
 
 Event Cycle::adopt(const Oid& commit) {
-    note_adoption({.commit = commit, .follows = ledger_.head.tip});
-    extend_trunk(ledger_, commit, objects_);
+    const Oid follows = ledger_.head.tip;
+    // Another branch may have had a commit first. Its note stays, unless the first parent would then mislead.
+    if (!has_lineage(commit) || read_commit(objects_, commit).first_parent() != follows) {
+        note_adoption({.commit = commit, .follows = follows});
+    }
+    for (const Oid& merged : extend_trunk(ledger_, commit, objects_)) {
+        if (!has_lineage(merged)) {
+            note_adoption({.commit = merged, .merged_by = commit});
+        }
+    }
     ++ledger_.head.adoptions;
     policy_.reset();
     const Commit adopted = read_commit(objects_, commit);
@@ -50,7 +62,16 @@ Event Cycle::adopt(const Oid& commit) {
     return announce({.kind = Event::Kind::upstream_adopted,
                      .user = clip(adopted.author.name(), 60),
                      .text = subject_of(adopted.message),
-                     .commit = commit});
+                     .commit = commit,
+                     .ref = context_->ref_of(ledger_.head.branch),
+                     .old = follows});
+}
+
+bool Cycle::has_lineage(const Oid& commit) const {
+    Trees trees(objects_);
+    const Head& head = ledger_.head;
+    return head.branches > 0 && (find_note(trees, tree_of_commit(objects_, head.notes), commit) ||
+                                 find_note(trees, tree_of_commit(objects_, head.adoption_notes), commit));
 }
 
 void Cycle::note_adoption(AdoptionNote note) {

@@ -18,6 +18,7 @@ struct Accepted {
     std::vector<Decision> decisions;  ///< The decisions that came before the one to land.
     std::vector<Evidence> evidence;   ///< The runs of checks on it.
     std::vector<NotedRival> rivals;
+    std::vector<Oid> backports;  ///< For each step, the commit of another branch that it repeats. May be empty.
     bool watch_for_undoing = false;
     bool agrees_to_lose_tests = false;
 };

@@ -26,7 +26,7 @@ Cycle Cycle::trial() const {
 }
 
 const std::shared_ptr<const Policy>& Cycle::shared_policy() {
-    policy_ = policy_ ? policy_ : context_->screen->policy_at(ledger_.head.tree, objects_);
+    policy_ = policy_ ? policy_ : context_->screen->policy_at(ledger_.head.trunk().tree, objects_);
     return policy_;
 }
 
@@ -40,6 +40,10 @@ const Signer& Cycle::signer() {
 }
 
 void Cycle::note_checks(const Oid& commit, std::span<const Run> runs, bool green, const std::string& accepted_by) {
+    // What trunk's own checks have said of its commits stands.
+    if (!ledger_.head.is_trunk() && ledger_.head.certified != commit && ledger_.trunk_height_of(commit)) {
+        return;
+    }
     CheckNote note{context_->repository, commit, unix_seconds(time_), green, ledger_.head.certified == commit,
                    accepted_by};
     std::ranges::transform(runs, std::back_inserter(note.results), [](const Run& run) { return noted(run); });
@@ -48,6 +52,9 @@ void Cycle::note_checks(const Oid& commit, std::span<const Run> runs, bool green
 }
 
 const Event& Cycle::announce(Event event) {
+    if (event.branch.empty()) {
+        event.branch = ledger_.head.branch;
+    }
     return events_.emplace_back(numbered(std::move(event), ledger_.head, time_));
 }
 
@@ -72,7 +79,8 @@ Record Cycle::finish() {
             {{std::string(adoption_notes_ref), start_.adoption_notes, head.adoption_notes}, adoption_notes_.all(), {}});
     }
     if (head.notes != start_.notes || head.adoptions != start_.adoptions) {
-        record.moves.push_back({{context_->trunk_ref(), start_.tip, head.tip}, landed_.all(), std::move(borrowed_)});
+        record.moves.push_back(
+            {{context_->ref_of(head.branch), start_.tip, head.tip}, landed_.all(), std::move(borrowed_)});
     }
     if (!check_links_.empty()) {
         head.check_notes =
@@ -80,12 +88,17 @@ Record Cycle::finish() {
         record.moves.push_back(
             {{std::string(check_notes_ref), start_.check_notes, head.check_notes}, check_notes_.all(), {}});
     }
-    if (head.certified != start_.certified) {
-        record.moves.push_back({{std::string(certified_ref), start_.certified, head.certified}, {}, {}});
+    if (head.certified != start_.certified && head.has_certified_ref) {
+        const std::string ref = certified_ref_of(head.branch);
+        record.moves.push_back({{ref, context_->refs->target_of(ref), head.certified}, {}, {}});
     }
     put_events(ledger_, events_);
-    if (ledger_.drafted_rows() > 0) {
-        ledger_.put(Table::head, {}, head);
+    if (ledger_.drafted_rows() > 0 || head.is_busy != start_.is_busy) {
+        ledger_.put_head();
+    }
+    if (closes_branch_) {
+        ledger_.put_head();
+        ledger_.erase_branch();
     }
     record.rows = ledger_.take_rows();
     return record;

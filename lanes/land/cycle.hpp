@@ -28,12 +28,13 @@ public:
     [[nodiscard]] const Head& start() const { return start_; }
     [[nodiscard]] bool has_moved_trunk() const { return ledger_.head.tip != start_.tip; }
     [[nodiscard]] Time time() const { return time_; }
+    [[nodiscard]] const Context& context() const { return *context_; }
     /// The repository with what this cycle has added.
     [[nodiscard]] const Objects& objects() const { return objects_; }
     [[nodiscard]] const SyntaxCache& syntax() const { return *context_->syntax; }
     /// Only what this cycle has added to trunk.
     [[nodiscard]] const ObjectSet& landed_objects() const { return landed_; }
-    /// The policy of trunk as the cycle has it so far.
+    /// The policy of the repository's trunk, as the cycle has it so far. It holds for every branch.
     [[nodiscard]] const Policy& policy() { return *shared_policy(); }
     [[nodiscard]] const std::shared_ptr<const Policy>& shared_policy();
     /// Whether the cycle has changed the policy or grown large, and should take no more landings.
@@ -60,6 +61,9 @@ public:
     /// Adds `event` to the feed, and returns it as the feed has it.
     const Event& announce(Event event);
 
+    /// Makes the cycle's protected branch an ordinary one, and forgets its rows.
+    void close_branch() { closes_branch_ = true; }
+
     /// Ends the cycle. Afterwards the ledger's head is the one that the record leads to.
     [[nodiscard]] Record finish();
 
@@ -74,6 +78,8 @@ private:
     Event add_signed_commit(const Step& step, NotedProposal noted, const Objects& objects);
     [[nodiscard]] const Signer& signer();
     void close_notes();
+    /// Whether a cycle of another branch has signed for `commit`, as a landing or as adopted.
+    [[nodiscard]] bool has_lineage(const Oid& commit) const;
 
     const Context* context_;
     Head start_;
@@ -94,6 +100,7 @@ private:
     std::shared_ptr<const Signer> signer_;
     bool policy_changed_ = false;
     bool has_rehearsed_ = false;
+    bool closes_branch_ = false;
 };
 
 }  // namespace ft

@@ -17,10 +17,11 @@ struct Landing {
     std::vector<Path> written;  ///< Sorted.
     IntentId intent = IntentId::none;
     bool agrees_to_lose_tests = false;
+    std::vector<LandedCommit> backports;  ///< From another branch's commit to the one that repeats it.
 
     static auto fields(auto& self) {
-        return std::tie(self.proposal, self.commits, self.remarks, self.written, self.intent,
-                        self.agrees_to_lose_tests);
+        return std::tie(self.proposal, self.commits, self.remarks, self.written, self.intent, self.agrees_to_lose_tests,
+                        self.backports);
     }
 };
 

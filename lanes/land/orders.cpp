@@ -45,8 +45,10 @@ Result<Submission> order_revert(const Oid& landing, const Pusher& by, const std:
         ProposalId{parse_number<std::uint64_t>(noted->id).value_or(0)},
         landing,
         noted->intent.id};
-    return submission_for({landing, read_commit(objects, before).tree, {}, std::move(message)}, std::move(order), by,
-                          ledger.head.tip, now);
+    Submission submission = submission_for({landing, read_commit(objects, before).tree, {}, std::move(message)},
+                                           std::move(order), by, ledger.head.tip, now);
+    submission.branch = ledger.head.branch;
+    return submission;
 }
 
 }  // namespace ft

@@ -48,6 +48,7 @@ Landing Cycle::seal(const Cleared& cleared, const PreparedPush& push, const Obje
         NotedProposal noted = note_proposal(push, cleared.id(), accepted);
         noted.read_set = note_reads(push, step, trees);
         noted.merged = accepted.rebased.merges[at];
+        noted.backport_of = accepted.backports.empty() ? Oid{} : accepted.backports[at];
         std::ranges::remove_copy(originals, std::back_inserter(noted.folded), step.original);
         Event event = add_signed_commit(step, std::move(noted), objects);
         event.proposal = cleared.id();
@@ -55,6 +56,9 @@ Landing Cycle::seal(const Cleared& cleared, const PreparedPush& push, const Obje
         event.waited_ms = ms_between(push.submission.arrived, time_);
         event.intent = landing.intent;
         landing.commits.push_back({step.original, announce(std::move(event)).commit});
+        if (!accepted.backports.empty() && accepted.backports[at]) {
+            landing.backports.push_back({accepted.backports[at], landing.commits.back().to});
+        }
         return landing.commits.back().to;
     });
     // No clone has a commit that the server made, so none builds on it.
@@ -145,15 +149,20 @@ Event Cycle::add_signed_commit(const Step& step, NotedProposal noted, const Obje
     if (!original.signature_header.empty() && !secret_in(original.raw_message)) {
         noted.original_object = original.object->data;
     }
-    Event event{.kind = Event::Kind::proposal_landed, .user = noted.agent_id, .text = subject_of(original.message)};
+    Event event{.kind = Event::Kind::proposal_landed,
+                .user = noted.agent_id,
+                .text = subject_of(original.message),
+                .ref = context_->ref_of(ledger_.head.branch),
+                .old = ledger_.head.tip};
     noted.intent.title = noted.intent.title.empty() ? mask_secrets(event.text) : noted.intent.title;
     for (const Change& change : step.changes) {
         noted.write_set.push_back({change.path, change.after});
         event.paths.push_back(change.path);
     }
-    Note note{context_->repository, std::to_string(++ledger_.head.landings), {}};
+    Note note{
+        context_->repository, std::to_string(++ledger_.head.landings), {}, ledger_.head.branch, ledger_.head.branch_id};
     note.proposals.push_back(std::move(noted));
-    Sealed sealed = ft::seal(original, note, {step.tree_after, ledger_.head.tip, time_}, signer());
+    SealedCommit sealed = ft::seal(original, note, {step.tree_after, ledger_.head.tip, time_}, signer());
 
     event.commit = add_object(landed_, ObjectType::commit, std::move(sealed.commit));
     // Notes are much alike, so one stored as a delta from its neighbour needs no compressing.

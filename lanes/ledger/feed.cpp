@@ -12,6 +12,8 @@ namespace {
 constexpr std::chrono::days event_lifetime{7};
 constexpr std::size_t event_paths_max = 20;
 constexpr std::size_t event_text_bytes_max = 300;
+// A row is decoded whole, and a mirror push moves thousands of refs.
+constexpr std::size_t row_events_max = 1'000;
 
 }  // namespace
 
@@ -27,10 +29,16 @@ Event numbered(Event event, Head& head, Time time) {
     return event;
 }
 
-void put_events(Ledger& ledger, const std::vector<Event>& events) {
-    if (!events.empty()) {
+void put_events(Ledger& ledger, std::span<const Event> events) {
+    while (!events.empty()) {
+        const auto row = events.first(std::min(events.size(), row_events_max));
+        codec::Encoder encoder;
+        encoder.put(row.size());
+        std::ranges::for_each(row, [&](const Event& event) { encoder.put(event); });
         // Keyed by its last event, the row that holds any event is the first at or after that event's number.
-        ledger.put(Table::events, codec::sortable(events.back().id), events, events.back().time + event_lifetime);
+        ledger.draft({static_cast<char>(Table::events) + codec::sortable(row.back().id), encoder.take(),
+                      row.back().time + event_lifetime});
+        events = events.subspan(row.size());
     }
 }
 

@@ -1,5 +1,8 @@
 #include "lanes/ledger/ledger.hpp"
 
+#include <algorithm>
+#include <array>
+
 namespace ft {
 namespace {
 
@@ -8,15 +11,46 @@ constexpr std::chrono::days returned_outcome_lifetime{7};
 // About as many as a full cycle asks for.
 constexpr std::size_t absent_keys_max = 4096;
 
+/// The tables that each branch has for itself.
+constexpr auto branch_tables = std::to_array(
+    {Table::places, Table::heights, Table::receipts, Table::amended, Table::rebased, Table::retry_states,
+     Table::past_landings, Table::reverts, Table::gate_searches, Table::certification, Table::certified_tests,
+     Table::upstream, Table::removals, Table::live_contests, Table::withdrawals, Table::backports});
+
+std::string prefix_of(const BranchHead& head) {
+    return static_cast<char>(Table::branch_rows) + codec::sortable(head.branch_id);
+}
+
+std::string place_key(const BranchHead& head, const Oid& commit) {
+    return codec::sortable(head.epoch).append(commit.raw());
+}
+
+std::string height_key(const BranchHead& head, std::uint64_t height) {
+    return codec::sortable(head.epoch) + codec::sortable(height);
+}
+
 }  // namespace
+
+Head Head::on(const BranchHead& other) const {
+    Head seen = *this;
+    seen.behind = other.is_trunk() ? nullptr : behind ? behind : std::make_shared<const BranchHead>(trunk());
+    static_cast<BranchHead&>(seen) = other;
+    return seen;
+}
+
+std::optional<Head> Ledger::load_head(const State& state, const std::string& branch) {
+    // The branch is read first, so that the notes are no older than its tip.
+    const auto own = Ledger(state, {}).get<BranchHead>(Table::branch_heads, branch);
+    return own ? std::optional(load_head(state).on(*own)) : std::nullopt;
+}
 
 Head Ledger::load_head(const State& state) {
     return Ledger(state, {}).get_or_default<Head>(Table::head, {});
 }
 
-std::string Ledger::key_in(Table table, std::string_view key) {
-    std::string whole;
-    whole.reserve(key.size() + 1);
+std::string Ledger::key_in(Table table, std::string_view key) const {
+    std::string whole = !head.is_trunk() && std::ranges::count(branch_tables, table) > 0 ? prefix_of(head) : "";
+    whole.reserve(whole.size() + key.size() + 1);
     whole += static_cast<char>(table);
     whole += key;
     return whole;
@@ -43,8 +77,9 @@ void Ledger::draft(Row row) {
 }
 
 void Ledger::scan(Table table, std::string_view start, const State::Visitor& visit) const {
-    state_->scan(key_in(table, {}), start,
-                 [&](std::string_view key, std::string_view value) { return visit(key.substr(1), value); });
+    const std::string prefix = key_in(table, {});
+    state_->scan(prefix, start,
+                 [&](std::string_view key, std::string_view value) { return visit(key.substr(prefix.size()), value); });
 }
 
 std::vector<Row> Ledger::take_rows() {
@@ -53,25 +88,78 @@ std::vector<Row> Ledger::take_rows() {
     return std::exchange(rows_, {});
 }
 
-std::optional<std::uint64_t> Ledger::height_of(const Oid& commit) const {
-    return get<std::uint64_t>(Table::places, codec::sortable(head.epoch).append(commit.raw()));
+std::vector<BranchHead> Ledger::branch_heads() const {
+    std::vector<BranchHead> heads;
+    if (head.branches > 0) {
+        scan(Table::branch_heads, {}, [&](std::string_view /*key*/, std::string_view value) {
+            heads.push_back(codec::decode<BranchHead>(value));
+            return true;
+        });
+    }
+    return heads;
 }
 
-Oid Ledger::commit_at(std::uint64_t height) const {
-    const auto commit = get<Oid>(Table::heights, codec::sortable(head.epoch) + codec::sortable(height));
+void Ledger::put_head() {
+    if (head.is_trunk()) {
+        put(Table::head, {}, head);
+        return;
+    }
+    put<BranchHead>(Table::branch_heads, head.branch, head);
+    put(Table::head, {}, head.on(head.trunk()));
+}
+
+void Ledger::erase_branch() {
+    state_->scan(prefix_of(head), {}, [this](std::string_view key, std::string_view /*value*/) {
+        draft({std::string(key), std::nullopt, std::nullopt});
+        return true;
+    });
+    erase(Table::branch_heads, head.branch);
+}
+
+std::optional<std::uint64_t> Ledger::trunk_height_of(const Oid& commit) const {
+    return get_of_trunk<std::uint64_t>(Table::places, place_key(head.trunk(), commit));
+}
+
+Oid Ledger::trunk_commit_at(std::uint64_t height) const {
+    const auto commit = get_of_trunk<Oid>(Table::heights, height_key(head.trunk(), height));
     ensure(commit.has_value(), "every height of trunk has a commit");
     return *commit;
 }
 
+std::optional<std::uint64_t> Ledger::height_of(const Oid& commit) const {
+    const auto shared = head.fork_height > 0 ? trunk_height_of(commit) : std::nullopt;
+    return shared && *shared <= head.fork_height ? shared : get<std::uint64_t>(Table::places, place_key(head, commit));
+}
+
+Oid Ledger::commit_at(std::uint64_t height) const {
+    if (height <= head.fork_height) {
+        return trunk_commit_at(height);
+    }
+    const auto commit = get<Oid>(Table::heights, height_key(head, height));
+    ensure(commit.has_value(), "every height of trunk has a commit");
+    return *commit;
+}
+
+bool Ledger::is_on_line(const Oid& commit) const {
+    const auto height = height_of(commit);
+    return height && *height <= head.height && commit_at(*height) == commit;
+}
+
 void Ledger::put_place(const Oid& commit, std::uint64_t height, bool first_parent) {
-    put(Table::places, codec::sortable(head.epoch).append(commit.raw()), height);
+    put(Table::places, place_key(head, commit), height);
     if (first_parent) {
-        put(Table::heights, codec::sortable(head.epoch) + codec::sortable(height), commit);
+        put(Table::heights, height_key(head, height), commit);
     }
 }
 
 std::optional<Receipt> Ledger::receipt(const Oid& original) const {
     auto receipt = get<Receipt>(Table::receipts, original.raw());
+    const bool asks_trunk = !receipt && !head.is_trunk();
+    receipt = asks_trunk ? get_of_trunk<Receipt>(Table::receipts, original.raw()) : receipt;
+    if (asks_trunk && receipt) {
+        receipt->epoch = 0;
+        receipt->trunk_within = std::min(receipt->trunk_within, head.fork_height);
+    }
     if (receipt && receipt->epoch != head.epoch) {
         const auto height = height_of(receipt->copy);
         if (!height) {

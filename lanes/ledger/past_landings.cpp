@@ -25,7 +25,9 @@ void remember_landing(Ledger& ledger, const PastLanding& landing, std::span<cons
 }
 
 Oid reverter_of(const Ledger& ledger, const Oid& landing) {
-    const Oid reverter = ledger.get_or_default<Oid>(Table::reverts, landing.raw());
+    auto stored = ledger.get<Oid>(Table::reverts, landing.raw());
+    stored = stored || ledger.head.is_trunk() ? stored : ledger.get_of_trunk<Oid>(Table::reverts, landing.raw());
+    const Oid reverter = stored.value_or(Oid{});
     return reverter && ledger.height_of(reverter) && !reverter_of(ledger, reverter) ? reverter : Oid{};
 }
 

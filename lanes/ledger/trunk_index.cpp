@@ -10,26 +10,40 @@ namespace {
 // Bounds the memory that importing a long history takes.
 constexpr std::size_t record_rows_max = 20'000;
 
-Result<void> commit_if_full(Ledger& ledger, Journal& journal) {
-    return ledger.drafted_rows() < record_rows_max ? Result<void>{} : journal.commit({{}, ledger.take_rows()});
+Result<void> commit_if_full(Ledger& ledger, Journal* journal) {
+    return journal == nullptr || ledger.drafted_rows() < record_rows_max ? Result<void>{}
+                                                                         : journal->commit({{}, ledger.take_rows()});
+}
+
+/// The first parents of `tip`, oldest first, down to where a protected branch leaves trunk. Sets that `fork_height`.
+std::vector<Oid> own_line(Ledger& ledger, const Objects& objects, const Oid& tip) {
+    std::vector<Oid> line;
+    ledger.head.fork_height = 0;
+    for (Oid id = tip; id; id = read_commit(objects, id).first_parent()) {
+        const auto shared = ledger.head.is_trunk() ? std::nullopt : ledger.trunk_height_of(id);
+        if (shared && ledger.trunk_commit_at(*shared) == id) {
+            ledger.head.fork_height = *shared;
+            break;
+        }
+        line.push_back(id);
+    }
+    std::ranges::reverse(line);
+    return line;
 }
 
 }  // namespace
 
-Result<void> index_trunk(Ledger& ledger, const Objects& objects, const Oid& tip, Journal& journal) {
-    std::vector<Oid> first_parents;
-    for (Oid id = tip; id; id = read_commit(objects, id).first_parent()) {
-        first_parents.push_back(id);
-    }
-    std::ranges::reverse(first_parents);
-
+Result<void> index_trunk(Ledger& ledger, const Objects& objects, const Oid& tip, Journal* journal) {
+    const std::vector<Oid> line = own_line(ledger, objects, tip);
+    const std::uint64_t fork = ledger.head.fork_height;
+    std::uint64_t height = fork;
     std::unordered_set<Oid> seen;
-    for (std::uint64_t height = 1; height <= first_parents.size(); ++height) {
-        const Oid& on_trunk = first_parents[height - 1];
+    for (const Oid& on_trunk : line) {
+        ++height;
         for (std::vector<Oid> waiting{on_trunk}; !waiting.empty();) {
             const Oid id = waiting.back();
             waiting.pop_back();
-            if (!seen.insert(id).second) {
+            if (!seen.insert(id).second || (fork > 0 && ledger.trunk_height_of(id).value_or(height) <= fork)) {
                 continue;
             }
             ledger.put_place(id, height, id == on_trunk);
@@ -41,7 +55,7 @@ Result<void> index_trunk(Ledger& ledger, const Objects& objects, const Oid& tip,
     }
     ledger.head.tip = tip;
     ledger.head.tree = read_commit(objects, tip).tree;
-    ledger.head.height = first_parents.size();
+    ledger.head.height = height;
     return {};
 }
 
@@ -54,7 +68,7 @@ Result<void> erase_old_indexes(Ledger& ledger, Journal& journal) {
                 return false;
             }
             ledger.erase(table, key);
-            result = commit_if_full(ledger, journal);
+            result = commit_if_full(ledger, &journal);
             return true;
         });
     }

@@ -7,8 +7,9 @@
 namespace ft {
 
 /// Indexes every commit that `tip` reaches under the epoch of `ledger.head`, and points that head at `tip`.
-/// Rows go to `journal` as they mount up; they mean nothing until the head itself is committed.
-[[nodiscard]] Result<void> index_trunk(Ledger& ledger, const Objects& objects, const Oid& tip, Journal& journal);
+/// A protected branch indexes only what it does not share with trunk. If there is a `journal`, rows go to it as they
+/// mount up; they mean nothing until the head itself is committed.
+[[nodiscard]] Result<void> index_trunk(Ledger& ledger, const Objects& objects, const Oid& tip, Journal* journal);
 
 /// Deletes the index rows of every epoch but that of `ledger.head`.
 [[nodiscard]] Result<void> erase_old_indexes(Ledger& ledger, Journal& journal);

@@ -7,8 +7,8 @@
 namespace ft {
 namespace {
 
-/// Attribute names that stand for a merge setting.
-using Macros = std::map<std::string, MergeAttribute, std::less<>>;
+/// Attribute names that stand for a value of the attribute in question, which is as `git check-attr` prints it.
+using Macros = std::map<std::string, std::string, std::less<>>;
 
 std::string_view take_word(std::string_view& line) {
     line = trim(line);
@@ -38,16 +38,14 @@ std::string take_pattern(std::string_view& line) {
     return pattern;
 }
 
-/// What `attributes` say of merging, if they speak of it.
-std::optional<MergeAttribute> merge_setting(std::string_view attributes, const Macros& macros) {
-    std::optional<MergeAttribute> said;
+/// The value that `attributes` give to `name`, if they speak of it.
+std::optional<std::string> setting_in(std::string_view attributes, std::string_view name, const Macros& macros) {
+    std::optional<std::string> said;
     for (std::string_view word = take_word(attributes); !word.empty(); word = take_word(attributes)) {
-        if (word == "-merge" || word == "merge=binary") {
-            said = MergeAttribute::forbidden;
-        } else if (word == "merge=union") {
-            said = MergeAttribute::union_of_lines;
-        } else if (word == "merge" || word == "!merge" || word.starts_with("merge=")) {
-            said = MergeAttribute::by_lines;
+        if (const auto [key, value] = cut(word, '='); key == name) {
+            said = word == name ? "set" : value;
+        } else if ((word.front() == '-' || word.front() == '!') && word.substr(1) == name) {
+            said = word.front() == '-' ? "unset" : "unspecified";
         } else if (const auto macro = macros.find(word); macro != macros.end()) {
             said = macro->second;
         }
@@ -56,15 +54,16 @@ std::optional<MergeAttribute> merge_setting(std::string_view attributes, const M
 }
 
 /// What one attributes file says of `path`, which is relative to it. The last line that speaks decides.
-std::optional<MergeAttribute> file_setting(std::string_view file, std::string_view path, Macros& macros) {
+std::optional<std::string> file_setting(std::string_view file, std::string_view path, std::string_view name,
+                                        Macros& macros) {
     constexpr std::string_view macro_mark = "[attr]";
     constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
     file.remove_prefix(file.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
-    std::optional<MergeAttribute> said;
+    std::optional<std::string> said;
     for (std::string_view line : split(file, '\n')) {
         line = trim(line);
         const std::string pattern = take_pattern(line);
-        const auto setting = merge_setting(line, macros);
+        const auto setting = setting_in(line, name, macros);
         if (!setting || pattern.starts_with('#') || pattern.starts_with('!')) {
             continue;
         }
@@ -77,23 +76,33 @@ std::optional<MergeAttribute> file_setting(std::string_view file, std::string_vi
     return said;
 }
 
-}  // namespace
-
-MergeAttribute merge_attribute(Trees& trees, const Oid& root, const Path& path) {
-    Macros macros{{"binary", MergeAttribute::forbidden}};
-    MergeAttribute said = MergeAttribute::by_lines;
+std::string attribute_of(Trees& trees, const Oid& root, const Path& path, std::string_view attribute, Macros macros) {
+    std::string said = "unspecified";
     Oid directory = root;
     for (std::string_view rest = path.str(); !rest.empty();) {
         const Tree& tree = trees.at(directory);
         if (const Entry file = tree.find(".gitattributes"); file.is_file()) {
             const ObjectPtr text = trees.objects().read(file.id, ObjectType::blob);
-            said = file_setting(text->data, rest, macros).value_or(said);
+            said = file_setting(text->data, rest, attribute, macros).value_or(said);
         }
         const auto [name, below] = cut(rest, '/');
         directory = tree.find(name).subtree();
         rest = below;
     }
     return said;
+}
+
+}  // namespace
+
+MergeAttribute merge_attribute(Trees& trees, const Oid& root, const Path& path) {
+    const std::string said = attribute_of(trees, root, path, "merge", {{"binary", "unset"}});
+    return said == "unset" || said == "binary" ? MergeAttribute::forbidden
+           : said == "union"                   ? MergeAttribute::union_of_lines
+                                               : MergeAttribute::by_lines;
+}
+
+bool is_tracked_by_lfs(Trees& trees, const Oid& root, const Path& path) {
+    return attribute_of(trees, root, path, "filter", {}) == "lfs";
 }
 
 }  // namespace ft

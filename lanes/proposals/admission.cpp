@@ -25,6 +25,8 @@ std::optional<Outcome> answer_to_repeat(Cycle& cycle, const Arrival& arrival) {
         return relands ? withdrawn_meanwhile(ledger, submission) : Lifecycle::landed_by_another(arrival.waiter, cycle);
     }
     Outcome outcome = ledger.outcome(receipt->proposal).value();
+    // It may have landed on trunk before the branch left it.
+    outcome.branch = ledger.head.branch;
     for (const LandedCommit& commit : outcome.commits) {
         if (const Oid reverter = reverter_of(ledger, commit.to)) {
             const std::string how =

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "lanes/land/protected_branches.hpp"
 #include "lanes/ledger/gather.hpp"
 #include "lanes/ledger/withdrawals.hpp"
 #include "lanes/validate/repeats.hpp"
@@ -35,6 +36,7 @@ void set_status(Outcome& outcome, Status status, std::optional<Refusal> refusal,
     outcome.trunk = cycle.ledger().head.tip;
     outcome.time = cycle.time();
     if (outcome.refusal) {
+        name_branch_in(*outcome.refusal, outcome.branch);
         announce_refusal(cycle, outcome);
     }
 }
@@ -44,6 +46,9 @@ void set_status(Outcome& outcome, Status status, std::optional<Refusal> refusal,
 void Lifecycle::load(const Ledger& ledger, const Publisher& publisher) {
     ledger.scan(Table::live, {}, [&](std::string_view /*key*/, std::string_view value) {
         auto live = codec::decode<LiveProposal>(value);
+        if (live.outcome.branch != ledger.head.branch) {
+            return true;
+        }
         live.stored = true;
         ProposalState first_state = state_at_start(live, publisher);
         table_.add(std::move(live), std::move(first_state));

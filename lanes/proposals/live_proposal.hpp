@@ -14,10 +14,16 @@ struct Waiter {
     Pusher pusher;
     Oid head;
     Progress progress;  ///< May be null.
+    std::string branch;
 
     /// The outcome of a push that is not yet a proposal.
     [[nodiscard]] Outcome queued(const Head& trunk, Time time) const {
-        return {.status = Status::queued, .trunk = trunk.tip, .head = head, .pusher = pusher, .time = time};
+        return {.status = Status::queued,
+                .trunk = trunk.tip,
+                .head = head,
+                .pusher = pusher,
+                .time = time,
+                .branch = trunk.branch};
     }
 
     [[nodiscard]] Outcome returned(const Head& trunk, Time time, Refusal refusal) const {

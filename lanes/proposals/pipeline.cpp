@@ -71,7 +71,7 @@ Pipeline::Passage Pipeline::evaluate(Evaluation& evaluation, const Stage* skippe
 
 Pipeline::Passage Pipeline::ask_stages(Judge judge, Evaluation& evaluation, const Stage* skipped) const {
     for (Stage* stage : *stages_) {
-        Verdict verdict = stage == skipped ? Proceed{} : (stage->*judge)(evaluation);
+        Conclusion verdict = stage == skipped ? Proceed{} : (stage->*judge)(evaluation);
         if (!std::holds_alternative<Proceed>(verdict)) {
             return std::unexpected(Stop{std::move(verdict), stage});
         }
@@ -109,8 +109,8 @@ Refusable<void> Pipeline::validate(Evaluation& evaluation) const {
         rebased = shared.empty() ? std::move(rebased) : std::unexpected(std::move(shared));
     }
     if (!rebased) {
-        return std::unexpected(
-            explain(std::move(rebased.error()), push.proposal->base, cycle.ledger(), cycle.objects(), context_->trunk));
+        return std::unexpected(explain(std::move(rebased.error()), push.proposal->base, cycle.ledger(), cycle.objects(),
+                                       context_->name_of(cycle.start().branch)));
     }
     if (!evaluation.is_trial) {
         context_->words->expect(expected_landing(push, *rebased));

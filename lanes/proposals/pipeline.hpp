@@ -41,10 +41,10 @@ public:
 private:
     /// Why a proposal goes no further. `stage` is null if validation itself refuses it.
     struct Stop {
-        Verdict verdict;
+        Conclusion verdict;
         Stage* stage = nullptr;
     };
-    using Judge = Verdict (Stage::*)(Evaluation&);
+    using Judge = Conclusion (Stage::*)(Evaluation&);
     using Passage = std::expected<void, Stop>;
 
     [[nodiscard]] Passage evaluate(Evaluation& evaluation, const Stage* skipped = nullptr) const;

@@ -25,7 +25,7 @@ struct Park {
 /// The proposal is returned or, with the code `held`, waits for a person.
 using Refuse = Refusal;
 
-using Verdict = std::variant<Proceed, Park, Refuse>;
+using Conclusion = std::variant<Proceed, Park, Refuse>;
 
 /// One pass of one proposal through the stages, against trunk as `cycle` has it.
 struct Evaluation {
@@ -51,13 +51,13 @@ public:
 
     /// Every stage is asked at each of these four points, in the order of the list, until one does not say `Proceed`.
     /// They may be asked in a trial, so they change nothing but the evaluation.
-    [[nodiscard]] virtual Verdict judge_arrived(Evaluation& /*evaluation*/) { return Proceed{}; }
+    [[nodiscard]] virtual Conclusion judge_arrived(Evaluation& /*evaluation*/) { return Proceed{}; }
     /// The change is new, and breaks no rule as it was pushed.
-    [[nodiscard]] virtual Verdict judge_screened(Evaluation& /*evaluation*/) { return Proceed{}; }
+    [[nodiscard]] virtual Conclusion judge_screened(Evaluation& /*evaluation*/) { return Proceed{}; }
     /// The change's reads hold, and it is merged with trunk but for generated files. A stage may finish `rebased`.
-    [[nodiscard]] virtual Verdict judge_merged(Evaluation& /*evaluation*/) { return Proceed{}; }
+    [[nodiscard]] virtual Conclusion judge_merged(Evaluation& /*evaluation*/) { return Proceed{}; }
     /// `rebased` is what would land, and has been screened.
-    [[nodiscard]] virtual Verdict judge_validated(Evaluation& /*evaluation*/) { return Proceed{}; }
+    [[nodiscard]] virtual Conclusion judge_validated(Evaluation& /*evaluation*/) { return Proceed{}; }
 
     /// The writer has parked the proposal, as this stage's verdict asked.
     virtual void on_parked(Evaluation& /*evaluation*/) {}

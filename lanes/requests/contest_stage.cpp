@@ -71,7 +71,7 @@ ProposalId ContestStage::earlier_candidate(const LiveProposal& live) const {
     return earlier != live.id() ? earlier : ProposalId::none;
 }
 
-Verdict ContestStage::judge_validated(Evaluation& evaluation) {
+Conclusion ContestStage::judge_validated(Evaluation& evaluation) {
     const LiveProposal& live = evaluation.proposal;
     const Contest* contest = contests_.of(parse_intent_id(live.intent));
     if (contest == nullptr) {

@@ -19,7 +19,7 @@ public:
     [[nodiscard]] Result<void> start(Cycle& cycle, IntentId id, std::uint64_t attempts);
     void choose(Cycle& cycle, const LiveProposal& live, Decision choice);
 
-    [[nodiscard]] Verdict judge_validated(Evaluation& evaluation) override;
+    [[nodiscard]] Conclusion judge_validated(Evaluation& evaluation) override;
     void on_parked(Evaluation& evaluation) override;
     [[nodiscard]] Refusable<void> check_follower(const LiveProposal& live, const LiveProposal& leader) const override;
     void on_run_finished(Cycle& cycle, const Run& run) override;

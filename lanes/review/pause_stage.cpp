@@ -29,12 +29,19 @@ Result<void> PauseStage::set_pause(Cycle& cycle, const std::optional<Pause>& pau
                         .text = pause ? describe_pause(*pause) : "landing goes on"});
     }
     current = pause;
-    // Under a new pause the proposals are parked again, with its reason.
-    lifecycle_->release_all(cycle, *this);
     return {};
 }
 
-Verdict PauseStage::judge_arrived(Evaluation& evaluation) {
+void PauseStage::begin_cycle(Cycle& cycle) {
+    const std::optional<Pause>& pause = cycle.ledger().head.pause;
+    // Under a new pause the proposals are parked again, with its reason.
+    if (known_ && !(pause && is_same_pause(*pause, *known_))) {
+        lifecycle_->release_all(cycle, *this);
+    }
+    known_ = pause;
+}
+
+Conclusion PauseStage::judge_arrived(Evaluation& evaluation) {
     const std::optional<Pause>& pause = evaluation.cycle.ledger().head.pause;
     // A revert is often what a pause is for.
     if (!pause || evaluation.push.submission.order) {

@@ -19,7 +19,7 @@ Oid revert_of_original(const Oid& original, const Ledger& ledger) {
 
 }  // namespace
 
-Verdict ReviewStage::judge_screened(Evaluation& evaluation) {
+Conclusion ReviewStage::judge_screened(Evaluation& evaluation) {
     const PreparedPush& push = evaluation.push;
     Screening& screening = evaluation.screening;
     if (auto recalled = recall_rejections(screening, push, evaluation.cycle.ledger()); !recalled) {
@@ -34,7 +34,7 @@ Verdict ReviewStage::judge_screened(Evaluation& evaluation) {
 }
 
 /// A model is asked only now, so that no tokens go on a change that could not land.
-Verdict ReviewStage::judge_validated(Evaluation& evaluation) {
+Conclusion ReviewStage::judge_validated(Evaluation& evaluation) {
     const Submission& submission = evaluation.push.submission;
     Review& review = evaluation.review;
     Accepted& accepted = evaluation.accepted;

@@ -27,8 +27,8 @@ public:
     /// Releases a proposal that waits for a budget.
     void ask_models_again(Cycle& cycle, ProposalId id);
 
-    [[nodiscard]] Verdict judge_screened(Evaluation& evaluation) override;
-    [[nodiscard]] Verdict judge_validated(Evaluation& evaluation) override;
+    [[nodiscard]] Conclusion judge_screened(Evaluation& evaluation) override;
+    [[nodiscard]] Conclusion judge_validated(Evaluation& evaluation) override;
     void on_parked(Evaluation& evaluation) override { questions_.push_back(evaluation.proposal.id()); }
     void on_landed(Cycle& cycle, const LiveProposal& live, Landing& landing) override;
     void take_effects(Effects& effects) override { effects.questions_for_models = std::exchange(questions_, {}); }

@@ -9,6 +9,7 @@ namespace {
 
 using namespace std::chrono_literals;
 using PushResult = UpstreamReport::PushResult;
+using Kind = UpstreamOperation::Kind;
 using std::chrono::seconds;
 
 constexpr std::string_view state_row = "b";
@@ -29,20 +30,37 @@ std::optional<UpstreamState> Outbox::stored_state(const Ledger& ledger) {
     return ledger.get<UpstreamState>(Table::upstream, state_row);
 }
 
+std::optional<UpstreamSettings> Outbox::settings_in(const Ledger& ledger) {
+    return ledger.get_of_trunk<UpstreamState>(Table::upstream, state_row).transform([](const UpstreamState& state) {
+        return state.settings;
+    });
+}
+
 Outbox::Outbox(const Ledger& ledger, OperationSlot& slot, Time now)
     : slot_(&slot),
+      branch_(ledger.head.branch),
       state_(stored_state(ledger)),
       sealed_(ledger.get<SealedCycle>(Table::upstream, sealed_row)),
-      doubted_since_(sealed_ ? std::optional(now) : std::nullopt) {}
+      doubted_since_(sealed_ ? std::optional(now) : std::nullopt),
+      fetch_due_(branch_.empty() ? std::optional(Time{}) : std::nullopt) {
+    slot_->sealed_by = sealed_ ? this : slot_->sealed_by;
+}
+
+Outbox::~Outbox() {
+    slot_->sealed_by = slot_->sealed_by == this ? nullptr : slot_->sealed_by;
+}
 
 void Outbox::set_state(std::optional<UpstreamState> state, Ledger& ledger) {
-    if (!state || !state_ || state->settings.url != state_->settings.url) {
+    if (!state || !state_ || !is_same_place(state->settings, state_->settings)) {
         followers_.reset();
         seen_tip_.reset();
         problem_.reset();
         follow_problem_.reset();
         next_try_ = {};
-        slot_->last = {};
+        if (slot_->last.branch == branch_) {
+            slot_->last.url.clear();
+        }
+        to_bring_back_ = {};
         only_fetches_ = false;
     }
     if (state && state_ && state->settings.interval_seconds != state_->settings.interval_seconds) {
@@ -57,7 +75,8 @@ void Outbox::hurry() {
 }
 
 std::optional<Time> Outbox::free_from() const {
-    if (!state_ || state_->rewritten || is_unsettled() || is_under_way()) {
+    if (!state_ || state_->rewritten || is_unsettled() || is_under_way() || slot_->sealed_by != nullptr ||
+        to_bring_back_) {
         return std::nullopt;
     }
     return std::max<Time>(next_try_, state_->pushed + seconds(state_->settings.interval_seconds));
@@ -70,6 +89,7 @@ std::uint64_t Outbox::parts_max(std::uint64_t usual) const {
 void Outbox::put_sealed(SealedCycle sealed, Ledger& ledger) {
     ledger.put(Table::upstream, sealed_row, sealed);
     sealed_ = std::move(sealed);
+    slot_->sealed_by = this;
 }
 
 SealedCycle Outbox::take_arrived(Cycle& cycle) {
@@ -85,6 +105,7 @@ SealedCycle Outbox::take_arrived(Cycle& cycle) {
 
 SealedCycle Outbox::take_dropped(Ledger& ledger) {
     ledger.erase(Table::upstream, sealed_row);
+    slot_->sealed_by = nullptr;
     doubted_since_.reset();
     doubtful_pushes_ = 0;
     only_fetches_ = false;
@@ -110,7 +131,7 @@ Outbox::Consequence Outbox::on_report(const UpstreamReport& report, Cycle& cycle
         followers_.emplace();
         std::ranges::for_each(report.followers, [&](const NamedId& ref) { (*followers_)[ref.name] = ref.id; });
     }
-    if (slot_->last.kind == UpstreamOperation::Kind::push_followers) {
+    if (slot_->last.kind == Kind::push_followers) {
         on_report_of_followers(report, now);
     } else if (sealed_) {
         return on_report_of_sealed(report, cycle, doubt_lasts);
@@ -152,8 +173,7 @@ Outbox::Consequence Outbox::on_report_of_sealed(const UpstreamReport& report, Cy
     back_off(
         report.problem ? *report.problem : problem_.value_or(Error{ErrorKind::busy, "the upstream has not taken it"}),
         now);
-    const bool is_refused =
-        report.push_result == PushResult::refused || slot_->last.kind == UpstreamOperation::Kind::fetch;
+    const bool is_refused = report.push_result == PushResult::refused || slot_->last.kind == Kind::fetch;
     if (is_refused && report.tip && has_outlasted_doubt(now, doubt_lasts)) {
         doubted_since_.reset();
     }
@@ -199,7 +219,7 @@ void Outbox::reload(const Ledger& ledger) {
 
 std::vector<PushedRef> Outbox::behind(const Ledger& ledger) const {
     std::vector<PushedRef> refs;
-    if (!state_ || state_->rewritten || !followers_) {
+    if (!state_ || state_->rewritten || !followers_ || !branch_.empty()) {
         return refs;
     }
     const Head& head = ledger.head;
@@ -221,30 +241,51 @@ bool Outbox::owes_follow(const Ledger& ledger, Time now) const {
     return now >= follow_due_ + follow_patience && !behind(ledger).empty();
 }
 
-void Outbox::plan(Cycle& cycle, const std::string& trunk_ref) {
-    if (!state_ || is_under_way() || seen_tip_) {
+void Outbox::plan(Cycle& cycle) {
+    if (!state_) {
         return;
     }
     const Time now = cycle.time();
-    UpstreamOperation operation{UpstreamOperation::Kind::fetch, state_->settings.url, cycle.ledger().head.tip};
-    if (sealed_ ? now < next_try_ : now < fetch_due_ && (now < follow_due_ || behind(cycle.ledger()).empty())) {
+    const Time next_poll = now + seconds(state_->settings.poll_seconds);
+    fetch_due_ = !fetch_due_ && state_->rewritten ? next_poll : fetch_due_;
+    const auto kind = is_under_way() || seen_tip_ ? std::nullopt : next_operation(cycle.ledger(), now);
+    if (!kind) {
         return;
     }
-    if (sealed_ && !only_fetches_) {
-        // To push the cycle again cannot land it twice, and settles a doubt that looking cannot: the first push may
-        // still be running.
-        operation.kind = UpstreamOperation::Kind::push_cycle;
-        operation.refs = {{trunk_ref, sealed_->tip}};
-    } else if (!sealed_ && now < fetch_due_) {
-        operation.kind = UpstreamOperation::Kind::push_followers;
+    const std::string& name = cycle.context().name_of(branch_);
+    const bool is_own_ref = branch_.empty() && state_->settings.pull_requests;
+    UpstreamOperation operation{.kind = *kind,
+                                .url = state_->settings.url,
+                                .trunk = cycle.ledger().head.tip,
+                                .branch = branch_,
+                                .ref = is_own_ref ? std::string(own_upstream_refs_prefix) + name : ref_of_branch(name)};
+    if (kind == Kind::push_cycle) {
+        operation.refs = {{operation.ref, sealed_.value().tip}};
+    } else if (kind == Kind::push_followers) {
         operation.refs = behind(cycle.ledger());
+    } else if (kind == Kind::bring_back) {
+        operation.main = std::exchange(to_bring_back_, {});
     } else {
-        fetch_due_ = now + seconds(state_->settings.poll_seconds);
+        fetch_due_ = branch_.empty() ? std::optional(next_poll) : std::nullopt;
     }
     slot_->last = operation;
-    operation.objects =
-        operation.kind == UpstreamOperation::Kind::push_cycle ? sealed_.value().objects : std::vector<NewObject>{};
+    operation.objects = kind == Kind::push_cycle ? sealed_.value().objects : std::vector<NewObject>{};
     planned_ = std::move(operation);
+}
+
+std::optional<Kind> Outbox::next_operation(const Ledger& ledger, Time now) const {
+    if (sealed_) {
+        // To push the cycle again cannot land it twice, and settles a doubt that looking cannot: the first push may
+        // still be running.
+        return now < next_try_ ? std::nullopt : std::optional(only_fetches_ ? Kind::fetch : Kind::push_cycle);
+    }
+    if (to_bring_back_) {
+        return Kind::bring_back;
+    }
+    if (fetch_due_ && now >= *fetch_due_) {
+        return Kind::fetch;
+    }
+    return now >= follow_due_ && !behind(ledger).empty() ? std::optional(Kind::push_followers) : std::nullopt;
 }
 
 std::optional<UpstreamOperation> Outbox::take_operation() {
@@ -258,6 +299,9 @@ std::optional<Time> Outbox::next_due(const Ledger& ledger, bool has_ready) const
     }
     if (is_unsettled()) {
         return seen_tip_ ? Time{} : next_try_;
+    }
+    if (to_bring_back_) {
+        return Time{};
     }
     const auto follow = behind(ledger).empty() ? std::nullopt : std::optional(follow_due_);
     return earliest(earliest(fetch_due_, follow), has_ready ? free_from() : std::nullopt);

@@ -19,10 +19,20 @@ struct UpstreamState {
     static auto fields(auto& self) { return std::tie(self.settings, self.pushed, self.rewritten); }
 };
 
-/// The one operation that a repository may have under way. It outlasts the outbox, which a failed cycle replaces.
+/// Whether landings go to the same ref of the same repository.
+[[nodiscard]] inline bool is_same_place(const UpstreamSettings& one, const UpstreamSettings& other) {
+    return one.url == other.url && one.pull_requests == other.pull_requests;
+}
+
+class Outbox;
+
+/// What the outboxes of a repository's branches share. It outlasts them, since a failed cycle replaces them.
 struct OperationSlot {
-    UpstreamOperation last;  ///< Without its objects.
-    bool is_under_way = false;
+    UpstreamOperation last;     ///< Without its objects.
+    bool is_under_way = false;  ///< Until a cycle has taken its report.
+    bool has_ended = false;
+    /// One cycle is sealed at a time, since all branches count their landings together and share their notes.
+    const Outbox* sealed_by = nullptr;
 };
 
 /// Holds the one cycle that is on its way to the upstream, and says when to fetch from the upstream or push to it.
@@ -32,8 +42,13 @@ public:
     [[nodiscard]] static std::optional<UpstreamState> stored_state(const Ledger& ledger);
     /// Takes up what `ledger` has. A cycle that was sealed is in doubt.
     Outbox(const Ledger& ledger, OperationSlot& slot, Time now);
+    Outbox(const Outbox&) = delete;
+    Outbox& operator=(const Outbox&) = delete;
+    ~Outbox();
 
     [[nodiscard]] const std::optional<UpstreamState>& state() const { return state_; }
+    /// Trunk's settings hold for every branch.
+    [[nodiscard]] static std::optional<UpstreamSettings> settings_in(const Ledger& ledger);
     /// None gives the upstream up.
     void set_state(std::optional<UpstreamState> state, Ledger& ledger);
 
@@ -47,6 +62,8 @@ public:
     /// How many parts the next cycle may have. That is few during the search for a part that the upstream refuses.
     [[nodiscard]] std::uint64_t parts_max(std::uint64_t usual) const;
     [[nodiscard]] const std::optional<SealedCycle>& sealed() const { return sealed_; }
+    /// The outbox of whichever branch has a sealed cycle, or null.
+    [[nodiscard]] const Outbox* sealed_by() const { return slot_->sealed_by; }
     void put_sealed(SealedCycle sealed, Ledger& ledger);
 
     /// A sealed cycle ends by one of these: the upstream has it, or it is dropped.
@@ -82,10 +99,15 @@ public:
     void reload(const Ledger& ledger);
 
     /// For the end of each cycle: decides on the next operation, which is to be made once that cycle is durable.
-    void plan(Cycle& cycle, const std::string& trunk_ref);
+    void plan(Cycle& cycle);
     [[nodiscard]] std::optional<UpstreamOperation> take_operation();
     [[nodiscard]] bool is_under_way() const { return slot_->is_under_way || planned_; }
+    [[nodiscard]] bool has_own_operation() const {
+        return planned_ || (slot_->is_under_way && slot_->last.branch == branch_);
+    }
     void fetch_soon() { fetch_due_ = Time{}; }
+    /// Has `main` merged into trunk before the next cycle is sealed. It is tried once.
+    void bring_back(const Oid& main) { to_bring_back_ = main; }
     /// `has_ready` says that proposals wait to be sealed.
     [[nodiscard]] std::optional<Time> next_due(const Ledger& ledger, bool has_ready) const;
 
@@ -100,9 +122,11 @@ private:
                                                   std::chrono::seconds doubt_lasts);
     [[nodiscard]] Consequence on_refusal();
     void on_report_of_followers(const UpstreamReport& report, Time now);
+    [[nodiscard]] std::optional<UpstreamOperation::Kind> next_operation(const Ledger& ledger, Time now) const;
     void back_off(const Error& problem, Time now);
 
     OperationSlot* slot_;
+    std::string branch_;
     std::optional<UpstreamState> state_;
     std::optional<SealedCycle> sealed_;
     std::optional<Time> doubted_since_;  ///< The last push whose result is unknown.
@@ -112,10 +136,12 @@ private:
     std::uint64_t suspects_ = 0;  ///< The parts of a refused cycle that have not reached the upstream since.
     bool has_blamed_ = false;     ///< The last push had a single part, and was refused.
     std::optional<Oid> seen_tip_;
+    Oid to_bring_back_;
     std::optional<std::map<std::string, Oid>> followers_;  ///< As the upstream has them, once that is known.
 
     std::optional<UpstreamOperation> planned_;
-    Time fetch_due_;
+    /// A protected branch does not poll, unless it has been rewritten: the mirror sees when it moves.
+    std::optional<Time> fetch_due_;
     Time follow_due_;
     Time next_try_;
     Time failed_;

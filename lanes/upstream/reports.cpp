@@ -4,6 +4,7 @@
 #include <set>
 
 #include "lanes/upstream/foreign_commits.hpp"
+#include "lanes/upstream/pull_state.hpp"
 #include "lanes/upstream/rewrite.hpp"
 #include "lanes/upstream/upstream_publisher.hpp"
 #include "notes/git/tree_diff.hpp"
@@ -119,6 +120,9 @@ void UpstreamPublisher::begin_cycle(Cycle& cycle) {
 void UpstreamPublisher::adopt(Cycle& cycle, const Oid& commit) {
     const Oid tree_before = cycle.ledger().head.tree;
     const Event adopted = cycle.adopt(commit);
+    if (cycle.start().is_trunk() && outbox_.state().value().settings.pull_requests) {
+        note_adopted(intents_->editor(cycle), commit);
+    }
     if (intents_->table().size() > 0) {
         Trees trees(cycle.objects());
         std::vector<Path> written;

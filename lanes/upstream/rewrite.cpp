@@ -37,6 +37,9 @@ void record_rewrite(Cycle& cycle, const Ledger& before, const std::string& by) {
     // Until the first landing nothing needs lineage.
     for (std::uint64_t height = ledger.head.height - 1; height > 0 && before.head.landings > 0; --height) {
         const Oid commit = ledger.commit_at(height);
+        if (height <= ledger.head.fork_height) {
+            break;
+        }
         if (before.height_of(commit) && (is_landing(commit) || adoption_of(commit).commit)) {
             break;
         }

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "lanes/upstream/pull_state.hpp"
 #include "lanes/upstream/rewrite.hpp"
 
 namespace ft {
@@ -19,27 +20,55 @@ UpstreamPublisher::UpstreamPublisher(const Context& context, const Ledger& ledge
       outbox_(ledger, slot, context.clock->now()) {}
 
 Result<void> UpstreamPublisher::set_upstream(Cycle& cycle, const std::optional<UpstreamSettings>& settings) {
-    UpstreamState next = outbox_.state().value_or(UpstreamState{});
-    const bool moves = !settings || settings->url != next.settings.url;
+    const UpstreamSettings present = outbox_.state().value_or(UpstreamState{}).settings;
+    const bool moves = !settings || !is_same_place(*settings, present);
     // A cycle that is in doubt can be settled at a new address. With none, the old one is given its time first.
     const std::chrono::seconds doubt_lasts(context_->limits->upstream_doubt_seconds_max);
-    if (moves && outbox_.sealed() &&
-        !(settings ? outbox_.is_in_doubt() : outbox_.has_outlasted_doubt(cycle.time(), doubt_lasts))) {
+    if (const Outbox* sealed = outbox_.sealed_by();
+        moves && sealed != nullptr &&
+        !(settings ? sealed->is_in_doubt() && settings->pull_requests == present.pull_requests
+                   : sealed->has_outlasted_doubt(cycle.time(), doubt_lasts))) {
         return fail(ErrorKind::conflict, "a push to the upstream has not been settled",
                     "pause landing, and try again once the status has nothing unsettled, or after "
                     "upstream_doubt_seconds_max");
     }
+    if (!settings || settings->pull_requests != present.pull_requests) {
+        forget_pull_state(cycle.ledger());
+    }
+    take_settings(cycle, settings);
+    return {};
+}
+
+void UpstreamPublisher::follow_trunks_settings(Cycle& cycle) {
+    const auto wanted = Outbox::settings_in(cycle.ledger());
+    if (wanted ? !outbox_.state() || outbox_.state()->settings != *wanted : outbox_.state().has_value()) {
+        take_settings(cycle, wanted);
+    }
+}
+
+void UpstreamPublisher::take_settings(Cycle& cycle, const std::optional<UpstreamSettings>& settings) {
     if (!settings && outbox_.sealed()) {
         for (const ProposalId id : drop_sealed_cycle(cycle)) {
             lifecycle_->release(cycle, id);
         }
     }
+    UpstreamState next = outbox_.state().value_or(UpstreamState{});
+    next.rewritten = settings && is_same_place(*settings, next.settings) ? next.rewritten : std::nullopt;
     next.settings = settings.value_or(UpstreamSettings{});
-    next.rewritten = moves ? std::nullopt : next.rewritten;
     outbox_.set_state(settings ? std::optional(next) : std::nullopt, cycle.ledger());
     outbox_.fetch_soon();
     validate_ready_again(cycle);
-    return {};
+}
+
+Result<void> UpstreamPublisher::follow_main(Cycle& cycle, const Oid& main) {
+    if (!outbox_.state() || !outbox_.state()->settings.pull_requests || outbox_.state()->rewritten) {
+        return {};
+    }
+    auto has_news = note_main(cycle, main);
+    if (has_news && *has_news) {
+        outbox_.bring_back(main);
+    }
+    return has_news ? Result<void>{} : pass_on(has_news);
 }
 
 void UpstreamPublisher::accept_rewrite(Cycle& cycle, const std::string& by) {
@@ -84,6 +113,9 @@ void UpstreamPublisher::end_cycle(Cycle& cycle) {
     }
     if (const auto rewritten = outbox_.state().value().rewritten) {
         tell_all_of_problem(cycle, describe_rewrite(*rewritten));
+    } else if (const Outbox* other = outbox_.sealed_by();
+               other != nullptr && other != &outbox_ && other->is_in_doubt() && other->problem()) {
+        tell_all_of_problem(cycle, *other->problem());
     }
     if (!cycle.has_moved_trunk() && cycle.start().tip && !outbox_.is_unsettled()) {
         const bool is_free = outbox_.free_from().value_or(Time::max()) <= cycle.time() &&
@@ -94,7 +126,7 @@ void UpstreamPublisher::end_cycle(Cycle& cycle) {
             seal_cycle(cycle, batch);
         }
     }
-    outbox_.plan(cycle, context_->trunk_ref());
+    outbox_.plan(cycle);
 }
 
 /// Seals `batch`, and then each ready proposal that still passes every stage on top of those before it.

@@ -17,6 +17,10 @@ public:
     /// None makes this server the source of truth.
     [[nodiscard]] Result<void> set_upstream(Cycle& cycle, const std::optional<UpstreamSettings>& settings);
     void fetch_soon() { outbox_.fetch_soon(); }
+    /// For each cycle of a protected branch: takes up the upstream that trunk has.
+    void follow_trunks_settings(Cycle& cycle);
+    /// In pull-request mode: `main` is the tip of the branch that pull requests go to, and is in the repository.
+    [[nodiscard]] Result<void> follow_main(Cycle& cycle, const Oid& main);
     /// For the cycle that sets trunk to the upstream's rewritten one.
     void accept_rewrite(Cycle& cycle, const std::string& by);
     /// `on_report` and `begin_cycle` are in reports.cpp.
@@ -34,6 +38,7 @@ public:
 
 private:
     [[nodiscard]] std::vector<ProposalId> ready() const;
+    void take_settings(Cycle& cycle, const std::optional<UpstreamSettings>& settings);
     void validate_ready_again(Cycle& cycle);
     void seal_cycle(Cycle& cycle, const std::vector<Cleared>& batch);
     /// Returns the proposals of the dropped cycle.

@@ -143,7 +143,7 @@ Refusable<std::unique_ptr<PreparedPush>> prepare(Submission submission, const Co
     if (auto named = check_read_symbols(*push->proposal, objects, *context.syntax); !named) {
         return pass_on(named);
     }
-    const auto policy = context.screen->policy_at(head.tree, objects);
+    const auto policy = context.screen->policy_at(head.trunk().tree, objects);
     push->lane = choose_lane(*push->proposal, *policy);
     if (screen_as_pushed(*push, policy, ledger, objects) && is_worth_doing_ahead(*push, head.tree, objects, context)) {
         const RebaseRules rules = rules_for_landing(push->submission.options, *policy, context);

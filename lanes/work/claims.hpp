@@ -22,9 +22,9 @@ private:
     /// The resource, whether it is removed, and its shape. Intents that agree are passed over together.
     using Key = std::tuple<std::string, bool, std::string>;
 
-    [[nodiscard]] static Key key_for(const Claim& claim);
+    [[nodiscard]] static Key key_for(const Claim& claim, const Intent& intent);
     /// Adds to `found` the intents that contradict `claim`, among the ones that do or do not remove its resource.
-    void collect(const Claim& claim, bool removers, IntentId own, std::map<IntentId, std::string>& found) const;
+    void collect(const Claim& claim, bool removers, const Intent& intent, std::map<IntentId, std::string>& found) const;
 
     std::map<Key, std::set<IntentId>> by_key_;
 };

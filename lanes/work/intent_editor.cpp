@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "ft/text.hpp"
+#include "lanes/land/protected_branches.hpp"
 #include "lanes/work/request.hpp"
 
 namespace ft {
@@ -71,7 +73,10 @@ Result<IntentView> IntentEditor::apply(const IntentCall& call) {
 }
 
 Result<IntentView> IntentEditor::declare(const IntentCall& call) {
-    auto spec = edited({}, call.spec);
+    if (!call.spec.branch.empty() && !cycle_->ledger().branch_head(call.spec.branch)) {
+        return no_such_branch(call.spec.branch);
+    }
+    auto spec = edited({.branch = call.spec.branch}, call.spec);
     if (!spec) {
         return pass_on(spec);
     }
@@ -99,6 +104,7 @@ Result<void> IntentEditor::check_room(std::size_t more) const {
 }
 
 IntentId IntentEditor::open(Intent::Kind kind, IntentSpec spec) {
+    spec.branch = cycle_->start().branch;
     return check_room(1) ? add({.kind = kind, .spec = std::move(spec), .creator = the_server()}) : IntentId::none;
 }
 
@@ -137,12 +143,12 @@ Result<void> IntentEditor::take(const Intent& intent, const Pusher& by) {
     if (intent.state != Intent::State::open) {
         return in_wrong_state(intent, "take without an id, to get the best one that is open");
     }
-    if (const auto obstacle = table_->queue().obstacle(paths_of(intent.spec))) {
-        return fail(
-            ErrorKind::conflict,
-            fmt::format("{} holds {} for intent {}", view(obstacle->second).intent.holder.user,
-                        obstacle->first.is_root() ? "every path" : obstacle->first.str(), to_string(obstacle->second)),
-            "take without an id, to get one whose paths are free");
+    if (const auto obstacle = table_->queue().obstacle(leased_by(intent.spec))) {
+        const std::string_view held = cut(obstacle->first.str(), '/').second;
+        return fail(ErrorKind::conflict,
+                    fmt::format("{} holds {} for intent {}", view(obstacle->second).intent.holder.user,
+                                held.empty() ? "every path" : held, to_string(obstacle->second)),
+                    "take without an id, to get one whose paths are free");
     }
     if (stop_if_over_budget(intent.id)) {
         return fail(ErrorKind::conflict, table_->find(intent.id)->reason, "an admin raises it with git ft budget");
@@ -246,6 +252,7 @@ void IntentEditor::reopen(IntentId id, std::string reason, const std::string& us
 void IntentEditor::reverted(const Order& order) {
     const auto intent = table_->load(parse_intent_id(order.reopens), cycle_->ledger());
     if (intent && intent->state == Intent::State::landed && intent->proposal == order.about &&
+        intent->spec.branch == cycle_->start().branch &&
         find_request(cycle_->ledger(), intent->request).value_or(Request{}).cancelled.empty()) {
         reopen(intent->id, fmt::format("{} was reverted: {}", order.reverts.abbreviated(), order.decision.reason),
                order.decision.by);
@@ -278,6 +285,12 @@ Refusable<const Intent*> IntentEditor::named_by(const Submission& submission, st
         }
         return nullptr;
     }
+    if (intent->spec.branch != submission.branch) {
+        const std::string& name = cycle_->context().name_of(intent->spec.branch);
+        return refuse(
+            Code::bad_option, fmt::format("intent {} is to land on {}", to_string(id), name),
+            fmt::format("make the change on origin/{0} and push it to refs/for/{0}, or push without intent=", name));
+    }
     if (const auto fades = table_->leases().fades(id);
         fades && cycle_->time() < *fades && intent->holder.user != submission.pusher.user) {
         return refuse(Code::forbidden,
@@ -295,7 +308,10 @@ void IntentEditor::landed(IntentId served, ProposalId proposal, const Pusher& pu
         intent.reason.clear();
         close(std::move(intent), pusher.user, commit);
     }
-    for (const IntentId id : table_->leases().covering(written)) {
+    if (table_->leases().empty()) {
+        return;
+    }
+    for (const IntentId id : table_->leases().covering(on_branch(cycle_->start().branch, written))) {
         const Intent& held = *table_->find(id);
         if (held.holder.id == pusher.id) {
             continue;
@@ -349,7 +365,8 @@ void IntentEditor::record(Intent intent, Intent::State state, Event::Kind kind, 
          .holder = intent.holder.user,
          .commit = intent.commit,
          .paths = paths_of(intent.spec),
-         .request = intent.request});
+         .request = intent.request,
+         .branch = intent.spec.branch});
     intent.state = state;
     intent.updated = cycle_->time();
     intent.holder = state == Intent::State::taken ? intent.holder : Pusher{};

@@ -36,7 +36,7 @@ public:
     IntentView lease(IntentId id, const Pusher& to);
     /// Takes the intent from a holder who has not asked for that.
     void end_lease(IntentId id, const std::string& reason);
-    /// Opens an intent of the server's own, unless the table is full.
+    /// Opens an intent of the server's own, for the cycle's branch, unless the table is full.
     [[nodiscard]] IntentId open(Intent::Kind kind, IntentSpec spec);
     /// Opens an intent that has landed again.
     void reopen(IntentId id, std::string reason, const std::string& user);

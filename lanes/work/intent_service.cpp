@@ -84,7 +84,13 @@ void IntentService::work(Cycle& cycle, bool closing, const std::function<bool(co
     }
     calls_.clear();
     serve_takers(cycle, closing);
-    ahead_of_journal_ = table_->write(cycle.ledger()) || ahead_of_journal_;
+    write(cycle);
+}
+
+bool IntentService::write(Cycle& cycle) {
+    const bool has_written = table_->write(cycle.ledger());
+    ahead_of_journal_ = ahead_of_journal_ || has_written;
+    return has_written;
 }
 
 void IntentService::serve_takers(Cycle& cycle, bool closing) {

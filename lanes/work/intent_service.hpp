@@ -55,6 +55,8 @@ public:
     /// Carries out the calls, reviews leases, serves takers, and drafts the rows. With `closing`, every taker is
     /// answered. A lease does not end while `is_proposed` says that the work for its intent awaits a verdict.
     void work(Cycle& cycle, bool closing, const std::function<bool(const Intent&)>& is_proposed);
+    /// In place of `work`, for a cycle of a protected branch: drafts the rows. Returns whether there were any.
+    bool write(Cycle& cycle);
     /// The answers of the cycle that has just been drafted.
     [[nodiscard]] std::vector<PendingAnswer> take_answers();
     /// No cycle is in flight any more.

@@ -100,6 +100,16 @@ std::vector<Path> paths_of(const IntentSpec& spec) {
     return paths;
 }
 
+std::vector<Path> on_branch(const std::string& branch, std::span<const Path> paths) {
+    const std::string directory = ':' + to_hex(branch);
+    std::vector<Path> below;
+    below.reserve(paths.size());
+    for (const Path& path : paths) {
+        below.emplace_back(path.is_root() ? directory : directory + '/' + path.str());
+    }
+    return below;
+}
+
 IntentId parse_intent_id(std::string_view text) {
     return IntentId{text.starts_with('0') ? 0 : parse_number<std::uint64_t>(text).value_or(0)};
 }

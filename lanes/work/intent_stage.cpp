@@ -15,7 +15,7 @@ void IntentStage::sweep_if_leased() {
     }
 }
 
-Verdict IntentStage::judge_arrived(Evaluation& evaluation) {
+Conclusion IntentStage::judge_arrived(Evaluation& evaluation) {
     auto named = intents_->editor(evaluation.cycle).named_by(evaluation.push.submission, evaluation.accepted.remarks);
     if (!named) {
         return std::move(named.error());
@@ -27,7 +27,10 @@ Verdict IntentStage::judge_arrived(Evaluation& evaluation) {
 }
 
 std::optional<Park> IntentStage::on_refused(Evaluation& evaluation, Refusal& refusal) {
-    hot_files_.count(evaluation.proposal.outcome.head, refusal, intents_->editor(evaluation.cycle));
+    // A file is split where new work goes on, and not on a branch that only takes fixes.
+    if (evaluation.cycle.start().is_trunk()) {
+        hot_files_.count(evaluation.proposal.outcome.head, refusal, intents_->editor(evaluation.cycle));
+    }
     return std::nullopt;
 }
 
@@ -56,27 +59,6 @@ void IntentStage::sweep(Cycle& cycle) {
         }
     }
     intents_->sweep(cycle);
-}
-
-void IntentStage::end_cycle(Cycle& cycle) {
-    renew_for_queued(cycle);
-    intents_->work(cycle, lifecycle_->is_closing(), [this](const Intent& intent) {
-        return std::ranges::any_of(lifecycle_->table().all() | std::views::values, [&](const LiveProposal& live) {
-            return parse_intent_id(live.intent) == intent.id && live.outcome.pusher.user == intent.holder.user;
-        });
-    });
-}
-
-/// A pusher who waits for the server is not silent, however long that takes.
-void IntentStage::renew_for_queued(const Cycle& cycle) {
-    if (intents_->table().leases().next_due().value_or(Time::max()) > cycle.time()) {
-        return;
-    }
-    for (const auto& [id, live] : lifecycle_->table().all()) {
-        if (live.outcome.status == Status::queued) {
-            intents_->renew_leases(live.outcome.pusher, cycle.time());
-        }
-    }
 }
 
 }  // namespace ft

@@ -7,12 +7,12 @@
 namespace ft {
 
 /// Refuses a proposal for an intent that another pusher holds or nobody wants, and closes the intent of one that lands.
-/// It also gives the repository's intent service its step in each cycle.
+
 class IntentStage final : public Stage {
 public:
     IntentStage(IntentService& intents, Lifecycle& lifecycle);
 
-    [[nodiscard]] Verdict judge_arrived(Evaluation& evaluation) override;
+    [[nodiscard]] Conclusion judge_arrived(Evaluation& evaluation) override;
     [[nodiscard]] std::optional<Park> on_refused(Evaluation& evaluation, Refusal& refusal) override;
     void on_moved(Cycle& cycle, const LiveProposal& live) override;
     /// Clears `landing.intent` if that has ended meanwhile, so later stages see only an intent that this one closed.
@@ -20,12 +20,9 @@ public:
     void on_trunk_set() override { sweep_if_leased(); }
 
     void sweep(Cycle& cycle) override;
-    void end_cycle(Cycle& cycle) override;
-    [[nodiscard]] std::optional<Time> next_due() const override { return intents_->next_due(); }
 
 private:
     void sweep_if_leased();
-    void renew_for_queued(const Cycle& cycle);
 
     IntentService* intents_;
     Lifecycle* lifecycle_;

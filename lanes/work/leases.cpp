@@ -18,7 +18,7 @@ void Leases::update(const Intent& intent, Time now) {
     // In this order, an edit by someone else does not count as word from the holder.
     activity_->follow(intent.holder.id, now);
     drop(intent.id);
-    const Lease& lease = leases_[intent.id] = {intent.holder.id, paths_of(intent.spec), {}};
+    const Lease& lease = leases_[intent.id] = {intent.holder.id, leased_by(intent.spec), {}};
     held_.add(lease.paths, intent.id);
     judge(intent.id, now);
 }

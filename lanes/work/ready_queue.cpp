@@ -15,7 +15,7 @@ ReadyQueue::Rank ReadyQueue::rank_of(const Intent& intent) {
 }
 
 void ReadyQueue::add(const Intent& intent) {
-    Entry entry{rank_of(intent), paths_of(intent.spec), {}};
+    Entry entry{rank_of(intent), leased_by(intent.spec), {}};
     if (!entry.paths.empty()) {
         entry.group = {ClosedBy::within, entry.paths.front()};
     }

@@ -147,7 +147,8 @@ bool alike(const IntentSpec& left, const IntentSpec& right) {
     const bool same_work = one.key() == other.key()
                                ? own.empty() || theirs.empty() || overlap(own, theirs)
                                : !own.empty() && own == theirs && (one.extends(other) || other.extends(one));
-    return same_work && same_direction && std::ranges::is_permutation(left.claims, right.claims);
+    return left.branch == right.branch && same_work && same_direction &&
+           std::ranges::is_permutation(left.claims, right.claims);
 }
 
 bool say_much_the_same(const std::string& left, const std::string& right) {

@@ -45,7 +45,7 @@ public:
     /// Takes up the retry states and turns that `ledger` has.
     TurnStage(const Context& context, const Ledger& ledger, Lifecycle& lifecycle);
 
-    [[nodiscard]] Verdict judge_arrived(Evaluation& evaluation) override;
+    [[nodiscard]] Conclusion judge_arrived(Evaluation& evaluation) override;
     void on_parked(Evaluation& evaluation) override;
     /// Parks the proposal if it has earned a turn. If its pusher has a turn already, adds that to `refusal`.
     [[nodiscard]] std::optional<Park> on_refused(Evaluation& evaluation, Refusal& refusal) override;

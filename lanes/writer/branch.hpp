@@ -1,5 +1,6 @@
 #pragma once
 
+#include "lanes/branches/backport_stage.hpp"
 #include "lanes/checks/brake_stage.hpp"
 #include "lanes/checks/certifier_stage.hpp"
 #include "lanes/checks/gate_stage.hpp"
@@ -53,10 +54,23 @@ public:
     [[nodiscard]] Publisher& publisher() {
         return upstream.outbox().state() ? static_cast<Publisher&>(upstream) : journal;
     }
+    [[nodiscard]] const Publisher& publisher() const {
+        return upstream.outbox().state() ? static_cast<const Publisher&>(upstream) : journal;
+    }
+
+    /// Tells every stage of a run's result. Returns false if the run is not under way.
+    bool finish_run(Cycle& cycle, RunId id, RunResult result) {
+        const auto finished = repository.runs.finish(cycle, id, std::move(result));
+        for (Stage* stage : finished ? stages : StageList{}) {
+            stage->on_run_finished(cycle, *finished);
+        }
+        return finished.has_value();
+    }
 
     /// The one list of stages, in the order in which they are asked. The stages that cost the least come first, and the
     /// gate comes after all that can refuse, so that no run is spent on a proposal that could not land.
-    const StageList stages{&pause, &brake, &turns, &intents, &generate, &review, &contests, &gate, &certifier};
+    const StageList stages{&pause,    &brake,  &turns,    &intents, &backports,
+                           &generate, &review, &contests, &gate,    &certifier};
 
     RepositoryState& repository;
     Lifecycle lifecycle;
@@ -66,6 +80,7 @@ public:
     PauseStage pause;
     TurnStage turns;
     IntentStage intents;
+    BackportStage backports;
     ContestStage contests;
     ReviewStage review;
     GateStage gate;

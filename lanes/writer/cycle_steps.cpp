@@ -1,5 +1,7 @@
 #include "lanes/writer/cycle_steps.hpp"
 
+#include "lanes/land/protected_branches.hpp"
+
 namespace ft {
 namespace {
 
@@ -82,7 +84,37 @@ void run_cycle_steps(Cycle& cycle, Branch& branch, const Limits& limits) {
     }
 }
 
-std::optional<Time> next_cycle_due(Branch& branch, const Ledger& ledger) {
+bool wind_up(Cycle& cycle, Branch& branch) {
+    Ledger& ledger = cycle.ledger();
+    ProposalTable& table = branch.lifecycle.table();
+    for (const ProposalId id : table.ids_where([](const LiveProposal& live) { return !live.is<state::Sealed>(); })) {
+        if (table.find(id) != nullptr) {
+            branch.lifecycle.send_back(cycle, id, takes_no_proposals(ledger.head.branch, cycle.context().trunk));
+        }
+    }
+
+    if (!table.all().empty() || branch.upstream.outbox().has_own_operation() || cycle.has_moved_trunk()) {
+        return false;
+    }
+    Runs& runs = branch.repository.runs;
+    for (const auto& [id, run] : std::map(runs.under_way())) {
+        if (run.branch == ledger.head.branch) {
+            runs.cancel(cycle, id);
+        }
+    }
+    IntentEditor intents = branch.repository.intents.editor(cycle);
+    for (const Intent::State state : {Intent::State::open, Intent::State::taken, Intent::State::blocked}) {
+        for (const IntentId id : std::set(intents.table().in_state(state))) {
+            if (intents.table().find(id)->spec.branch == ledger.head.branch) {
+                intents.escalate(id, ledger.head.branch + " is no longer protected, so nothing can land there");
+            }
+        }
+    }
+    cycle.close_branch();
+    return true;
+}
+
+std::optional<Time> next_cycle_due(const Branch& branch, const Ledger& ledger) {
     const Lifecycle& lifecycle = branch.lifecycle;
     const ProposalTable& table = lifecycle.table();
     if (lifecycle.needs_sweep() || !table.arrived().empty() || table.has_queued()) {

@@ -68,4 +68,15 @@ std::optional<ObjectType> UnsyncedRecords::type_of(const Oid& id) const {
     return objects_->type_of(id);
 }
 
+Oid UnsyncedRecords::target_of(const std::string& name) const {
+    for (const Layer& layer : layers_) {
+        for (const RefMove& move : layer.record->moves) {
+            if (move.update.name == name) {
+                return move.update.to;
+            }
+        }
+    }
+    return refs_->target_of(name);
+}
+
 }  // namespace ft

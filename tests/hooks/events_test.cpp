@@ -14,7 +14,7 @@ class Feed final : public State {
 public:
     Feed(std::uint64_t count, std::initializer_list<std::uint64_t> kept) : ledger(*this, Head{.events = count}) {
         for (const std::uint64_t id : kept) {
-            put_events(ledger, {Event{.id = id}});
+            put_events(ledger, std::array{Event{.id = id}});
         }
         for (const Row& row : ledger.take_rows()) {
             rows_[row.key] = *row.value;

@@ -74,12 +74,13 @@ struct TwoCycles {
 }  // namespace
 
 TEST_CASE("the writer reads unsynced records as if they were committed") {
-    for_all(300, [] {
+    const World world(Files{{"f", ""}});
+    for_all(300, [&] {
         StoredRows stored;
         stored.apply(any_record("stored"));
         StoredRows expected = stored;
         const ObjectSet objects;
-        UnsyncedRecords unsynced(stored, objects);
+        UnsyncedRecords unsynced(stored, objects, *world.context().refs);
         for (const std::string value : {"older", "newer"}) {
             const auto record = std::make_shared<const Record>(any_record(value));
             unsynced.add(record);

@@ -16,12 +16,13 @@ namespace ft::test {
 /// How often each kind of thing has happened, over all histories.
 using Counts = std::map<std::string, std::size_t>;
 
-/// Holds each landing against the policy of the trunk that it landed on. It goes by what the simulation's people,
+/// Holds each landing against the policy that trunk had then. It goes by what the simulation's people,
 /// models and runners really did, and takes nothing from a note on trust but whose landing it is.
 class LandingAudit {
 public:
     LandingAudit(World& world, Counts& counts) : world_(&world), counts_(&counts), root_(world.tip()) {}
 
+    std::vector<std::string> branches{""};
     std::set<Oid> approved_by_person;
     std::set<Oid> approved_by_model;
     std::set<Files> passed_at_gate;
@@ -35,30 +36,39 @@ public:
 
     /// Runs a cycle, and checks that it sealed nothing past a pause or a brake that was on throughout.
     void run_cycle() {
-        const Head before = world_->ledger().head;
+        std::map<std::string, Head> before;
+        for (const std::string& branch : branches) {
+            before[branch] = world_->ledger(branch).head;
+        }
         const auto sealed_before = sealed_proposals();
         world_->cycle();
-        const Head after = world_->ledger().head;
         auto sealed = sealed_proposals();
-        for (const NotedProposal& noted : landings_since(before.tip)) {
-            sealed[noted.id] = {noted.agent_id, noted.lane};
+        for (const auto& [branch, head] : before) {
+            for (const NotedProposal& noted : landings_since(head)) {
+                sealed[noted.id] = {noted.agent_id, noted.lane, branch};
+            }
         }
         for (const auto& [id, proposal] : sealed) {
             if (!sealed_before.contains(id) && proposal.user.starts_with("agent")) {
-                REQUIRE_FALSE((before.pause && after.pause));
-                REQUIRE_FALSE((is_braked(before, proposal.lane) && is_braked(after, proposal.lane)));
+                const Head after = world_->ledger(proposal.branch).head;
+                REQUIRE_FALSE((before.at(proposal.branch).pause && after.pause));
+                REQUIRE_FALSE(
+                    (is_braked(before.at(proposal.branch), proposal.lane) && is_braked(after, proposal.lane)));
             }
         }
         count_parked();
     }
 
     /// `is_foreign` tells the commits that the upstream made itself.
-    void check_trunk(const std::function<bool(const Oid&)>& is_foreign) {
+    void check_branch(const std::string& branch, const std::function<bool(const Oid&)>& is_foreign) {
+        Oid trunk;
         std::set<Oid> originals;
         std::map<IntentId, std::string> winners;
         // Whether this landing or a later one of its batch is a tree that passed.
         bool is_in_tested_batch = false;
-        for (Oid id = world_->tip(); id != root_; id = parent_of(id)) {
+        for (Oid id = world_->tip(branch); branch.empty() ? id != root_ : !world_->ledger().is_on_line(id);
+             id = parent_of(id)) {
+            trunk = branch.empty() ? parent_of(id) : world_->trunk_before(id) ? world_->trunk_before(id) : trunk;
             if (is_foreign(id)) {
                 is_in_tested_batch = false;
                 ++(*counts_)["adopted"];
@@ -68,8 +78,11 @@ public:
             REQUIRE(originals.insert(noted.original).second);
             is_in_tested_batch = passed_at_gate.contains(without_policy(world_->files_of(id))) ||
                                  (is_in_tested_batch && was_gated(noted));
-            check_landing(noted, world_->files_of(parent_of(id)), is_in_tested_batch);
-            check_generated_file(noted, id);
+            const Files policy = world_->files_of(trunk);
+            check_landing(noted, policy, is_in_tested_batch);
+            check_generated_file(noted, policy, id);
+            (*counts_)["backported"] += noted.backport_of ? 1 : 0;
+            (*counts_)[was_gated(noted) ? "tested on a branch" : "untested on a branch"] += branch.empty() ? 0 : 1;
             if (const auto contest = contest_of_intent.find(noted.intent.id); contest != contest_of_intent.end()) {
                 REQUIRE(winners.try_emplace(contest->second, noted.id).first->second == noted.id);
                 ++(*counts_)["won"];
@@ -81,6 +94,7 @@ private:
     struct Sealed {
         std::string user;
         std::string lane;
+        std::string branch;
     };
 
     static bool is_braked(const Head& head, const std::string& lane) {
@@ -98,9 +112,9 @@ private:
         return lineage_of(id, world_->ledger().head, trees);
     }
 
-    [[nodiscard]] std::vector<NotedProposal> landings_since(const Oid& tip) const {
+    [[nodiscard]] std::vector<NotedProposal> landings_since(const Head& head) const {
         std::vector<NotedProposal> landings;
-        for (Oid id = world_->tip(); id != tip; id = parent_of(id)) {
+        for (Oid id = world_->tip(head.branch); id != head.tip; id = parent_of(id)) {
             if (auto noted = noted_for(id)) {
                 landings.push_back(std::move(*noted));
             }
@@ -111,16 +125,18 @@ private:
     [[nodiscard]] std::map<std::string, Sealed> sealed_proposals() const {
         std::map<std::string, Sealed> sealed;
         for (const auto& [id, live] : world_->writer().proposals()) {
-            if (live.is<state::Sealed>()) {
-                sealed[to_string(id)] = {live.outcome.pusher.user, live.push ? live.push->lane : ""};
+            if (live->is<state::Sealed>()) {
+                sealed[to_string(id)] = {live->outcome.pusher.user, live->push ? live->push->lane : "",
+                                         world_->writer().branch_of(id)};
             }
         }
         return sealed;
     }
 
     void count_parked() {
-        const Branch& branch = world_->writer().branch();
-        for (const auto& [id, live] : world_->writer().proposals()) {
+        for (const auto& [id, found] : world_->writer().proposals()) {
+            const LiveProposal& live = *found;
+            const Branch& branch = world_->writer().branch(world_->writer().branch_of(id))->branch;
             (*counts_)["paused"] += live.is_kept_by(branch.pause) ? 1 : 0;
             (*counts_)["braked"] += live.is_kept_by(branch.brake) ? 1 : 0;
             (*counts_)["waited for a turn"] += live.is_kept_by(branch.turns) ? 1 : 0;
@@ -131,11 +147,12 @@ private:
         }
     }
 
-    /// Every pusher makes the lockfile right for its own tree. A revert may bring back one that lines had merged.
-    void check_generated_file(const NotedProposal& noted, const Oid& id) {
+    /// Every pusher makes the lockfile right for its own tree. A revert or a backport may bring one that lines had
+    /// merged.
+    void check_generated_file(const NotedProposal& noted, const Files& policy, const Oid& id) {
         const auto is_dependency = [](const NotedWrite& written) { return written.path.first_name() == "deps"; };
-        if (noted.reverts || std::ranges::none_of(noted.write_set, is_dependency) ||
-            !world_->files_of(parent_of(id)).contains(policy_file::generate)) {
+        if (noted.reverts || noted.backport_of || std::ranges::none_of(noted.write_set, is_dependency) ||
+            !policy.contains(policy_file::generate)) {
             return;
         }
         const Files files = world_->files_of(id);

@@ -43,6 +43,7 @@ public:
         return !generators_.empty() && path.str() == "deps.lock";
     }
     [[nodiscard]] std::span<const Generator> generators() const override { return generators_; }
+    [[nodiscard]] bool protects_branch(const std::string& name) const override { return name.starts_with("release/"); }
     [[nodiscard]] LeaseRules leases() const override { return *rules_; }
     [[nodiscard]] std::span<const Check> checks() const override { return checks_; }
     [[nodiscard]] RedRules on_red() const override {

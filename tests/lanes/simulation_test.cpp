@@ -235,7 +235,7 @@ private:
             }
         }
         for (const auto& [id, live] : world_.writer().proposals()) {
-            REQUIRE(live.outcome.status == Status::held);
+            REQUIRE(live->outcome.status == Status::held);
         }
     }
 

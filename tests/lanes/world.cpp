@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "lanes/branches/backports.hpp"
 #include "lanes/ledger/gather.hpp"
 #include "notes/git/commit.hpp"
 #include "notes/git/hash.hpp"
@@ -30,7 +31,7 @@ std::string lock_for(const Files& files) {
     return lock;
 }
 
-World::World(const Files& files) : context_{"repo", "main", this, this, this, this, this, this, &limits} {
+World::World(const Files& files) : context_{"repo", "main", this, this, this, this, this, this, &limits, this} {
     context_.log_fault = [this](std::string_view cause) { logged_faults.emplace_back(cause); };
     restart();
     root_ = make_commit(files, {}, "Start");
@@ -57,16 +58,29 @@ Oid World::make_commit(const Files& files, const Oid& parent, const std::string&
                     tree.hex(), parent ? "parent " + parent.hex() + '\n' : "", unix_seconds(time), message));
 }
 
-Pending World::push(const Oid& head, const std::string& pusher, const Options& options) {
+Pending World::push(const Oid& head, const std::string& pusher, const Options& options, const std::string& branch) {
     // Like git, it leaves out what is in the repository or is advertised as kept.
     const Pusher who{pusher, pusher, pusher == "admin" ? Role::admin : Role::agent};
-    const Ledger rows = ledger();
+    const Ledger rows = ledger(branch);
     const KeptObjects kept(rows, repository_);
     const ObjectSet advertised = gather(kept, repository_, kept_heads(rows, who, time), limits).value();
     const ObjectSet sent = gather(clones_, LayeredObjects(advertised, repository_), {&head, 1}, limits).value();
 
+    return submit(Submission{who, head, {}, options, time, kept.oldest_chain(time), sent.all(), {}, branch}, rows);
+}
+
+Pending World::backport(const Oid& source, const std::string& branch) {
+    const Ledger rows = ledger(branch);
+    auto submission = make_backport(source, {"agent", "agent", Role::agent}, {}, rows, context_);
+    if (submission) {
+        share(submission->objects);
+    }
+    return submit(std::move(submission), rows);
+}
+
+Pending World::submit(Refusable<Submission> submission, const Ledger& rows) {
     auto pending = std::make_shared<std::optional<Outcome>>();
-    auto push = prepare({who, head, {}, options, time, kept.oldest_chain(time), sent.all()}, context_, rows.head);
+    auto push = submission ? prepare(std::move(*submission), context_, rows.head) : pass_on(submission);
     if (push) {
         writer_->submit(std::move(*push), [pending](const Outcome& outcome) {
             ensure(!pending->has_value(), "a push is answered once");
@@ -76,6 +90,42 @@ Pending World::push(const Oid& head, const std::string& pusher, const Options& o
         *pending = Outcome{.refusal = push.error()};
     }
     return pending;
+}
+
+void World::make_branch(const std::string& name, const Oid& commit) {
+    const RefEdit edit{{{{ref_of_branch(name), {}, commit}, {}, {}}}, "admin"};
+    ensure(writer_->edit_refs({edit}).has_value(), "the branch is made");
+}
+
+Oid World::merge(const Files& files, const Oid& first, const Oid& second) {
+    const Oid alone = make_commit(files, {}, "Merge");
+    std::string commit = clones_.read(alone, ObjectType::commit)->data;
+    commit.insert(commit.find('\n') + 1,
+                  fmt::format("parent {}\n{}", first.hex(), second ? "parent " + second.hex() + '\n' : ""));
+    return add_object(clones_, ObjectType::commit, std::move(commit));
+}
+
+Ledger World::ledger(const std::string& branch) const {
+    Ledger trunk(*this, Ledger::load_head(*this));
+    return branch.empty() ? std::move(trunk) : Ledger(*this, trunk.head.on(trunk.branch_head(branch).value()));
+}
+
+Oid World::trunk_before(const Oid& commit) const {
+    return trunks_before_.contains(commit) ? trunks_before_.at(commit) : Oid{};
+}
+
+Oid World::target_of(const std::string& name) const {
+    return refs_.contains(name) ? refs_.at(name) : Oid{};
+}
+
+std::vector<std::string> World::names_from(const std::string& prefix) const {
+    std::vector<std::string> names;
+    for (const auto& [name, id] : refs_) {
+        if (id && name.starts_with(prefix)) {
+            names.push_back(name);
+        }
+    }
+    return names;
 }
 
 Outcome World::land(const Oid& head, const std::string& pusher, const Options& options) {
@@ -95,6 +145,11 @@ bool World::draft_cycle() {
     const bool may_draft = in_flight_.empty() || in_flight_.back().record;
     if (may_draft) {
         in_flight_.push_back(writer_->draft_cycle());
+    }
+    for (const auto& [id, live] : writer_->proposals()) {
+        if (const auto& sealed = writer_->branch(writer_->branch_of(id))->branch.upstream.outbox().sealed()) {
+            trunks_before_.try_emplace(sealed->tip, writer_->head().tip);
+        }
     }
     return may_draft;
 }
@@ -199,6 +254,7 @@ Result<void> World::commit(const Record& record) {
     if (fate == Disk::sound || fate == Disk::fails_and_keeps) {
         ++records;
         for (const RefMove& move : record.moves) {
+            trunks_before_.try_emplace(move.update.to, target_of(context_.trunk_ref()));
             ensure(std::exchange(refs_[move.update.name], move.update.to) == move.update.from,
                    "refs move by compare-and-swap");
             repository_.add_all(move.objects);

@@ -22,7 +22,13 @@ using Files = std::map<std::string, std::optional<std::string>>;
 using Pending = std::shared_ptr<std::optional<Outcome>>;
 
 /// One repository in memory, with a real writer, and the clones of those who push to it.
-class World final : private State, private Journal, private Screen, private Objects, private Signers, private Clock {
+class World final : private State,
+                    private Journal,
+                    private Screen,
+                    private Objects,
+                    private Signers,
+                    private Clock,
+                    private Refs {
 public:
     /// What becomes of the next record.
     enum class Disk { sound, refuses, fails_and_keeps, fails_and_loses };
@@ -33,7 +39,14 @@ public:
     Oid change(const Files& files, const Oid& parent = {}, const std::string& message = "Change");
 
     /// The pusher `admin` is one; any other is an agent.
-    Pending push(const Oid& head, const std::string& pusher = "agent", const Options& options = {});
+    Pending push(const Oid& head, const std::string& pusher = "agent", const Options& options = {},
+                 const std::string& branch = {});
+    /// Has the server make the change of `source` on `branch`, and propose that.
+    Pending backport(const Oid& source, const std::string& branch);
+    /// An admin pushes a new branch, at a commit of the repository.
+    void make_branch(const std::string& name, const Oid& commit);
+    /// A commit in some clone with exactly these files.
+    Oid merge(const Files& files, const Oid& first, const Oid& second);
     /// Pushes, and runs cycles until there is no more to do.
     Outcome land(const Oid& head, const std::string& pusher = "agent", const Options& options = {});
     /// Drafts a cycle, and commits all that are in flight.
@@ -65,8 +78,11 @@ public:
     void fetch(const Oid& commit);
 
     [[nodiscard]] Writer& writer() { return *writer_; }
-    [[nodiscard]] Oid tip() const { return Ledger::load_head(*this).tip; }
-    [[nodiscard]] Ledger ledger() const { return {*this, Ledger::load_head(*this)}; }
+    [[nodiscard]] const Context& context() const { return context_; }
+    [[nodiscard]] Oid tip(const std::string& branch = {}) const { return ledger(branch).head.tip; }
+    [[nodiscard]] Ledger ledger(const std::string& branch = {}) const;
+    /// Where trunk was when a record moved a branch to `commit`, or sealed that move for an upstream. None if none did.
+    [[nodiscard]] Oid trunk_before(const Oid& commit) const;
     [[nodiscard]] const Objects& repository() const { return repository_; }
     /// The files of a commit that is on trunk or in a clone.
     [[nodiscard]] Files files_of(const Oid& commit) const;
@@ -98,6 +114,10 @@ private:
     [[nodiscard]] std::shared_ptr<const Signer> at(Time /*time*/) const override { return signer_; }
     [[nodiscard]] Time now() const override { return time; }
 
+    [[nodiscard]] Oid target_of(const std::string& name) const override;
+    [[nodiscard]] std::vector<std::string> names_from(const std::string& prefix) const override;
+
+    Pending submit(Refusable<Submission> submission, const Ledger& rows);
     void take_result(CycleResult result);
     Oid make_commit(const Files& files, const Oid& parent, const std::string& message);
 
@@ -106,6 +126,8 @@ private:
     LayeredObjects everything_{clones_, repository_};
     std::map<std::string, Row, std::less<>> rows_;
     std::map<std::string, Oid> refs_;
+    std::map<Oid, Oid> trunks_before_;
+
     std::shared_ptr<const Signer> signer_ = std::make_shared<Ed25519Signer>(std::string(32, 'k'));
     mutable std::map<std::set<std::string>, PretendPolicy> policies_;  ///< By the policy's files.
     Context context_;

@@ -49,7 +49,7 @@ void check_sealing(const Commit& original) {
                        .intent = {.title = subject_of(original.message)},
                        .original = parent,
                        .original_object = original.signature_header.empty() ? "" : original.object->data}}};
-    const Sealed sealed = seal(original, noted, {original.tree, parent, Time{}}, signer);
+    const SealedCommit sealed = seal(original, noted, {original.tree, parent, Time{}}, signer);
     ObjectSet objects;
     const Oid id = add_object(objects, ObjectType::commit, sealed.commit);
     const Oid note_id = add_object(objects, ObjectType::blob, sealed.note);

@@ -4,6 +4,7 @@
 #include "hooks/receive/options.hpp"
 #include "hooks/receive/ref_rules.hpp"
 #include "hooks/screen/policy_file.hpp"
+#include "hooks/screen/trunk_policy.hpp"
 #include "lanes/merge/attributes.hpp"
 #include "lanes/validate/read_syntax.hpp"
 #include "notes/git/hash.hpp"
@@ -60,10 +61,20 @@ bool git_can_store(std::string_view name) {
            std::ranges::none_of(name, is_odd) && std::ranges::none_of(split(name, '/'), is_bad_part);
 }
 
+struct NoRows final : State {
+    [[nodiscard]] std::optional<std::string> get(std::string_view /*key*/) const override { return std::nullopt; }
+    void scan(std::string_view /*prefix*/, std::string_view /*start*/, const Visitor& /*visit*/) const override {}
+};
+
 void check_ref(const std::string& name, Role role) {
     ensure(!is_valid_trunk_name(name) || git_can_store("refs/heads/" + name), "git can store any trunk");
     const RefUpdate update{name, {}, hash_object(ObjectType::blob, {})};
-    const auto purpose = judge_ref(update, {"1", "agent-1", role}, "main", false);
+    const NoRows rows;
+    Head head;
+    head.tip = update.to;
+    const Ledger ledger(rows, head);
+    static const TrunkPolicy policy(parse_policy("[branches]\nprotect = ['release/*']\n[tags]\nprotect = ['v*']\n"));
+    const auto purpose = judge_ref(update, {"1", "agent-1", role}, {"main", &ledger, &policy});
     if (!purpose) {
         return;
     }
