@@ -18,6 +18,8 @@ add_executable(git-ft
     capture/search_reads.cpp
     capture/unfinished_work.cpp
     capture/work_reads.cpp
+    commands/backport.cpp
+    commands/branches.cpp
     commands/check.cpp
     commands/checks.cpp
     commands/hook.cpp
@@ -31,6 +33,7 @@ add_executable(git-ft
     commands/release.cpp
     commands/remote_helper.cpp
     commands/request.cpp
+    commands/restore.cpp
     commands/revert.cpp
     commands/review.cpp
     commands/setup.cpp
@@ -47,10 +50,10 @@ add_executable(git-ft
     sync/carried_reads.cpp
     sync/merger.cpp
     sync/move_head.cpp
-    sync/other_branch.cpp
     sync/plan.cpp
     sync/replay.cpp
     sync/same_edit.cpp
+    sync/target.cpp
     audit.cpp
     blame.cpp
     change_origin.cpp
@@ -58,6 +61,7 @@ add_executable(git-ft
     clone.cpp
     clone_objects.cpp
     http.cpp
+    known_branches.cpp
     lineage.cpp
     push_url.cpp
     remote.cpp

@@ -97,6 +97,9 @@ void complete_partial_clone(const Clone& clone, const Tips& tips) {
             trees.push_back(tip.hex());
         }
     }
+    for (const auto& [name, tip] : tips.branches) {
+        trees.push_back(tip.hex());
+    }
     fetch_left_out(clone, trees);
 }
 
@@ -127,7 +130,7 @@ Audit audit_history(const Clone& clone, const Tips& tips, VerifyOptions standard
     AuditJob job{&clone, audit.history.commits, &notes, &standard, &progress};
     check_on_all_cores(job, audit);
     for (const Oid& commit : audit.history.lost) {
-        audit.problems.push_back({commit, Verdict::missing, "it has a note, but trunk has lost it", {}});
+        audit.problems.push_back({commit, Verdict::missing, "it has a note, but its branch has lost it", {}});
     }
     return audit;
 }

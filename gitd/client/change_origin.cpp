@@ -15,7 +15,8 @@ namespace {
 constexpr std::size_t reads_shown_max = 12;
 
 std::string_view name_of(ChangeOrigin::State state) {
-    constexpr std::array<std::string_view, 5> names{"landed", "imported", "unlanded", "uncommitted", "unverified"};
+    constexpr std::array<std::string_view, 6> names{"landed",   "imported",    "adopted",
+                                                    "unlanded", "uncommitted", "unverified"};
     return names.at(static_cast<std::size_t>(state));
 }
 
@@ -89,6 +90,9 @@ void say_proposal(const NotedProposal& proposal) {
     say_field("intent", fmt::format("{}{} (from {})", intent.id.empty() ? "" : intent.id + ": ", intent.title,
                                     intent.created_by));
     say_field("why", intent.why.empty() ? "no reason was given" : intent.why);
+    if (proposal.backport_of) {
+        say_field("backport", "of " + proposal.backport_of.abbreviated());
+    }
     say_reads(proposal);
     for (const Decision& made : proposal.decisions) {
         if (made.action != "land") {
@@ -101,14 +105,16 @@ void say_proposal(const NotedProposal& proposal) {
 void say_lineage(const ChangeOrigin& origin) {
     if (origin.state == ChangeOrigin::State::landed) {
         const Note& note = origin.checked.note.value();
-        say_field("landed",
-                  fmt::format("{}, as landing {}", to_iso8601(origin.commit->committer.seconds()), note.landing_id));
+        say_field("landed", fmt::format("{}, as landing {}{}", to_iso8601(origin.commit->committer.seconds()),
+                                        note.landing_id, note.branch.empty() ? "" : ", on " + note.branch));
         for (const NotedProposal& proposal : note.proposals) {
             say_proposal(proposal);
         }
         say_field("answerable", answerable_for(note).value_or("nobody"));
     } else if (origin.state == ChangeOrigin::State::imported) {
         say_field("imported", "it is older than the first landing, so it has no lineage");
+    } else if (origin.state == ChangeOrigin::State::adopted) {
+        say_field("adopted", "it did not land here: the server took it from the upstream");
     } else if (origin.state == ChangeOrigin::State::unlanded) {
         say_field("unlanded", "it is not on this clone's copy of trunk; git ft sync brings that up to date");
     } else {
@@ -128,6 +134,7 @@ Json proposal_to_json(const NotedProposal& proposal) {
                                   {"why", null_if_empty(intent.why)},
                                   {"createdBy", intent.created_by},
                                   {"source", intent.source}})},
+         {"backportOf", proposal.backport_of},
          {"reads", proposal.reads},
          {"readSet", json_array(proposal.read_set, read_to_json)},
          {"decisions",
@@ -171,6 +178,7 @@ Json origin_to_json(const ChangeOrigin& origin) {
          {"verdict", has_verdict ? Json(name_of(origin.checked.verdict)) : Json()},
          {"reason", has_verdict ? null_if_empty(origin.checked.reason) : Json()},
          {"landing", note ? Json(note->landing_id) : Json()},
+         {"branch", note ? null_if_empty(note->branch) : Json()},
          {"proposals", json_array(note ? note->proposals : std::vector<NotedProposal>{}, proposal_to_json)},
          {"answerable", note ? Json(answerable_for(*note)) : Json()},
          {"historyEnds", origin.history_ends}});

@@ -15,6 +15,7 @@ struct ChangeOrigin {
     enum class State {
         landed,
         imported,  ///< On trunk from before the first landing.
+        adopted,   ///< It came from the upstream, as the server has signed.
         unlanded,  ///< Not on this clone's copy of trunk.
         uncommitted,
         unverified,  ///< Should have lineage, but it is absent or does not hold.

@@ -1,8 +1,11 @@
 #include "gitd/client/check_notes.hpp"
 
+#include <set>
+
 #include <fmt/core.h>
 
 #include "gitd/client/clone_objects.hpp"
+#include "gitd/client/known_branches.hpp"
 #include "gitd/client/terminal.hpp"
 #include "notes/notes_tree.hpp"
 
@@ -42,22 +45,30 @@ CheckAudit audit_checks_of(const Clone& clone, const Oid& commit, const TrustedK
 CheckAudit audit_all_checks(const Clone& clone, const Remote& remote, const TrustedKeys& keys) {
     const CloneObjects objects(clone);
     const Oid tree = notes_tree(clone, objects);
-    const Oid certified = clone.find_commit("refs/remotes/" + remote.name + "/certified");
+    std::set<Oid> certified;
+    for (const std::string& branch : protected_branches(clone, remote)) {
+        certified.insert(clone.find_commit(remote.on("certified-" + branch).tracking_ref()));
+    }
+    const Oid of_trunk = clone.find_commit(remote.on("certified").tracking_ref());
+    certified.insert(of_trunk);
+    certified.erase(Oid{});
     if (tree) {
         fetch_left_out(clone, {std::string(check_notes_ref), "--max-count=1"});
     }
     CheckAudit audit;
     for (const auto& [commit, blob] : list_notes(objects, tree)) {
-        if (auto note = open(audit, objects, commit, blob, keys); commit == certified) {
+        auto note = open(audit, objects, commit, blob, keys);
+        if (certified.erase(commit) > 0 && note && !note->certified) {
+            audit.problems.push_back(
+                {commit, Verdict::altered, "it is at certified, and its signed results do not certify it"});
+        }
+        if (commit == of_trunk) {
             audit.shown = std::move(note);
         }
     }
-    if (certified && audit.problems.empty() && !audit.shown) {
+    for (const Oid& commit : certified) {
         audit.problems.push_back(
-            {certified, Verdict::unchecked, "it is certified, and this clone has no results for it: fetch the notes"});
-    } else if (audit.shown && !audit.shown->certified) {
-        audit.problems.push_back(
-            {certified, Verdict::altered, "it is at certified, and its signed results do not certify it"});
+            {commit, Verdict::unchecked, "it is certified, and this clone has no results for it: fetch the notes"});
     }
     return audit;
 }

@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "gitd/command_line/failure.hpp"
 #include "notes/text/encoding.hpp"
@@ -105,6 +106,16 @@ std::vector<Oid> Clone::ids(Words arguments) const {
 Oid Clone::find_commit(const std::string& revision) const {
     const Finished found = try_git({"rev-parse", "--verify", "--quiet", "--end-of-options", revision + "^{commit}"});
     return found.exit_code == 0 ? Oid::from_hex(trim(found.output)).value_or(Oid{}) : Oid{};
+}
+
+Oid Clone::require_commit(const std::string& revision) const {
+    const Oid found = find_commit(revision);
+    const Oid commit = found ? found : Oid::from_hex(revision).value_or(Oid{});
+    if (!commit) {
+        give_up(ErrorKind::not_found, fmt::format("\"{}\" is not a commit in this clone", revision),
+                "git fetch, then name it as git log shows it");
+    }
+    return commit;
 }
 
 std::optional<std::string> Clone::follow_ref(const std::string& name) const {

@@ -37,6 +37,8 @@ public:
 
     /// The commit that `revision` names, or none.
     [[nodiscard]] Oid find_commit(const std::string& revision) const;
+    /// As `find_commit`, but there must be one. A full id stands even if the clone lacks that commit.
+    [[nodiscard]] Oid require_commit(const std::string& revision) const;
     /// The ref that the symbolic ref `name` points at.
     [[nodiscard]] std::optional<std::string> follow_ref(const std::string& name) const;
 

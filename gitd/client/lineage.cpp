@@ -1,6 +1,7 @@
 #include "gitd/client/lineage.hpp"
 
 #include "gitd/client/clone_objects.hpp"
+#include "notes/adoption_note.hpp"
 #include "notes/notes_tree.hpp"
 
 namespace ft::client {
@@ -15,6 +16,11 @@ Lineage::Lineage(const Clone& clone, const Objects& objects, std::optional<std::
 Checked Lineage::verify(const Oid& commit) const {
     Trees trees(*objects_);
     return verify_commit(trees, commit, filed_notes_of(*objects_, notes_tree_, commit), standard_);
+}
+
+bool Lineage::is_adopted(const Oid& commit) const {
+    return !has_note(commit) &&
+           read_adoption(*objects_, clone_->find_commit(std::string(adoption_notes_ref)), commit, standard_.keys);
 }
 
 std::unordered_map<Oid, Oid> Lineage::landed_copies(const Oid& head, const Oid& trunk) const {

@@ -19,6 +19,8 @@ public:
         return !filed_notes_of(*objects_, notes_tree_, commit).empty();
     }
 
+    /// Whether the server has signed that `commit` did not land, and came from the upstream.
+    [[nodiscard]] bool is_adopted(const Oid& commit) const;
     /// For each pushed commit that a landing between `head`'s fork and `trunk` stands for, that landing.
     /// Commits that were squashed into it, or dropped beside it as empty, count.
     [[nodiscard]] std::unordered_map<Oid, Oid> landed_copies(const Oid& head, const Oid& trunk) const;

@@ -107,4 +107,24 @@ Command direct_command(const Clone& clone, const std::string& remote, Words argu
     return command;
 }
 
+void keep_lfs_url(const Clone& clone, const std::string& remote) {
+    const std::string section = "remote." + remote;
+    const Words urls = direct_urls(clone, remote);
+    const auto present = clone.config(section + ".lfspushurl");
+    const bool is_users =
+        clone.config(section + ".lfsurl") || (present && present != clone.config(section + ".ftlfspushurl"));
+    if (urls.empty() || is_users || !clone.config("filter.lfs.clean")) {
+        return;
+    }
+    std::string url(trim(clone.git({"ls-remote", "--get-url", "--", urls.front()})));
+    if (url.starts_with("http://") || url.starts_with("https://")) {
+        url.erase(url.find_last_not_of('/') + 1);
+        url += url.ends_with(".git") ? "/info/lfs" : ".git/info/lfs";
+    }
+    if (url != present) {
+        clone.git({"config", "--local", "--replace-all", section + ".ftLfsPushUrl", url});
+        clone.git({"config", "--local", "--replace-all", section + ".lfsPushUrl", url});
+    }
+}
+
 }  // namespace ft::client

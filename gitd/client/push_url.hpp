@@ -19,4 +19,7 @@ inline constexpr const char* direct_remote = "fasttrunk-direct";
 /// A git command for which `direct_remote` is `remote` without the helper, and fetches from where it pushes.
 [[nodiscard]] Command direct_command(const Clone& clone, const std::string& remote, Words arguments);
 
+/// Git LFS would take the helper for the place to upload to, so it is told the real one. The user's own choice stays.
+void keep_lfs_url(const Clone& clone, const std::string& remote);
+
 }  // namespace ft::client

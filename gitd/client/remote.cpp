@@ -1,6 +1,7 @@
 #include "gitd/client/remote.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/core.h>
 
@@ -44,14 +45,6 @@ std::string choose_remote(const Clone& clone, const Arguments& arguments) {
     return names.size() == 1 ? names.front() : "";
 }
 
-std::optional<std::string> typed_trunk(const Clone& clone, const Arguments& arguments) {
-    auto typed = arguments.value("--trunk");
-    if (typed && clone.try_git({"check-ref-format", std::string(branches) + *typed}).exit_code != 0) {
-        give_up(ErrorKind::invalid, fmt::format("\"{}\" cannot be the name of a branch", *typed));
-    }
-    return typed;
-}
-
 std::optional<std::string> recorded_trunk(const Clone& clone, const std::string& remote) {
     if (auto name = clone.config("ft.trunk"); name && clone.config("ft.remote").value_or(remote) == remote) {
         return name;
@@ -89,9 +82,17 @@ Parameter trunk_parameter() {
     return {"--trunk", "BRANCH", "Trunk's name (default: the remote's HEAD)"};
 }
 
+std::optional<std::string> typed_branch(const Clone& clone, const Arguments& arguments, const std::string& option) {
+    auto typed = arguments.value(option);
+    if (typed && clone.try_git({"check-ref-format", std::string(branches) + *typed}).exit_code != 0) {
+        give_up(ErrorKind::invalid, fmt::format("\"{}\" cannot be the name of a branch", *typed));
+    }
+    return typed;
+}
+
 Remote guess_remote(const Clone& clone, const Arguments& arguments) {
     const std::string name = choose_remote(clone, arguments);
-    auto trunk = typed_trunk(clone, arguments);
+    auto trunk = typed_branch(clone, arguments, "--trunk");
     trunk = trunk ? trunk : recorded_trunk(clone, name);
     return {name, trunk ? *trunk : likely_trunk(clone, name)};
 }
@@ -108,7 +109,7 @@ std::string require_remote_name(const Clone& clone, const Arguments& arguments) 
 
 Remote require_remote(const Clone& clone, const Arguments& arguments, Ask ask) {
     const std::string name = require_remote_name(clone, arguments);
-    if (const auto typed = typed_trunk(clone, arguments)) {
+    if (const auto typed = typed_branch(clone, arguments, "--trunk")) {
         return {name, *typed};
     }
     auto trunk = recorded_trunk(clone, name);
@@ -120,9 +121,11 @@ Remote require_remote(const Clone& clone, const Arguments& arguments, Ask ask) {
 }
 
 Oid fetch_trunk(const Clone& clone, const Remote& remote) {
-    const std::string trunk_refspec = fmt::format("+{}{}:{}", branches, remote.trunk, remote.tracking_ref());
-    const Finished fetched =
-        clone.try_git({"fetch", "--quiet", "--", remote.name, trunk_refspec, std::string(notes_refspec)});
+    Words command{"fetch", "--quiet", "--", remote.name, std::string(notes_refspec)};
+    for (const std::string& branch : std::set{remote.trunk, remote.target()}) {
+        command.push_back(fmt::format("+{}{}:{}", branches, branch, remote.on(branch).tracking_ref()));
+    }
+    const Finished fetched = clone.try_git(command);
     if (fetched.exit_code == 0) {
         return clone.find_commit(remote.tracking_ref());
     }
@@ -131,19 +134,25 @@ Oid fetch_trunk(const Clone& clone, const Remote& remote) {
         return {};
     }
     give_up(ErrorKind::internal, fmt::format("cannot fetch from {}: {}", remote.name, complaint_of(fetched)),
-            listed.exit_code == 0 ? fmt::format("if trunk is not {}, name it with --trunk", remote.trunk)
-                                  : "check that the server is running and that your token or key is valid");
+            listed.exit_code != 0   ? "check that the server is running and that your token or key is valid"
+            : remote.branch.empty() ? fmt::format("if trunk is not {}, name it with --trunk", remote.trunk)
+                                    : "git ft branches lists the branches that take proposals");
 }
 
 LocalTrunk find_local_trunk(const Clone& clone, const Remote& remote) {
     if (const Oid tip = remote.name.empty() ? Oid{} : clone.find_commit(remote.tracking_ref())) {
         return {remote.tracking_ref(), remote.tracking_name(), tip};
     }
-    const std::string branch = std::string(branches) + remote.trunk;
+    const std::string branch = std::string(branches) + remote.target();
     if (const Oid tip = clone.find_commit(branch)) {
-        return {branch, remote.trunk, tip};
+        return {branch, remote.target(), tip};
     }
     return {"HEAD", "HEAD", clone.find_commit("HEAD")};
+}
+
+Oid policy_commit(const Clone& clone, const Remote& remote, const Oid& tip) {
+    const Oid trunk = remote.branch.empty() ? tip : clone.find_commit(remote.on(remote.trunk).tracking_ref());
+    return trunk ? trunk : tip;
 }
 
 }  // namespace ft::client

@@ -11,19 +11,26 @@ namespace ft::client {
 /// The stars let it match before the first landing, when there is no such ref yet.
 inline constexpr std::string_view notes_refspec = "+refs/notes/firetrident*:refs/notes/firetrident*";
 
-/// The remote that is the FastTrunk server, and the name of trunk there.
+/// The remote that is the FastTrunk server, and the branches there that a command is about.
 struct Remote {
     std::string name;  ///< Empty if the clone has none.
     std::string trunk;
+    std::string branch;  ///< The protected branch that the work is for. Empty if it is for trunk.
 
-    [[nodiscard]] std::string tracking_ref() const { return "refs/remotes/" + name + '/' + trunk; }
+    [[nodiscard]] const std::string& target() const { return branch.empty() ? trunk : branch; }
+    [[nodiscard]] Remote on(const std::string& other) const { return {name, trunk, other == trunk ? "" : other}; }
+    [[nodiscard]] std::string tracking_ref() const { return "refs/remotes/" + tracking_name(); }
     /// `origin/main`.
-    [[nodiscard]] std::string tracking_name() const { return name + '/' + trunk; }
+    [[nodiscard]] std::string tracking_name() const { return name + '/' + target(); }
 };
 
 /// `--remote` and `--trunk`, which the functions below read.
 [[nodiscard]] Parameter remote_parameter();
 [[nodiscard]] Parameter trunk_parameter();
+
+/// The value of `option`. Throws `Failure` if no branch can have that name.
+[[nodiscard]] std::optional<std::string> typed_branch(const Clone& clone, const Arguments& arguments,
+                                                      const std::string& option);
 
 /// Goes by what the clone knows, and contacts nobody.
 [[nodiscard]] Remote guess_remote(const Clone& clone, const Arguments& arguments);
@@ -36,10 +43,10 @@ enum class Ask { if_unknown, always };
 /// For commands that go online anyway: there must be a remote, and it is asked what its trunk is.
 [[nodiscard]] Remote require_remote(const Clone& clone, const Arguments& arguments, Ask ask = Ask::if_unknown);
 
-/// Fetches trunk and the notes, and returns trunk: none while the repository is empty.
+/// Fetches trunk, the target and the notes, and returns the target: none while the repository is empty.
 Oid fetch_trunk(const Clone& clone, const Remote& remote);
 
-/// The best copy of trunk that the clone has.
+/// The best copy of the target that the clone has.
 struct LocalTrunk {
     std::string ref;
     std::string name;
@@ -47,5 +54,8 @@ struct LocalTrunk {
 };
 
 [[nodiscard]] LocalTrunk find_local_trunk(const Clone& clone, const Remote& remote);
+
+/// The commit whose policy holds for work on `tip`, which is the target's: all branches are under trunk's.
+[[nodiscard]] Oid policy_commit(const Clone& clone, const Remote& remote, const Oid& tip);
 
 }  // namespace ft::client

@@ -49,6 +49,12 @@ Words environment_of(const WorkContext& context, const Server& worker, const fs:
                                                               {"user.email", context.user + "@fasttrunk.invalid"},
                                                               {"commit.gpgSign", "false"},
                                                               {"gc.auto", "0"}};
+    // A sandbox hides the operator's settings. Without these, git would commit the content of each LFS file.
+    for (const Setting& setting : context.clone->settings()) {
+        if (setting.name.starts_with("filter.lfs.")) {
+            settings.emplace_back(setting.name, setting.value);
+        }
+    }
     const http_client::ConnectionSettings& http = worker.settings();
     settings.emplace_back("http.sslVerify", http.verify_tls ? "true" : "false");
     for (const auto& [name, value] : {std::pair{"http.proxy", http.proxy}, {"http.sslCAInfo", http.ca_file}}) {
@@ -68,14 +74,14 @@ Words environment_of(const WorkContext& context, const Server& worker, const fs:
 
 }  // namespace
 
-AttemptWorktree::AttemptWorktree(const WorkContext& context, const Server& worker, const Oid& trunk,
+AttemptWorktree::AttemptWorktree(const WorkContext& context, const Server& worker, const Remote& target, const Oid& tip,
                                  const std::string& tool, const std::string& intent)
     : context_(&context),
       directory_(fs::temp_directory_path()),
       environment_(environment_of(context, worker, directory_.path())) {
     const fs::path git_directory = directory_.path() / "work/.git";
     fs::create_directory(git_directory.parent_path());
-    run_or_throw(command({"git", "init", "--quiet", "--initial-branch", context.remote.trunk}));
+    run_or_throw(command({"git", "init", "--quiet", "--initial-branch", target.target()}));
     NewFile(git_directory / "objects/info/alternates").write(context.clone->objects_directory().string() + '\n');
     if (context.clone->is_shallow()) {
         fs::copy_file(context.clone->own_directory().parent_path() / "shallow", git_directory / "shallow");
@@ -83,8 +89,14 @@ AttemptWorktree::AttemptWorktree(const WorkContext& context, const Server& worke
     run_or_throw(command({"git", "remote", "add", "origin", worker.git_url()}));
     // For an agent that pushes by itself.
     run_or_throw(command({"git", "config", "push.pushOption", "intent=" + intent}));
-    run_or_throw(command({"git", "update-ref", "refs/remotes/origin/" + context.remote.trunk, trunk.hex()}));
-    run_or_throw(command({"git", "reset", "--quiet", "--hard", trunk.hex()}));
+    run_or_throw(command({"git", "update-ref", "refs/remotes/origin/" + target.trunk,
+                          policy_commit(*context.clone, target, tip).hex()}));
+    run_or_throw(command({"git", "reset", "--quiet", "--hard", tip.hex()}));
+    if (!target.branch.empty()) {
+        run_or_throw(command({"git", "update-ref", "refs/remotes/origin/" + target.branch, tip.hex()}));
+        run_or_throw(
+            command({"git", "branch", "--quiet", "--set-upstream-to", "refs/remotes/origin/" + target.branch}));
+    }
     Words setup{own_program(), "setup", "--trunk", context.remote.trunk};
     if (!tool.empty()) {
         setup.insert(setup.end(), {"--agent", tool});

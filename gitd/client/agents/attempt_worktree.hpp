@@ -22,8 +22,8 @@ struct WorkContext {
 class AttemptWorktree {
 public:
     /// `worker` has the token that git is to use there. `tool` is the agent whose reads are to be captured, if any.
-    AttemptWorktree(const WorkContext& context, const Server& worker, const Oid& trunk, const std::string& tool,
-                    const std::string& intent);
+    AttemptWorktree(const WorkContext& context, const Server& worker, const Remote& target, const Oid& tip,
+                    const std::string& tool, const std::string& intent);
 
     /// Runs `script` in the worktree with `sh -c`. After an agent has run, the hooks and settings there are the
     /// agent's,

@@ -73,11 +73,11 @@ std::string describe_refusal(const Json& outcome) {
 }
 
 /// An empty repository gets an empty first commit, if the operator may push that.
-Oid fresh_trunk(const WorkContext& context) {
+Oid fresh_tip(const WorkContext& context, const Remote& target) {
     static std::mutex fetching;
     const std::scoped_lock lock(fetching);
-    if (const Oid trunk = fetch_trunk(*context.clone, context.remote)) {
-        return trunk;
+    if (const Oid tip = fetch_trunk(*context.clone, target)) {
+        return tip;
     }
     const std::string tree(trim(context.clone->git({"mktree"})));
     const std::string root(trim(context.clone->git({"-c", "user.name=" + context.user, "-c",
@@ -223,8 +223,10 @@ std::string Worker::task_after(const Json& history) const {
 
 Worker::AttemptResult Worker::attempt(const Json& history) {
     const AgentCommand& command = command_after(history);
-    const Oid trunk = fresh_trunk(settings_->context);
-    const AttemptWorktree worktree(settings_->context, token_.server, trunk, command.tool(), json_text(intent_, "id"));
+    const Remote target = settings_->context.remote.on(json_text(intent_, "branch"));
+    const Oid trunk = fresh_tip(settings_->context, target);
+    const AttemptWorktree worktree(settings_->context, token_.server, target, trunk, command.tool(),
+                                   json_text(intent_, "id"));
     tell_progress(fmt::format("running {} on {}", command.label(), trunk.abbreviated()));
     const WatchedRun run =
         worktree.run(command.script(job_, settings_->context.sandbox.mode == SandboxSettings::Mode::strict), {},
@@ -268,6 +270,9 @@ Worker::AttemptResult Worker::submit_plan(const AgentOutput& reported) const {
 /// The outcome, or an error. To push the same commit again is always safe.
 Json Worker::push(const AttemptWorktree& worktree, const std::string& model) const {
     Words arguments{"--json", "--intent", json_text(intent_, "id")};
+    if (json_has(intent_, "branch")) {
+        arguments.insert(arguments.end(), {"--branch", json_text(intent_, "branch")});
+    }
     if (!model.empty()) {
         arguments.insert(arguments.end(), {"--model", model});
     }

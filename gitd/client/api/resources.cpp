@@ -5,6 +5,7 @@
 #include "gitd/client/api/spend.hpp"
 #include "gitd/client/terminal.hpp"
 #include "gitd/command_line/failure.hpp"
+#include "hooks/http_client/percent.hpp"
 
 namespace ft::client {
 namespace {
@@ -72,6 +73,11 @@ std::string join_items(const Json& list, std::size_t item_bytes_max) {
     return all;
 }
 
+std::string branch_query(const Arguments& arguments) {
+    const auto branch = arguments.value("--branch");
+    return branch ? "?branch=" + percent_encoded(*branch) : "";
+}
+
 bool has_ended(const Json& intent) {
     return json_text(intent, "state") == "landed" || json_text(intent, "state") == "withdrawn";
 }
@@ -93,6 +99,9 @@ void say_intent(const Json& intent) {
     if (const Json& lease = json_member(intent, "lease"); !lease.is_null()) {
         say_field("lease", json_text(lease, "user") +
                                (json_has(lease, "fades") ? ", fades at " + json_text(lease, "fades") : ""));
+    }
+    if (const std::string branch = json_text(intent, "branch"); !branch.empty()) {
+        say_field("branch", fmt::format("{0}: start with git switch -c NAME origin/{0}", branch));
     }
     say_field("why", json_text(intent, "why"));
     say_field("paths", join_items(json_member(intent, "paths")));
@@ -147,7 +156,13 @@ int say_outcome(const Json& outcome, const std::string& deed, bool as_json) {
         say(commits.empty() ? fmt::format("{}: it is queued as proposal {}.", deed, json_text(outcome, "proposal"))
                             : fmt::format("{}: it landed as {}.", deed, json_text(commits.back(), "to").substr(0, 7)));
     } else {
-        say(fmt::format("{}, but it {}.", deed, status == "held" ? "is held again" : "was returned"));
+        const bool is_again =
+            std::ranges::count_if(json_items(json_member(outcome, "review"), "decisions"),
+                                  [](const Json& made) { return json_text(made, "action") == "hold"; }) > 1;
+        say(fmt::format("{}, but it {}.", deed,
+                        status != "held" ? "was returned"
+                        : is_again       ? "is held again"
+                                         : "is held, as proposal " + json_text(outcome, "proposal")));
         say(fmt::format("{}: {}", json_text(outcome, "code"), json_text(outcome, "message")));
         for (const Json& path : json_items(outcome, "paths")) {
             const std::string problem = json_text(path, "path") + ' ' + json_text(path, "reason");
@@ -155,7 +170,7 @@ int say_outcome(const Json& outcome, const std::string& deed, bool as_json) {
                 say(fmt::format("{}: {}", json_text(path, "code"), problem));
             }
             if (const std::string landing = json_text(path, "movedBy"); !landing.empty()) {
-                say(fmt::format("  see {} on trunk", landing.substr(0, 7)));
+                say(fmt::format("  see {} on {}", landing.substr(0, 7), json_text(outcome, "branch")));
             }
             say_lines(json_text(path, "hunks"), "  ");
         }

@@ -1,8 +1,13 @@
 #pragma once
 
+#include <chrono>
+
 #include "gitd/client/api/server.hpp"
 
 /// The API's intents, outcomes and statuses, as commands name and print them.
+
+/// How long to wait for a change that the server makes and lands, since it goes through the gate.
+inline constexpr std::chrono::hours gate_patience{4};
 namespace ft::client {
 
 /// The intent that a worktree has taken, which `propose` names.
@@ -34,6 +39,8 @@ private:
 
 /// Every line is indented, so that no text can pass for a line of the program's own.
 void say_field(std::string_view label, const std::string& text);
+/// The query that asks the API about the protected branch that `--branch` names. Empty without one.
+[[nodiscard]] std::string branch_query(const Arguments& arguments);
 /// Prints an intent on one line.
 void say_intent_briefly(const Json& intent);
 /// Prints all of an intent, with its notices, and the `recent` landings of a take.

@@ -4,6 +4,7 @@
 #include "gitd/client/commands/commands.hpp"
 #include "gitd/client/remote.hpp"
 #include "gitd/client/sync/plan.hpp"
+#include "gitd/client/sync/target.hpp"
 #include "gitd/client/terminal.hpp"
 #include "gitd/command_line/failure.hpp"
 #include "hooks/screen/trunk_policy.hpp"
@@ -150,11 +151,12 @@ int check(const Arguments& arguments) {
     }
     const Oid head = require_commit(clone, arguments.value("REV").value_or("HEAD"));
     const auto base = arguments.value("--base");
-    const LocalTrunk trunk = base ? LocalTrunk{*base, *base, require_commit(clone, *base)}
-                                  : find_local_trunk(clone, guess_remote(clone, arguments));
+    const Remote remote = with_target(clone, arguments, guess_remote(clone, arguments));
+    const LocalTrunk trunk =
+        base ? LocalTrunk{*base, *base, require_commit(clone, *base)} : find_local_trunk(clone, remote);
     const CloneObjects objects(clone);
     Trees trees(objects);
-    const TrunkPolicy policy(policy_to_use(arguments, trees, trunk.tip));
+    const TrunkPolicy policy(policy_to_use(arguments, trees, policy_commit(clone, remote, trunk.tip)));
     const std::vector<Step> steps = steps_of(clone, trees, head, trunk.tip, arguments.has("--squash"));
     const Commit own = read_commit(objects, head);
     const Pusher agent{.role = Role::agent};
@@ -178,6 +180,7 @@ Subcommand check_command() {
              {"--base", "REV", "Take this commit for trunk"},
              {"--policy", "FILE", "Screen by this policy file, not by trunk's"},
              {"--squash", "", "Screen them as one commit"},
+             branch_parameter(),
              remote_parameter(),
              trunk_parameter()},
             R"(  git ft check

@@ -4,6 +4,7 @@
 #include "gitd/client/api/resources.hpp"
 #include "gitd/client/commands/commands.hpp"
 #include "gitd/client/remote.hpp"
+#include "gitd/client/sync/target.hpp"
 #include "gitd/client/terminal.hpp"
 #include "gitd/command_line/failure.hpp"
 #include "hooks/http_client/percent.hpp"
@@ -19,14 +20,15 @@ void say_run(const Json& run) {
     const std::string subject = json_has(run, "commit") ? json_text(run, "commit").substr(0, 7)
                                                         : counted(json_items(run, "proposals").size(), "change");
     const double seconds = static_cast<double>(parse_number<std::uint64_t>(json_text(run, "ms")).value_or(0)) / 1000;
-    say(fmt::format("{:>5}  {:<8} {:<11} {:>6.1f} s  {} {}", json_text(run, "id"), json_text(run, "purpose"), subject,
-                    seconds, json_text(run, "check"), json_text(run, "summary")));
+    say(fmt::format("{:>5}  {:<8} {:<11} {:>6.1f} s  {} {}{}", json_text(run, "id"), json_text(run, "purpose"), subject,
+                    seconds, json_text(run, "check"), json_text(run, "summary"),
+                    json_has(run, "branch") ? ", on " + json_text(run, "branch") : ""));
 }
 
 int list_runs(const Arguments& arguments) {
     const Clone clone;
     const Server server(clone, arguments);
-    Json status = server.call("GET", server.in_repository("/status"));
+    Json status = server.call("GET", server.in_repository("/status" + branch_query(arguments)));
     LastShown(clone, server, "lost-tests")
         .remember(json_has(status, "lostTests") ? json_member(status, "tested") : Json());
     const Json runs =
@@ -39,7 +41,11 @@ int list_runs(const Arguments& arguments) {
         return exit_done;
     }
     say_certification(status);
-    std::ranges::for_each(json_items(runs), say_run);
+    for (const Json& run : json_items(runs)) {
+        if (!arguments.has("--branch") || json_text(run, "branch") == arguments.value("--branch")) {
+            say_run(run);
+        }
+    }
     if (json_items(runs).empty()) {
         say("No check has run. Add a [[check]] to .fasttrunk/policy.toml.");
     }
@@ -56,6 +62,13 @@ int show_run(const Arguments& arguments) {
     say_run(run);
     say(fmt::format("  tree     {}, at {}{}", json_text(run, "tree"), json_text(run, "started"),
                     json_has(run, "runner") ? ", on " + json_text(run, "runner") : ""));
+    if (json_has(run, "external")) {
+        say(fmt::format("  offered  {} at {}, for the status {}", json_text(run, "offered"), json_text(run, "ref"),
+                        json_text(run, "external")));
+    }
+    if (json_has(run, "url")) {
+        say("  details  " + json_text(run, "url"));
+    }
     if (const Json& tests = json_member(run, "tests"); !tests.is_null()) {
         say(fmt::format("  tests    {} ran, {} failed, {} skipped", json_text(tests, "ran"), json_text(tests, "failed"),
                         json_text(tests, "skipped")));
@@ -91,7 +104,7 @@ int accept_lost_tests(const Arguments& arguments) {
     const Clone clone;
     const Server server(clone, arguments);
     const LastShown shown(clone, server, "lost-tests");
-    const Json certification = shown.decide(server.in_repository("/checks/accept"),
+    const Json certification = shown.decide(server.in_repository("/checks/accept" + branch_query(arguments)),
                                             Json::object({{"commit", shown.value()}}), "git ft checks");
     arguments.json() ? say_json(certification) : say_certification(certification);
     return exit_done;
@@ -99,7 +112,7 @@ int accept_lost_tests(const Arguments& arguments) {
 
 int test_again(const Arguments& arguments) {
     const Server server(Clone(), arguments);
-    const Json certification = server.call("POST", server.in_repository("/checks/again"));
+    const Json certification = server.call("POST", server.in_repository("/checks/again" + branch_query(arguments)));
     arguments.json() ? say_json(certification) : say_certification(certification);
     return exit_done;
 }
@@ -110,7 +123,7 @@ Subcommand checks_command() {
     const Parameter run{"RUN", "", "The run's number", Parameter::Count::required};
     return {"checks",
             "Show whether trunk is green, and the checks' runs, logs and files",
-            {{"--count", "N", "Runs to list; default 10"}, remote_parameter()},
+            {{"--count", "N", "Runs to list; default 10"}, branch_parameter(), remote_parameter()},
             "  git ft checks\n  git ft checks log 12\n  git ft checks get 12 shots/home.png",
             list_runs,
             {{"show", "Show a run's tests and files", {run, remote_parameter()}, "  git ft checks show 12", show_run},
@@ -125,12 +138,12 @@ Subcommand checks_command() {
               get_file},
              {"accept",
               "Certify a passing trunk though it has fewer tests",
-              {remote_parameter()},
+              {branch_parameter(), remote_parameter()},
               "  git ft checks accept",
               accept_lost_tests},
              {"again",
               "Run what has not passed on trunk once more",
-              {remote_parameter()},
+              {branch_parameter(), remote_parameter()},
               "  git ft checks again",
               test_again}}};
 }

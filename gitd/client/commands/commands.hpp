@@ -23,6 +23,9 @@ namespace ft::client {
 [[nodiscard]] Subcommand checks_command();
 [[nodiscard]] Subcommand review_command();
 [[nodiscard]] Subcommand revert_command();
+[[nodiscard]] Subcommand backport_command();
+[[nodiscard]] Subcommand branches_command();
+[[nodiscard]] Subcommand restore_command();
 [[nodiscard]] Subcommand pause_command();
 [[nodiscard]] Subcommand resume_command();
 [[nodiscard]] Subcommand request_command();

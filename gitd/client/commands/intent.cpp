@@ -4,6 +4,7 @@
 #include "gitd/client/api/resources.hpp"
 #include "gitd/client/commands/commands.hpp"
 #include "gitd/client/remote.hpp"
+#include "gitd/client/sync/target.hpp"
 #include "gitd/client/terminal.hpp"
 #include "gitd/command_line/failure.hpp"
 
@@ -69,6 +70,9 @@ int add(const Arguments& arguments) {
     Json fields = intent_fields(clone, arguments, {});
     fields["title"] = arguments.value("TITLE");
     fields["force"] = arguments.has("--force");
+    if (const auto branch = arguments.value("--branch")) {
+        fields["branch"] = *branch;
+    }
     const Server server(clone, arguments);
     const Json intent = server.call("POST", server.in_repository("/intents"), fields);
     if (json_has(intent, "duplicate")) {
@@ -193,6 +197,7 @@ Subcommand intent_command() {
     std::vector<Subcommand> actions{
         {"add", "Declare a piece of work",
          with_field_options({{"TITLE", "", "What is to be done", Parameter::Count::required},
+                             branch_parameter(),
                              {"--force", "", "Add it even if a live intent is much the same"}}),
          R"(  git ft intent add "Raise the burst limit" --path src/rate.ts --why "Clients time out at peak"
   git ft intent add "Keep order history" --after 12 --claim add:orders:storage=append-only

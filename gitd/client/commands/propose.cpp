@@ -5,7 +5,7 @@
 #include "gitd/client/api/resources.hpp"
 #include "gitd/client/commands/commands.hpp"
 #include "gitd/client/push/checked_push.hpp"
-#include "gitd/client/sync/other_branch.hpp"
+#include "gitd/client/sync/target.hpp"
 #include "gitd/client/terminal.hpp"
 #include "gitd/command_line/failure.hpp"
 
@@ -94,12 +94,15 @@ Words push_options(const Clone& clone, const Arguments& arguments) {
             options.push_back(name + '=' + *value);
         }
     }
+    if (const auto source = arguments.value("--backport")) {
+        options.push_back("backport=" + clone.require_commit(*source).hex());
+    }
     return options;
 }
 
 std::string proposal_ref(const Clone& clone, const Arguments& arguments, const Remote& remote) {
     const auto topic = arguments.value("--topic");
-    std::string ref = "refs/for/" + remote.trunk + (topic ? '/' + *topic : "");
+    std::string ref = "refs/for/" + remote.target() + (topic ? '/' + *topic : "");
     if (topic && clone.try_git({"check-ref-format", ref}).exit_code != 0) {
         give_up(ErrorKind::invalid, fmt::format("\"{}\" cannot be a topic", *topic),
                 "a topic follows the rules for branch names, as in fix-login");
@@ -207,9 +210,12 @@ int propose(const Arguments& arguments) {
         give_up(ErrorKind::invalid, "there is no commit to propose", "commit your work first");
     }
     Words options = push_options(clone, arguments);
-    const Remote remote = require_remote(clone, arguments);
+    const Remote remote = require_target(clone, arguments, require_remote(clone, arguments));
     const Words target{"--", remote.name, "HEAD:" + proposal_ref(clone, arguments, remote)};
-    require_work_for_trunk(clone, arguments, remote);
+
+    if (!arguments.has("--reland")) {
+        require_no_foreign_landings(clone, remote, head);
+    }
     CheckedPush checked(clone, remote, head);
     if (report_silent_merges(clone, arguments, checked)) {
         return exit_refused;
@@ -242,7 +248,7 @@ int propose(const Arguments& arguments) {
 Subcommand propose_command() {
     constexpr auto repeated = Parameter::Count::repeated;
     return {"propose",
-            "Land your commits on trunk, and wait for the verdict",
+            "Land your commits on trunk or a protected branch, and wait for the verdict",
             {{"--read", "PATH", "Relied on this file, or its absence; DIR/ for the names in it", repeated},
              {"--read-at", "BLOB:PATH", "Relied on this version of a file", repeated},
              {"--read-lines", "A-B:PATH", "Relied on these lines, as they were before your commits", repeated},
@@ -250,7 +256,9 @@ Subcommand propose_command() {
              {"--search", "TEXT", "Relied on which lines contain TEXT", repeated},
              {"--no-captured", "", "Leave out the reads that git ft reads shows"},
              {"--checked", "PATH", "What a rebase or a pull made of this path is right", repeated},
+             branch_parameter(),
              to_trunk_parameter(),
+             {"--backport", "COMMIT", "It repeats this commit of another branch, for the note"},
              {"--no-merge", "", "Come back, rather than merge, if a file you wrote has moved"},
              {"--squash", "", "Land all commits as one"},
              {"--reland", "", "Land it although the same work has landed before"},
@@ -266,6 +274,7 @@ Subcommand propose_command() {
             R"(  git ft propose
   git ft propose --read rate.ts --read-lines 10-25:../config.ts --why "Stop the retry storm"
   git ft propose --squash --topic fix-login --json
+  git ft propose --branch release/1.2    the default, if your branch tracks that one
 
 Paths start from the current directory. Each kind of read can be given many times.
 Reads that an agent's hook has captured are sent too.

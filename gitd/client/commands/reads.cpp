@@ -3,6 +3,7 @@
 #include "gitd/client/capture/work_reads.hpp"
 #include "gitd/client/commands/commands.hpp"
 #include "gitd/client/remote.hpp"
+#include "gitd/client/sync/target.hpp"
 #include "gitd/client/terminal.hpp"
 #include "gitd/command_line/failure.hpp"
 
@@ -55,7 +56,7 @@ int reads(const Arguments& arguments) {
         arguments.json() ? say_json(Json::object({{"forgotten", count}})) : say("Forgot " + counted(count, "read"));
         return count > 0 || arguments.has("--clear") ? exit_done : exit_refused;
     }
-    const Oid trunk = find_local_trunk(clone, guess_remote(clone, arguments)).tip;
+    const Oid trunk = find_local_trunk(clone, with_target(clone, arguments, guess_remote(clone, arguments))).tip;
     const ReadSet set = WorkReads(clone, trunk, clone.find_commit("HEAD"), WorkReads::Uncommitted::included).set();
     if (arguments.json()) {
         say_json(Json::object({{"base", set.base},
@@ -76,6 +77,7 @@ Subcommand reads_command() {
             {{"--forget", "PATH", "Forget the reads, listings and searches of exactly this path", repeated},
              {"--forget-search", "TEXT", "Forget the searches for this text", repeated},
              {"--clear", "", "Forget them all"},
+             branch_parameter(),
              remote_parameter(),
              trunk_parameter()},
             R"(  git ft reads

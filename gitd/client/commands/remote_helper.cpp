@@ -4,10 +4,12 @@
 
 #include <fmt/core.h>
 
+#include "ft/journal.hpp"
+#include "gitd/client/capture/resolved_read.hpp"
 #include "gitd/client/commands/commands.hpp"
 #include "gitd/client/push/checked_push.hpp"
 #include "gitd/client/push_url.hpp"
-#include "gitd/client/sync/other_branch.hpp"
+#include "gitd/client/sync/target.hpp"
 #include "gitd/client/terminal.hpp"
 #include "gitd/command_line/failure.hpp"
 #include "notes/text/encoding.hpp"
@@ -89,6 +91,21 @@ Clone worktree_of(const Clone& clone, const std::string& source) {
     return {};
 }
 
+/// `remote` on the branch that a proposal names, before its topic. The clone may not have fetched that yet.
+Remote target_of(const Refspec& proposal, const Clone& clone, const Remote& remote) {
+    const std::string named = name_below("refs/for/", proposal.target);
+    if (named.empty() || below(remote.trunk, named).has_value()) {
+        return remote;
+    }
+    const std::string listed = clone.try_git({"ls-remote", "--heads", "--", remote.name}).output;
+    for (const std::string_view line : split(listed, '\n')) {
+        if (const std::string branch = name_below("refs/heads/", cut(line, '\t').second); below(branch, named)) {
+            return remote.on(branch);
+        }
+    }
+    return remote;
+}
+
 class RemoteHelper {
 public:
     explicit RemoteHelper(const Arguments& arguments) : remote_(*arguments.value("REMOTE")) {
@@ -98,6 +115,7 @@ public:
     }
 
     int serve() {
+        keep_lfs_url(clone_, remote_);
         std::vector<Refspec> batch;
         for (std::string line; std::getline(std::cin, line) && !(line.empty() && batch.empty());) {
             const auto [verb, rest] = cut(line, ' ');
@@ -133,7 +151,8 @@ private:
         }
         std::string refs;
         for (const std::string_view line : split(listed.output, '\n')) {
-            if (const auto [id, name] = cut(line, '\t'); !name.starts_with("refs/held/")) {
+            if (const auto [id, name] = cut(line, '\t');
+                !name.starts_with("refs/held/") && !name.starts_with("refs/checks/")) {
                 refs += fmt::format("{} {}\n", id, name);
             }
         }
@@ -170,11 +189,16 @@ private:
             return push(batch, true);
         }
         const Clone worktree = worktree_of(clone_, proposal->source);
-        const Remote remote = guess_remote(worktree, Arguments({{"--remote", {remote_}}, {"--trunk", {}}}));
-        if (const auto other =
-                is_for_trunk_ ? std::nullopt : find_other_branch(worktree, remote, proposal->source, "-o to-trunk")) {
+        const Remote remote = target_of(*proposal, worktree,
+                                        guess_remote(worktree, Arguments({{"--remote", {remote_}}, {"--trunk", {}}})));
+        if (const auto other = is_for_trunk_ || !remote.branch.empty()
+                                   ? std::nullopt
+                                   : find_other_branch(worktree, remote, proposal->source, "-o to-trunk")) {
             report_error(*other, false);
             return refuse_all(batch, other->message);
+        }
+        if (std::ranges::count(options_, "reland") == 0) {
+            require_no_foreign_landings(worktree, remote, head);
         }
         CheckedPush checked(worktree, remote, head);
         if (const auto refusal = checked.refusal({})) {

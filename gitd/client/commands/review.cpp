@@ -76,7 +76,7 @@ int show_held(const Arguments& arguments) {
     const std::string id = json_text(shown, "proposal");
     say(fmt::format("proposal {} from {} is {}{}{}", id, json_text(shown, "user"), json_text(shown, "status"),
                     json_has(shown, "message") ? ": " : "", json_text(shown, "message")));
-    for (const char* field : {"head", "intent", "why"}) {
+    for (const char* field : {"branch", "head", "intent", "why"}) {
         if (const std::string text = json_text(shown, field); !text.empty()) {
             say(fmt::format("  {:<14}{}", field, text));
         }

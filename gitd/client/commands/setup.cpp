@@ -70,6 +70,7 @@ void configure(const Clone& clone, const Remote& remote) {
     clone.git({"config", "--local", "--replace-all", "ft.remote", remote.name});
     clone.git({"config", "--local", "--replace-all", "ft.trunk", remote.trunk});
     install_helper_url(Clone(), remote.name);
+    keep_lfs_url(Clone(), remote.name);
 }
 
 std::optional<std::string> time_text(std::optional<std::int64_t> seconds) {

@@ -3,6 +3,7 @@
 #include "gitd/client/api/resources.hpp"
 #include "gitd/client/commands/commands.hpp"
 #include "gitd/client/remote.hpp"
+#include "gitd/client/sync/target.hpp"
 #include "gitd/client/terminal.hpp"
 #include "gitd/command_line/failure.hpp"
 
@@ -31,17 +32,34 @@ std::vector<Json> own_intents(const Server& server, const Json& me, const TakenI
     return own;
 }
 
-void show(const Server& server, const Json& status, const Json& me) {
+void show_upstream(const Json& upstream) {
+    say(fmt::format("  upstream   {}{}", json_text(upstream, "url"),
+                    json_has(upstream, "problem") ? ": " + json_text(upstream, "problem", "message") : ""));
+    if (json_has(upstream, "pullRequest")) {
+        say("  pull       " + json_text(upstream, "pullRequest", "url"));
+    }
+    if (const std::string awaited = join_items(json_member(upstream, "awaitedIntents")); !awaited.empty()) {
+        say("  waits for  intent " + awaited);
+    }
+    std::vector<Json> problems = json_items(upstream, "clashes");
+    for (const char* kind : {"mirrorProblem", "pullProblem", "checksProblem"}) {
+        problems.insert(problems.end(), json_has(upstream, kind) ? 1 : 0, json_member(upstream, kind));
+    }
+    for (const Json& problem : problems) {
+        say(fmt::format("  problem    {}; {}", json_text(problem, "message"), json_text(problem, "hint")));
+    }
+}
+
+void show(const Server& server, const Json& status, const Json& me, const std::string& branch) {
     const std::string tip = json_text(status, "trunk");
     say(fmt::format(
         "{}, {}", server.repository(),
         !me.is_null() ? fmt::format("as {} ({})", json_text(me, "user"), json_text(me, "role")) : "with no token"));
-    say(fmt::format("  trunk      {}, {} landed", tip.empty() ? "empty" : tip.substr(0, 7),
+    say(fmt::format("  {:<10} {}, {} landed", branch, tip.empty() ? "empty" : tip.substr(0, 7),
                     json_text(status, "landings")));
     say_certification(status);
     if (const Json& upstream = json_member(status, "upstream"); !upstream.is_null()) {
-        say(fmt::format("  upstream   {}{}", json_text(upstream, "url"),
-                        json_has(upstream, "problem") ? ": " + json_text(upstream, "problem", "message") : ""));
+        show_upstream(upstream);
     }
     if (const Json& halted = json_member(status, "halted"); !halted.is_null()) {
         say("  halted     " + json_text(halted, "reason"));
@@ -59,7 +77,7 @@ void show(const Server& server, const Json& status, const Json& me) {
 int status(const Arguments& arguments) {
     const Clone clone;
     const Server server(clone, arguments);
-    Json state = server.call("GET", server.in_repository("/status"));
+    Json state = server.call("GET", server.in_repository("/status" + branch_query(arguments)));
     const Json me = server.has_token() ? server.call("GET", "/api/v1/me") : Json{};
     const TakenIntent taken(clone);
     const std::vector<Json> own = own_intents(server, me, taken);
@@ -70,7 +88,7 @@ int status(const Arguments& arguments) {
                                    {"ownIntents", own}}));
         say_json(state);
     } else {
-        show(server, state, me);
+        show(server, state, me, arguments.value("--branch").value_or("trunk"));
         std::ranges::for_each(own, say_intent);
     }
     return exit_done;
@@ -81,7 +99,7 @@ int status(const Arguments& arguments) {
 Subcommand status_command() {
     return {"status",
             "Show trunk, the queue, the intents, and what you have taken",
-            {remote_parameter()},
+            {branch_parameter(), remote_parameter()},
             R"(  git ft status           also renews your lease, as any call does
   git ft status --json)",
             status};

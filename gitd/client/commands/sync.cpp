@@ -7,7 +7,7 @@
 #include "gitd/client/commands/commands.hpp"
 #include "gitd/client/remote.hpp"
 #include "gitd/client/sync/move_head.hpp"
-#include "gitd/client/sync/other_branch.hpp"
+#include "gitd/client/sync/target.hpp"
 #include "gitd/client/terminal.hpp"
 #include "gitd/command_line/failure.hpp"
 #include "notes/verify.hpp"
@@ -90,17 +90,20 @@ void say_synced(const Objects& objects, const SyncPlan& plan, const Replay& repl
 int sync(const Arguments& arguments) {
     const Clone clone;
     require_idle_worktree(clone);
-    const Remote remote = require_remote(clone, arguments);
-    const Oid trunk = fetch_trunk(clone, remote);
+    Remote remote = require_remote(clone, arguments);
+    Oid trunk = fetch_trunk(clone, remote);
     if (!trunk) {
         give_up(ErrorKind::not_found, remote.name + " has no trunk yet",
                 fmt::format("an admin imports one: git push {} HEAD:refs/heads/{}", remote.name, remote.trunk));
     }
-    require_work_for_trunk(clone, arguments, remote);
+    // Trunk comes first, since its policy says which branches are protected.
+    remote = require_target(clone, arguments, remote);
+    require_no_foreign_landings(clone, remote, clone.find_commit("HEAD"));
+    trunk = remote.branch.empty() ? trunk : fetch_trunk(clone, remote);
     const CloneObjects objects(clone);
     const Oid head = clone.find_commit("HEAD");
     const SyncPlan plan = head ? plan_sync(clone, objects, head, trunk) : SyncPlan{};
-    const auto replayed = replay(clone, objects, plan, trunk, remote.tracking_name());
+    const auto replayed = replay(clone, objects, plan, trunk, remote);
     if (!replayed) {
         return report_stop(clone, objects, trunk, replayed.error(), arguments.json());
     }
@@ -110,6 +113,7 @@ int sync(const Arguments& arguments) {
     }
     if (arguments.json()) {
         say_json(Json::object({{"status", moves ? "synced" : "unchanged"},
+                               {"branch", remote.target()},
                                {"trunk", trunk},
                                {"head", replayed->head},
                                {"landed", json_array(plan.landed, replaced_to_json)},
@@ -128,11 +132,11 @@ int sync(const Arguments& arguments) {
 Subcommand sync_command() {
     return {"sync",
             "Move onto the newest trunk, dropping your commits that have landed",
-            {to_trunk_parameter(), remote_parameter(), trunk_parameter()},
+            {branch_parameter(), to_trunk_parameter(), remote_parameter(), trunk_parameter()},
             R"(  git ft sync                      before you start, and when a proposal comes back
   git ft propose && git ft sync    land, then continue from the landed copies
 
-It merges as the server does, and does all or nothing. On a conflict, an edit that trunk already has,
+Work that tracks a protected branch moves onto that one. It merges as the server does, and does all or nothing. On a conflict, an edit that trunk already has,
 or uncommitted work in a file that trunk has changed, it changes nothing and exits with 1.)",
             sync};
 }

@@ -4,6 +4,7 @@
 #include "gitd/client/check_notes.hpp"
 #include "gitd/client/clone_objects.hpp"
 #include "gitd/client/commands/commands.hpp"
+#include "gitd/client/known_branches.hpp"
 #include "gitd/client/lineage.hpp"
 #include "gitd/client/terminal.hpp"
 #include "gitd/client/trust.hpp"
@@ -78,10 +79,9 @@ Words hints_for(Verdict verdict) {
 int verify_one(const Clone& clone, const Result<Keys>& keys, const Arguments& arguments) {
     const Oid commit = commit_named(clone, arguments.value("REV").value_or("HEAD"));
     const CloneObjects objects(clone);
-    Checked checked = Lineage(clone, objects, list_of(keys)).verify(commit);
-    const bool is_adopted =
-        !checked.note && !Lineage(clone, objects).has_note(commit) &&
-        read_adoption(objects, clone.find_commit(std::string(adoption_notes_ref)), commit, list_of(keys));
+    const Lineage lineage(clone, objects, list_of(keys));
+    Checked checked = lineage.verify(commit);
+    const bool is_adopted = lineage.is_adopted(commit);
     if (is_adopted) {
         checked = {commit, Verdict::intact, "it did not land here: the server adopted it from the upstream"};
     }
@@ -118,6 +118,9 @@ bool was_rewound(const Clone& clone, const LocalTrunk& trunk) {
 
 Tips tips_to_check(const Clone& clone, const Remote& remote, const LocalTrunk& trunk, const Arguments& arguments) {
     Tips tips{trunk.tip, {}, {}, was_rewound(clone, trunk)};
+    for (const std::string& branch : protected_branches(clone, remote)) {
+        tips.branches[branch] = clone.find_commit(remote.on(branch).tracking_ref());
+    }
     if (const auto revision = arguments.value("REV")) {
         tips.named = commit_named(clone, *revision);
     } else {
@@ -155,7 +158,8 @@ std::string summary_of(const Audit& audit, const std::string& name) {
     if (audit.verdict() != Verdict::intact) {
         return fmt::format("could not check all of {}; lineage holds for {}", name, counted(audit.intact, "landing"));
     }
-    return fmt::format("intact: {} on {}, after {}", counted(audit.intact, "landing"), name,
+    return fmt::format("intact: {} on {}, after {}", counted(audit.intact, "landing"),
+                       audit.history.on_branches.empty() ? name : name + " and protected branches",
                        counted(audit.history.imported, "imported commit"));
 }
 
@@ -174,6 +178,13 @@ void say_audit(const Clone& clone, const Audit& audit, const std::string& name) 
         say(fmt::format("... and {} more, which --json lists", audit.problems.size() - shown));
     }
     say(summary_of(audit, name));
+    for (const auto& [branch, count] : audit.history.on_branches) {
+        say(fmt::format("of those, on {}: {}", branch, counted(count, "landing")));
+    }
+    if (audit.history.elsewhere > 0) {
+        say("on branches that this clone lacks or that are no longer protected, so not checked: " +
+            counted(audit.history.elsewhere, "landing"));
+    }
     if (audit.history.adopted > 0) {
         say("adopted from the upstream: " + counted(audit.history.adopted, "commit"));
     }
@@ -209,6 +220,8 @@ int verify_all(const Clone& clone, const Remote& remote, const Result<Keys>& key
                                {"imported", audit.history.imported},
                                {"adopted", audit.history.adopted},
                                {"dropped", audit.history.dropped},
+                               {"branches", audit.history.on_branches},
+                               {"elsewhere", audit.history.elsewhere},
                                {"unlanded", audit.history.unlanded},
                                {"problems", json_array(audit.problems, problem_to_json)},
                                {"answerable", json_array(audit.answerable, share_to_json)},
@@ -235,7 +248,7 @@ int verify(const Arguments& arguments) {
 
 Subcommand verify_command() {
     return {"verify",
-            "Check the lineage of one commit, or of all of trunk",
+            "Check the lineage of one commit, or of trunk and the protected branches",
             {{"REV", "", "The commit (default: HEAD); with --all, a history that should be trunk's"},
              {"--all", "", "Check every landing and its write set, and that none is lost"},
              {"--progress", "", "Show progress even when standard error is not a terminal"},

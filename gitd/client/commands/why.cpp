@@ -4,6 +4,7 @@
 #include "gitd/client/clone_objects.hpp"
 #include "gitd/client/commands/commands.hpp"
 #include "gitd/client/lineage.hpp"
+#include "gitd/client/sync/target.hpp"
 #include "gitd/client/terminal.hpp"
 #include "gitd/client/trust.hpp"
 #include "gitd/command_line/failure.hpp"
@@ -126,6 +127,8 @@ private:
         origin.checked = lineage_->verify(origin.id);
         if (origin.checked.note) {
             origin.state = ChangeOrigin::State::landed;
+        } else if (lineage_->is_adopted(origin.id)) {
+            origin.state = ChangeOrigin::State::adopted;
         } else if (origin.checked.verdict == Verdict::missing && local_.contains(origin.id)) {
             origin.state = ChangeOrigin::State::unlanded;
         } else if (origin.checked.verdict == Verdict::missing && !claim_of(*origin.commit)) {
@@ -172,7 +175,7 @@ int why(const Arguments& arguments) {
     const std::vector<Blamed> blamed = find_commits(places, target);
 
     const Lineage lineage(clone, objects, keys_if_pinned(clone));
-    const Oid trunk = find_local_trunk(clone, guess_remote(clone, arguments)).tip;
+    const Oid trunk = find_local_trunk(clone, with_target(clone, arguments, guess_remote(clone, arguments))).tip;
     const std::vector<ChangeOrigin> origins = OriginFinder(clone, objects, lineage, head, trunk).find_all(blamed);
     if (arguments.json()) {
         say_json(Json::object({{"path", target.path.str()}, {"changes", json_array(origins, origin_to_json)}}));
@@ -198,6 +201,7 @@ Subcommand why_command() {
     return {"why",
             "Show who changed a line, why, what they read, and who is answerable",
             {{"PATH", "", "A file or directory; PATH:LINE or PATH:FIRST-LAST for lines", Parameter::Count::required},
+             branch_parameter(),
              remote_parameter(),
              trunk_parameter()},
             R"(  git ft why src/rate.ts:12       one line

@@ -51,7 +51,7 @@ std::set<Oid> CheckedPush::known_stale() const {
 }
 
 std::optional<Refusal> CheckedPush::refusal(const std::vector<Path>& checked) {
-    const auto find = [&] { return find_silent_merges(*clone_, head_, trunk_, known_stale(), checked); };
+    const auto find = [&] { return find_silent_merges(*clone_, remote_, head_, trunk_, known_stale(), checked); };
     // The clone's copy of trunk will do, unless the work stands on later landings, or a problem may have been answered
     // for by a landing that it lacks.
     const bool is_behind =
@@ -70,6 +70,7 @@ Json CheckedPush::to_outcome(const Refusal& refusal) const {
     };
     return Json::object({{"status", name_of(Status::returned)},
                          {"proposal", Json()},
+                         {"branch", remote_.target()},
                          {"trunk", trunk_},
                          {"head", head_},
                          {"commits", Json::array()},

@@ -57,15 +57,15 @@ bool is_redone(const Objects& objects, const SilentMerge& merge, const Entry& by
 
 class SilentMergeFinder {
 public:
-    SilentMergeFinder(const Clone& clone, const CloneObjects& objects, const Oid& head, const Oid& trunk,
-                      std::set<std::string> left_behind)
+    SilentMergeFinder(const Clone& clone, const CloneObjects& objects, const Remote& remote, const Oid& head,
+                      const Oid& trunk, std::set<std::string> left_behind)
         : clone_(&clone),
           objects_(&objects),
           trees_(objects),
           head_(head),
           trunk_(trunk),
           left_behind_(std::move(left_behind)),
-          merger_(clone, objects, tree_of(trunk)) {}
+          merger_(clone, objects, policy_commit(clone, remote, trunk)) {}
 
     /// Each commit of `from` that `onto` lacks, in turn, as a rebase takes them.
     void add_rebase(const Oid& from, const Oid& onto) {
@@ -331,14 +331,14 @@ std::string hint_for(const PathProblem& problem, bool is_from_stash) {
 
 }  // namespace
 
-std::optional<Refusal> find_silent_merges(const Clone& clone, const Oid& head, const Oid& trunk,
+std::optional<Refusal> find_silent_merges(const Clone& clone, const Remote& remote, const Oid& head, const Oid& trunk,
                                           const std::set<Oid>& known_stale, const std::vector<Path>& checked) {
     if (!trunk || !fork_point(clone, head, trunk)) {
         return std::nullopt;
     }
     const CloneObjects objects(clone);
     WorkHistory history = trace_work(clone, objects, head, trunk);
-    SilentMergeFinder finder(clone, objects, head, trunk, std::move(history.left_behind));
+    SilentMergeFinder finder(clone, objects, remote, head, trunk, std::move(history.left_behind));
     std::vector<PathProblem> problems;
     const auto take_unchecked = [&] {
         std::ranges::copy_if(finder.take(), std::back_inserter(problems), [&](const PathProblem& problem) {

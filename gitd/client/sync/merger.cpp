@@ -35,8 +35,8 @@ bool is_result_of_merger(const Objects& objects, const Oid& tree) {
     return objects.type_of(add_result_mark(unstored, tree)).has_value();
 }
 
-Merger::Merger(const Clone& clone, const CloneObjects& objects, const Oid& trunk_tree)
-    : clone_(&clone), objects_(&objects), policy_(policy_in(objects, trunk_tree)) {}
+Merger::Merger(const Clone& clone, const CloneObjects& objects, const Oid& policy_commit)
+    : clone_(&clone), objects_(&objects), policy_(policy_in(objects, read_commit(objects, policy_commit).tree)) {}
 
 std::expected<std::vector<Oid>, std::vector<PathProblem>> Merger::as_server(std::vector<Step> steps,
                                                                             const Oid& onto) const {

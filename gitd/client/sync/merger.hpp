@@ -26,7 +26,7 @@ struct ComparedMerge {
 class Merger {
 public:
     /// `clone` and `objects` must outlive it.
-    Merger(const Clone& clone, const CloneObjects& objects, const Oid& trunk_tree);
+    Merger(const Clone& clone, const CloneObjects& objects, const Oid& policy_commit);
 
     /// The tree after each of `steps`, replayed on the tree `onto`.
     [[nodiscard]] std::expected<std::vector<Oid>, std::vector<PathProblem>> as_server(std::vector<Step> steps,

@@ -31,14 +31,14 @@ Oid copy_commit(const Clone& clone, const Commit& commit, const Oid& tree, const
 class Replayer {
 public:
     Replayer(const Clone& clone, const CloneObjects& objects, const SyncPlan& plan, const Oid& trunk,
-             std::string trunk_name)
+             const Remote& remote)
         : clone_(&clone),
           objects_(&objects),
           plan_(&plan),
           trunk_(trunk),
-          trunk_name_(std::move(trunk_name)),
+          trunk_name_(remote.tracking_name()),
           trunk_tree_(read_commit(objects, trunk).tree),
-          merger_(clone, objects, trunk_tree_) {}
+          merger_(clone, objects, policy_commit(clone, remote, trunk)) {}
 
     std::expected<Replay, SyncStop> run() {
         for (const Unlanded& own : plan_->unlanded) {
@@ -184,8 +184,8 @@ private:
 }  // namespace
 
 std::expected<Replay, SyncStop> replay(const Clone& clone, const CloneObjects& objects, const SyncPlan& plan,
-                                       const Oid& trunk, const std::string& trunk_name) {
-    return Replayer(clone, objects, plan, trunk, trunk_name).run();
+                                       const Oid& trunk, const Remote& remote) {
+    return Replayer(clone, objects, plan, trunk, remote).run();
 }
 
 }  // namespace ft::client

@@ -6,6 +6,7 @@
 
 #include "ft/outcome.hpp"
 #include "gitd/client/clone_objects.hpp"
+#include "gitd/client/remote.hpp"
 #include "gitd/client/sync/plan.hpp"
 
 namespace ft::client {
@@ -25,10 +26,9 @@ struct Replay {
     std::vector<std::string> warnings;
 };
 
-/// Copies the plan's unlanded commits onto `trunk`, which messages call `trunk_name`, merging as the server would.
+/// Copies the plan's unlanded commits onto `trunk`, the tip of the target of `remote`, merging as the server would.
 /// A replay only adds objects: no ref, index or file changes.
 [[nodiscard]] std::expected<Replay, SyncStop> replay(const Clone& clone, const CloneObjects& objects,
-                                                     const SyncPlan& plan, const Oid& trunk,
-                                                     const std::string& trunk_name);
+                                                     const SyncPlan& plan, const Oid& trunk, const Remote& remote);
 
 }  // namespace ft::client
