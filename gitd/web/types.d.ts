@@ -20,6 +20,25 @@ interface Repository {
     public: boolean;
 }
 
+interface Branch {
+    name: string;
+    trunk: boolean;
+    tip: string | null;
+    certified: string | null;
+}
+
+interface Upstream {
+    url: string;
+    problem: Problem | null;
+    followProblem: Problem | null;
+    mirrorProblem: Problem | null;
+    pullProblem: Problem | null;
+    checksProblem: Problem | null;
+    clashes: (Problem & { ref: string })[];
+    pullRequest: { number: number; url: string; commit: string } | null;
+    awaitedIntents: string[];
+}
+
 interface Status {
     trunk: string | null;
     landings: number;
@@ -29,7 +48,7 @@ interface Status {
     intents: Record<"blocked" | "open" | "taken" | "escalated", number>;
     paused: { by: string; reason: string; since: string } | null;
     halted: { reason: string; tip: string | null } | null;
-    upstream: { url: string; problem: Problem | null; followProblem: Problem | null } | null;
+    upstream: Upstream | null;
     certified: string | null;
     uncertified: number;
     health: "unknown" | "green" | "red";
@@ -84,6 +103,7 @@ interface NotedProposal {
     evidence: { checks: { name: string; ok: boolean; ms: number; run?: string }[] };
     remarks?: string[];
     reverts?: string;
+    backportOf?: string;
     rivals?: { intent: string; reason: string }[];
 }
 
@@ -99,6 +119,8 @@ interface Landing {
 }
 
 interface WholeLanding extends Landing {
+    branch: string;
+    adopted: boolean;
     verdict: string;
     reason: string | null;
     answerable: string | null;
@@ -141,6 +163,7 @@ interface Origin {
 
 interface Intent {
     id: string;
+    branch?: string;
     kind: string;
     state: string;
     title: string;
@@ -165,6 +188,7 @@ interface Rule {
 }
 
 interface Outcome {
+    branch: string;
     status: string;
     proposal: string;
     head: string;
@@ -194,6 +218,8 @@ interface Run {
     proposals: string[];
     started: string;
     ms: number;
+    branch?: string;
+    url?: string | null;
     failing: string[];
     files: { name: string; bytes: number }[];
 }
@@ -255,6 +281,8 @@ interface Wish {
 /** What a page is made from. */
 interface Visit {
     repository: Repository;
+    /** The protected branch that the pages show. Null for trunk. */
+    branch: string | null;
     status: Status;
     /** The address after /NAME/SECTION/. */
     rest: string;

@@ -9,7 +9,7 @@ import { h, redraw } from "./dom.js";
 import { homePage, signInPage } from "./home.js";
 import { landingsPage } from "./landings.js";
 import { overviewPage } from "./overview.js";
-import { badge, button, explain, link, notice } from "./parts.js";
+import { badge, button, explain, link, notice, queryOf } from "./parts.js";
 import { requestsPage } from "./requests.js";
 import { reviewPage } from "./review.js";
 
@@ -63,19 +63,19 @@ async function loadSession() {
  */
 async function visitTo(me, repository, rest) {
     const { name } = repository;
+    const query = new URLSearchParams(location.search);
+    const branch = query.get("branch") === repository.trunk ? null : query.get("branch");
     return {
         repository,
-        status: await get(`/repos/${name}/status`),
+        branch,
+        status: await get(`/repos/${name}/status${queryOf({ branch })}`),
         rest: rest.join("/"),
-        query: new URLSearchParams(location.search),
+        query,
         may: (role) =>
             me !== null && (me.repos?.includes(name) ?? true) && roles.indexOf(me.role) >= roles.indexOf(role),
-        to: (...parts) => [`/${name}`, ...parts.filter(Boolean).map(encodeURIComponent)].join("/"),
-        api: (path, query = {}) =>
-            `/repos/${name}/${path}${Object.entries(query)
-                .filter(([, value]) => value)
-                .map(([key, value], at) => `${at === 0 ? "?" : "&"}${key}=${encodeURIComponent(value ?? "")}`)
-                .join("")}`,
+        to: (...parts) =>
+            [`/${name}`, ...parts.filter(Boolean).map(encodeURIComponent)].join("/") + queryOf({ branch }),
+        api: (path, fields = {}) => `/repos/${name}/${path}${queryOf({ branch, ...fields })}`,
     };
 }
 
@@ -119,9 +119,10 @@ async function leave(me, visit) {
     }
 }
 
-/** A new cursor is a new place, and a new choice of chart is not. */
+/** A new cursor or branch is a new place, and a new choice of chart is not. */
 function address() {
-    return `${location.pathname}?${new URLSearchParams(location.search).get("cursor")}`;
+    const query = new URLSearchParams(location.search);
+    return location.pathname + queryOf({ cursor: query.get("cursor"), branch: query.get("branch") });
 }
 
 /**
@@ -143,7 +144,8 @@ function drawBanner(visit, isOffline) {
                 h("img", { src: "/-/icon.svg", alt: "" }),
                 h("span", {}, "FastTrunk"),
             ),
-            visit && h("a", { class: "place", href: visit.to() }, visit.repository.name),
+            visit && h("a", { class: "place", href: `/${visit.repository.name}` }, visit.repository.name),
+            visit?.branch && h("a", { class: "place", href: visit.to() }, visit.branch),
             h(
                 "span",
                 { class: `pulse ${isOffline ? "off" : ""}`, role: "status" },
@@ -162,7 +164,7 @@ function drawBanner(visit, isOffline) {
 function problemPage(why) {
     return {
         title: "Not shown",
-        body: [notice("bad", why), h("p", {}, link(shown.visit?.to() ?? "/", "Back to the start"))],
+        body: [notice("bad", why), h("p", {}, link(`/${shown.visit?.repository.name ?? ""}`, "Back to the start"))],
     };
 }
 

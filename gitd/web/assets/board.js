@@ -152,6 +152,7 @@ async function intentPage(visit) {
                     null,
                     facts([
                         ["Kind", intent.kind],
+                        ["Branch", intent.branch],
                         [
                             "Request",
                             intent.request && link(visit.to("requests", intent.request), `request ${intent.request}`),

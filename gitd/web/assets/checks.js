@@ -20,6 +20,7 @@ import {
     link,
     meta,
     notice,
+    outsideLink,
     pager,
     row,
     rows,
@@ -47,6 +48,8 @@ function runMeta(visit, run) {
         `run ${run.id}`,
         run.purpose,
         run.commit ? commitLink(visit, run.commit) : counted(run.proposals.length, "change"),
+        run.branch && `on ${run.branch}`,
+        outsideLink(run.url, "details"),
         ago(run.started),
         run.ms > 0 && duration(run.ms),
     );
@@ -208,7 +211,7 @@ async function redTrunk(visit) {
     return [
         notice(
             "bad",
-            h("strong", {}, "Trunk is red. "),
+            h("strong", {}, `${visit.branch ?? "Trunk"} is red. `),
             run && link(visit.to("checks", run.id), `${run.check} ${run.summary}`),
         ),
         h(
@@ -257,14 +260,19 @@ function verdicts(visit) {
         );
     return [
         checkProblem && notice("bad", h("strong", {}, "Checks cannot be run. "), sentence(checkProblem)),
-        lostTests && notice("warn", h("p", {}, h("strong", {}, "Trunk has lost tests. "), sentence(lostTests)), accept),
+        lostTests &&
+            notice(
+                "warn",
+                h("p", {}, h("strong", {}, `${visit.branch ?? "Trunk"} has lost tests. `), sentence(lostTests)),
+                accept,
+            ),
         health === "green" &&
             !lostTests &&
             certified &&
             notice(
                 "good",
-                h("strong", {}, "Trunk is green."),
-                " The branch certified is at ",
+                h("strong", {}, `${visit.branch ?? "Trunk"} is green.`),
+                ` The branch certified${visit.branch ? `-${visit.branch}` : ""} is at `,
                 commitLink(visit, certified),
                 ".",
             ),

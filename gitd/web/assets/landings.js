@@ -62,7 +62,7 @@ export function nothingLanded(visit) {
     return empty(
         "Nothing has landed yet. Commit a change in a clone, and propose it:",
         `git clone ${cloneUrl(visit)}`,
-        `git push origin HEAD:refs/for/${visit.repository.trunk}`,
+        `git push origin HEAD:refs/for/${visit.branch ?? visit.repository.trunk}`,
     );
 }
 
@@ -77,7 +77,11 @@ function signature(landing) {
         );
     }
     return landing.verdict === "missing"
-        ? notice("info", h("strong", {}, "No note."), " It was imported, or came from the upstream.")
+        ? notice(
+              "info",
+              h("strong", {}, "No note."),
+              landing.adopted ? " The server adopted it from the upstream." : " It was imported.",
+          )
         : notice("bad", h("strong", {}, `Not intact: ${landing.verdict}. `), sentence(landing.reason ?? ""));
 }
 
@@ -134,6 +138,7 @@ function lineage(visit, landing, noted) {
                 ["Model", noted.model],
                 ["Lane", noted.lane],
                 ["Merged", noted.merged?.map((merge) => merge.path).join(", ")],
+                ["Backport of", noted.backportOf && commitLink(visit, noted.backportOf)],
                 ["Reverts", noted.reverts && commitLink(visit, noted.reverts)],
                 ["Reverted by", landing.revertedBy && commitLink(visit, landing.revertedBy)],
                 ["Remarks", noted.remarks?.join("\n")],
@@ -169,6 +174,7 @@ async function landingPage(visit) {
     );
     const below = meta(
         landing.note && `landing ${landing.note.landingId}`,
+        landing.branch !== visit.repository.trunk && `on ${landing.branch}`,
         landing.user,
         ago(landing.time),
         h("span", { class: "id" }, landing.commit),
@@ -198,7 +204,7 @@ export async function landingsPage(visit) {
     return {
         title: "Landings",
         body: [
-            heading("Landings", meta(`The commits of ${visit.repository.trunk}, newest first`)),
+            heading("Landings", meta(`The commits of ${visit.branch ?? visit.repository.trunk}, newest first`)),
             h(
                 "section",
                 { class: "card" },

@@ -1,6 +1,7 @@
 // A repository at a glance, with what needs a person first.
 
 import { get, post } from "./api.js";
+import { branchesCard, pullCard } from "./branches.js";
 import { bars, charts } from "./charts.js";
 import { ask, confirmButton, reasonField } from "./dialogs.js";
 import { h } from "./dom.js";
@@ -47,14 +48,18 @@ function troubles(visit) {
                 sentence(halted.reason),
                 meta([
                     "Put it back, or run ",
-                    h("code", {}, `gitd repo accept-trunk ${visit.repository.name} ${halted.tip ?? "TIP"}`),
+                    h(
+                        "code",
+                        {},
+                        `gitd repo accept-trunk ${visit.repository.name} ${halted.tip ?? "TIP"}${visit.branch ? ` --branch ${visit.branch}` : ""}`,
+                    ),
                 ]),
                 badge("halted", "bad"),
             ),
         status.health === "red" &&
             row(
                 "red",
-                link(checks, "Trunk is red"),
+                link(checks, `${visit.branch ?? "Trunk"} is red`),
                 meta(
                     status.firstBad
                         ? ["It first fails at ", commitLink(visit, status.firstBad)]
@@ -65,7 +70,12 @@ function troubles(visit) {
                 badge("red", "bad"),
             ),
         status.lostTests &&
-            row("lost", link(checks, "Trunk has lost tests"), meta(status.lostTests), badge("not certified", "warn")),
+            row(
+                "lost",
+                link(checks, `${visit.branch ?? "Trunk"} has lost tests`),
+                meta(status.lostTests),
+                badge("not certified", "warn"),
+            ),
         status.checkProblem &&
             row("problem", link(checks, "Checks cannot be run"), meta(status.checkProblem), badge("checks", "bad")),
         paused &&
@@ -77,6 +87,10 @@ function troubles(visit) {
             ),
         ofUpstream(upstream?.problem, "upstream"),
         ofUpstream(upstream?.followProblem, "follow"),
+        ofUpstream(upstream?.mirrorProblem, "mirror"),
+        ofUpstream(upstream?.pullProblem, "pull"),
+        ofUpstream(upstream?.checksProblem, "offers"),
+        ...(upstream?.clashes ?? []).slice(0, listedMax).map((clash) => ofUpstream(clash, clash.ref)),
     ].filter(Boolean);
 }
 
@@ -154,12 +168,16 @@ function tiles(visit, trunk) {
     const lag = !certified
         ? link(visit.to("checks"), "no commit has passed yet")
         : uncertified === 0
-          ? "level with trunk"
+          ? `level with ${visit.branch ?? "trunk"}`
           : `${counted(uncertified, "commit")} behind${testing ? ", testing" : ""}`;
     return h(
         "div",
         { class: "tiles" },
-        tile("Trunk", [commitLink(visit, trunk), healthBadge(visit.status)], counted(landings, "landing")),
+        tile(
+            visit.branch ?? "Trunk",
+            [commitLink(visit, trunk), healthBadge(visit.status)],
+            counted(landings, "landing"),
+        ),
         tile("Certified", certified ? commitLink(visit, certified) : "none", lag),
         tile("Queued", queued.toLocaleString("en"), `and ${held} held`),
         tile(
@@ -301,6 +319,8 @@ export async function overviewPage(visit) {
                 h(
                     "div",
                     { class: "stack" },
+                    pullCard(visit),
+                    await branchesCard(visit),
                     card("Lanes", meta("landings in this time"), laneBars(visit, activity.lanes)),
                     await latestReturns(visit, activity),
                 ),

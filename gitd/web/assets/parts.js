@@ -175,6 +175,24 @@ export function intentLink(visit, id) {
 }
 
 /**
+ * The end of an address, with the fields that have a value.
+ * @param {Record<string, string | null>} fields
+ */
+export function queryOf(fields) {
+    const given = Object.entries(fields).filter(([, value]) => value);
+    return given.map(([key, value], at) => `${at === 0 ? "?" : "&"}${key}=${encodeURIComponent(value ?? "")}`).join("");
+}
+
+/**
+ * A link to another host, if the address that it gave is one for the web.
+ * @param {string | null | undefined} url
+ * @param {string} label
+ */
+export function outsideLink(url, label) {
+    return url && /^https?:\/\//.test(url) ? h("a", { href: url, rel: "noreferrer" }, label) : null;
+}
+
+/**
  * Links that set one part of the address's query.
  * @param {Visit} visit
  * @param {string} name
@@ -187,7 +205,11 @@ export function switcher(visit, name, choices, usual) {
         "div",
         { class: "switcher" },
         choices.map(([value, label]) =>
-            h("a", { href: `?${name}=${value}`, "aria-current": value === chosen && "true" }, label),
+            h(
+                "a",
+                { href: queryOf({ branch: visit.branch, [name]: value }), "aria-current": value === chosen && "true" },
+                label,
+            ),
         ),
     );
 }
@@ -204,8 +226,13 @@ export function pager(visit, next, label) {
         h(
             "nav",
             { class: "pager", "aria-label": "Pages" },
-            isLater && h("a", { class: "button", href: location.pathname }, "Back to the start"),
-            next && h("a", { class: "button", href: `?cursor=${next}` }, label),
+            isLater &&
+                h(
+                    "a",
+                    { class: "button", href: location.pathname + queryOf({ branch: visit.branch }) },
+                    "Back to the start",
+                ),
+            next && h("a", { class: "button", href: queryOf({ branch: visit.branch, cursor: next }) }, label),
         )
     );
 }

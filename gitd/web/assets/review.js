@@ -29,11 +29,25 @@ import {
  * @param {Visit} visit
  * @param {Outcome} outcome
  */
+function forBranch(visit, { branch }) {
+    return branch !== visit.repository.trunk && `for ${branch}`;
+}
+
+/**
+ * @param {Visit} visit
+ * @param {Outcome} outcome
+ */
 export function heldRow(visit, outcome) {
     return row(
         `proposal-${outcome.proposal}`,
         link(visit.to("review", outcome.proposal), outcome.subject ?? `Proposal ${outcome.proposal}`),
-        meta(outcome.message, `proposal ${outcome.proposal}`, outcome.user, ago(outcome.time)),
+        meta(
+            outcome.message,
+            `proposal ${outcome.proposal}`,
+            forBranch(visit, outcome),
+            outcome.user,
+            ago(outcome.time),
+        ),
         badge("held", "warn"),
     );
 }
@@ -119,7 +133,7 @@ function standing(visit, outcome) {
                     h("strong", {}, "Queued."),
                     visit.status.paused
                         ? " Landing is paused."
-                        : " It is on its way to trunk, unless it has rivals or checks to wait for.",
+                        : ` It is on its way to ${outcome.branch}, unless it has rivals or checks to wait for.`,
                 );
     }
     const concerns = (outcome.review?.concerns ?? []).map((concern, at) =>
@@ -181,6 +195,7 @@ async function proposalPage(visit) {
                 title,
                 meta(
                     `proposal ${outcome.proposal}`,
+                    forBranch(visit, outcome),
                     outcome.user,
                     ago(outcome.time),
                     h("span", { class: "id" }, outcome.head.slice(0, 12)),
@@ -195,7 +210,7 @@ async function proposalPage(visit) {
                       diffView(
                           outcome.diff,
                           outcome.omitted,
-                          `git fetch origin refs/held/${outcome.proposal} && git log -p origin/${visit.repository.trunk}..FETCH_HEAD`,
+                          `git fetch origin refs/held/${outcome.proposal} && git log -p origin/${outcome.branch}..FETCH_HEAD`,
                           false,
                       ),
                       h("div", { class: "stack" }, about, decisions),
