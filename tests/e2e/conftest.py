@@ -109,6 +109,17 @@ def host(tmp_path):
 
 
 @pytest.fixture
+def fronted(host, start_server, make_repo):
+    """`fronted(**settings)` gives a repository in front of `host`, which never polls unless it is told to."""
+    def make(server=None, audit=True, **settings):
+        repo = make_repo(server=server or start_server(), audit=audit,
+                         upstream={"url": host.url, "pollSeconds": 3600} | settings)
+        repo.root, repo.initial_files = repo.tip(), repo.files()
+        return repo
+    return make
+
+
+@pytest.fixture
 def repo(make_repo):
     """A repository whose trunk is one imported commit with a README."""
     return make_repo({"README": "Read me\n"})

@@ -117,7 +117,7 @@ def test_a_refused_revert_does_not_call_an_edit_a_move(make_repo):
     edit = agent.land({"new": text + "2\n", "other": "2\n"})
     said = ft(admin, "revert", bad, "--reason", "Wrong", status=1).stdout
     assert "moved by" not in said and "(trunk moved it from old)" in said
-    assert "conflict: other changed on both sides" in said and said.count(f"see {edit[:7]} on trunk") == 2
+    assert "conflict: other changed on both sides" in said and said.count(f"see {edit[:7]} on main") == 2
 
 
 @pytest.mark.parametrize("end", ["resume", "stop"])

@@ -18,8 +18,9 @@ pytest.register_assert_rewrite("faults")
 
 from faults import Disk, Witness  # noqa: E402
 
-# These are tested in test_upstream_crash.py and test_cluster_crash.py.
+# These are tested in test_upstream_crash.py, test_pull_requests.py and test_cluster_crash.py.
 UPSTREAM_STEPS = ["upstream-prepared", "upstream-pushed", "upstream-fetched"]
+PULL_STEPS = ["upstream-brought-back", "upstream-pull-opened"]
 CLUSTER_STEPS = ["journal-replicated", "journal-chunk-appended", "journal-followed", "cluster-founded",
                  "snapshot-stored", "snapshot-fetched", "snapshot-arrived"]
 FLUSH_STEPS = ["flush-packed", "flush-notes-written", "flush-trunk-written", "flush-trimmed"]
@@ -72,7 +73,8 @@ def push_branch(witness):
 
 def land_and_more(witness):
     """The crash comes with the first flush, which has several records to write."""
-    for work in (witness.propose, witness.queue, witness.branch, witness.hold, witness.propose, witness.flush):
+    for work in (witness.propose, witness.queue, witness.branch, witness.hold, witness.propose_to_branch,
+                 witness.propose, witness.flush):
         work()
 
 
@@ -100,6 +102,8 @@ CRASHES = [
     ("cycle-journaled", Witness.queue),
     ("cycle-applied", land),
     ("cycle-answered", land),
+    *((step, Witness.propose_to_branch) for step in ("cycle-sealed", "cycle-journaled", "cycle-applied")),
+    ("lfs-stored", Witness.upload),
     *((step, land_and_more) for step in FLUSH_STEPS),
     ("import-installed", import_large),
     ("repack-written", join_packs),
@@ -111,7 +115,7 @@ def test_every_step_in_the_source_is_tested():
     root = Path(__file__).parents[2]
     sources = [file for folder in ("gitd", "hooks", "lanes", "notes") for file in (root / folder).rglob("*.?pp")]
     named = {step for file in sources for step in re.findall(r'crash_point\("(.*?)"\)', file.read_text())}
-    assert named == {step for step, _ in CRASHES} | {*UPSTREAM_STEPS, *CLUSTER_STEPS}
+    assert named == {step for step, _ in CRASHES} | {*UPSTREAM_STEPS, *PULL_STEPS, *CLUSTER_STEPS}
 
 
 @pytest.mark.parametrize("end", ["kill", "power-cut"])

@@ -7,7 +7,6 @@ from harness import POLICY, executable, run, symlink
 from harness.checks import check, log_of, runs, wait_for_run
 from harness.hosts import caught_up
 from test_runners import Runner
-from test_upstream import fronted  # noqa: F401
 
 LIST = "ls deps > deps.lock"
 START = {"deps/a": "", "deps.lock": "a\n", "README": "Read me\n"}
@@ -191,7 +190,7 @@ def test_with_no_sandbox_the_pusher_generates_it(signals, start_server, overtake
     repo.clone().land({"deps/b": "", "deps.lock": "a\nb\nc\n"})
 
 
-def test_a_commit_of_the_upstream_is_a_rival_like_any_other(server, host, fronted):  # noqa: F811
+def test_a_commit_of_the_upstream_is_a_rival_like_any_other(server, host, fronted):
     host.commit(START | {POLICY: generator()})
     repo = fronted(server)
     agent = repo.clone()

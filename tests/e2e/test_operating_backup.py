@@ -213,3 +213,12 @@ def test_an_accepted_trunk_and_old_oddities_are_no_damage(small, make_repo):
     assert old.wire(old.server.owner).push([(NO_ID, history[0].id, "refs/heads/main")], objects.pack(history)).ok
     report = json.loads(gitd(small.server.data, "check", "--json").stdout)
     assert report["intact"] and report["repositories"] == 2
+
+
+def test_a_commit_with_the_empty_tree_is_no_damage(start_server, make_repo):
+    repo = make_repo(server=start_server(), audit=False)
+    clone = repo.clone(role="admin")
+    clone.commit({})
+    clone.commit({"a": ""})
+    assert clone.push("HEAD:refs/heads/main").ok
+    assert gitd(repo.server.data, "check", check=False).returncode == 0

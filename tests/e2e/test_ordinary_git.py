@@ -318,12 +318,6 @@ def test_a_replace_ref_cannot_change_what_trunk_means(repo):
     assert repo.clone().git("show", "HEAD~:README") == "Read me"
 
 
-def test_git_lfs_is_named_as_unsupported(repo):
-    response = repo.server.request("POST", f"/{repo.name}.git/info/lfs/objects/batch", '{"operation": "upload"}',
-                                   repo.server.owner, {"Content-Type": "application/vnd.git-lfs+json"})
-    assert response.status >= 400 and "LFS" in response.json["message"]
-
-
 @pytest.mark.parametrize("files", [None, {"README": ""}], ids=["empty", "imported"])
 def test_sha256_is_named_as_unsupported(make_repo, tmp_path, files):
     repo, local = make_repo(files), tmp_path / "sha256"

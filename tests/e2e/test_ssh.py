@@ -211,10 +211,10 @@ def test_the_forms_that_a_command_takes(server, repo, form):
 
 
 @pytest.mark.parametrize("command, complaint", [
-    ("echo hello", "the only commands here are git-upload-pack and git-receive-pack"),
+    ("echo hello", "the only commands here are git-upload-pack"),
     ("git-upload-archive '/{}.git'", "the only commands here"),
-    ("git-lfs-authenticate {}.git download", "Git LFS is unsupported"),
-    ("git-lfs-transfer {}.git upload", "Git LFS is unsupported"),
+    ("git-lfs-authenticate {}.git sideways", "upload or download"),
+    ("git-lfs-transfer {}.git upload", "git-lfs-authenticate"),
     ("git-upload-pack", "names no repository"),
     ("git-upload-pack '/absent.git'", "no such repository, or your key does not cover it"),
     ("git-upload-pack '../repos/{}.git'", "no such repository"),

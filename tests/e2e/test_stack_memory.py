@@ -6,7 +6,6 @@ import subprocess
 import pytest
 from harness import ENVIRONMENT, POLICY
 from test_import_memory import pytestmark  # noqa: F401
-from test_upstream import fronted  # noqa: F401
 
 COMMITS = int(os.environ.get("FT_STACK_COMMITS", 300))
 # With the default, less than one whole copy of the versions.
@@ -81,7 +80,7 @@ def test_it_is_stored_and_lands_after_a_crash(start_server, make_repo):
     assert_small(repo.server)
 
 
-def test_it_lands_through_an_upstream(host, fronted):  # noqa: F811
+def test_it_lands_through_an_upstream(host, fronted):
     host.commit({"table": "".join(ROWS)})
     repo = fronted(audit=False)
     agent, merged = race(repo)

@@ -13,17 +13,6 @@ from test_large_files import CONTENT
 ADOPTED = "refs/notes/firetrident-adopted"
 
 
-@pytest.fixture
-def fronted(host, start_server, make_repo):
-    """`fronted(**settings)` gives a repository in front of `host`, which never polls unless it is told to."""
-    def make(server=None, audit=True, **settings):
-        repo = make_repo(server=server or start_server(), audit=audit,
-                         upstream={"url": host.url, "pollSeconds": 3600} | settings)
-        repo.root, repo.initial_files = repo.tip(), repo.files()
-        return repo
-    return make
-
-
 def results(repo, proposals):
     return [repo.verdict(proposal).get("code", "landed") for proposal in proposals]
 

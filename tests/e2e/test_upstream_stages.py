@@ -3,7 +3,6 @@ import pytest
 from harness import POLICY, wait_for
 from harness.checks import check, settled, status, wait_for_run
 from harness.hosts import caught_up
-from test_upstream import fronted  # noqa: F401
 
 GATE = check("test ! -e bad", when="before")
 # What is added to the policy, and what then becomes of a change that adds the file `bad`.
@@ -19,7 +18,7 @@ def fate(repo, proposal):
 
 
 @pytest.mark.parametrize("ending", ["stop", "kill"])
-def test_a_restart_does_not_open_the_gate(signals, configured, host, fronted, ending):  # noqa: F811
+def test_a_restart_does_not_open_the_gate(signals, configured, host, fronted, ending):
     signals.set("wait")
     host.commit({POLICY: check(f"test ! -e bad || {{ {signals.wait_while('wait')}; false; }}", when="before")})
     repo = fronted(configured(signals.config))
@@ -34,7 +33,7 @@ def test_a_restart_does_not_open_the_gate(signals, configured, host, fronted, en
 
 @pytest.mark.parametrize("stage", STAGES)
 @pytest.mark.parametrize("where", ["here", "upstream"])
-def test_a_new_policy_binds_what_waits_for_the_next_push(host, fronted, stage, where):  # noqa: F811
+def test_a_new_policy_binds_what_waits_for_the_next_push(host, fronted, stage, where):
     files, expected = STAGES[stage]
     repo = fronted(intervalSeconds=3600)
     repo.propose().landed()
@@ -50,7 +49,7 @@ def test_a_new_policy_binds_what_waits_for_the_next_push(host, fronted, stage, w
     assert "bad" not in host.history().files()
 
 
-def test_a_pause_and_a_brake_outlast_a_restart(host, fronted):  # noqa: F811
+def test_a_pause_and_a_brake_outlast_a_restart(host, fronted):
     host.commit({POLICY: check("test ! -e src/bad") + "[red]\nbrake = true\n"})
     repo = fronted()
     settled(repo)

@@ -8,7 +8,7 @@ from harness.checks import check, status, wait_for_run
 from harness.hosts import DaemonHost, Gateway, HttpsHost, caught_up, upstream_of
 from harness.wire import FLUSH, packet
 from test_client import ft
-from test_upstream import fronted, gather, results  # noqa: F401
+from test_upstream import gather, results
 from test_upstream_access import https_config, make_host  # noqa: F401
 
 
@@ -34,7 +34,7 @@ def over_https(make_host, configured, make_repo):  # noqa: F811
 
 
 @pytest.mark.parametrize("origin", ["landed", "adopted"])
-def test_a_rebase_does_not_bring_a_removed_commit_back(host, fronted, origin):  # noqa: F811
+def test_a_rebase_does_not_bring_a_removed_commit_back(host, fronted, origin):
     repo = fronted(audit=False)
     agent = repo.clone()
     if origin == "landed":
@@ -53,7 +53,7 @@ def test_a_rebase_does_not_bring_a_removed_commit_back(host, fronted, origin):  
     assert host.tip() == tip
 
 
-def test_a_revert_that_was_queued_does_not_bring_removed_commits_back(signals, configured, host, fronted):  # noqa: F811
+def test_a_revert_that_was_queued_does_not_bring_removed_commits_back(signals, configured, host, fronted):
     base = host.commit({POLICY: check(signals.wait_while("stall"), when="before")})
     repo = fronted(audit=False, server=configured(signals.config))
     agent = repo.clone()
@@ -68,7 +68,7 @@ def test_a_revert_that_was_queued_does_not_bring_removed_commits_back(signals, c
     assert (results(repo, ["4"]), host.tip()) == (["already-landed"], base)
 
 
-def test_what_has_landed_since_a_backup_does_not_land_again_after_a_restore(host, fronted, tmp_path):  # noqa: F811
+def test_what_has_landed_since_a_backup_does_not_land_again_after_a_restore(host, fronted, tmp_path):
     repo = fronted(audit=False)
     repo.api("POST", "/pause")
     queued = repo.propose({"b": "1\n"}, "wait=no").proposal
@@ -115,7 +115,7 @@ def test_landing_goes_on_after_a_short_outage(over_https):
     assert agent.propose().landed() == host.tip()
 
 
-def test_of_a_trial_at_the_gate_only_the_change_that_the_upstream_minds_is_returned(host, fronted):  # noqa: F811
+def test_of_a_trial_at_the_gate_only_the_change_that_the_upstream_minds_is_returned(host, fronted):
     host.commit({POLICY: check("true", when="before")})
     repo = fronted()
     host.hook("pre-receive", "! git grep HUGE $new")
@@ -123,7 +123,7 @@ def test_of_a_trial_at_the_gate_only_the_change_that_the_upstream_minds_is_retur
     assert results(repo, proposals) == ["upstream" if number == 3 else "landed" for number in range(6)]
 
 
-def test_notes_follow_though_changes_never_stop_waiting(host, fronted, start_server):  # noqa: F811
+def test_notes_follow_though_changes_never_stop_waiting(host, fronted, start_server):
     repo = fronted(server=start_server(limits={"cycle_proposals_max": 1}))
     host.hook("pre-receive", "git rev-parse -q --verify refs/notes/firetrident || [ $old = %s ]" % host.root)
     assert results(repo, gather(repo, [{f"d/{number}": ""} for number in range(4)])) == ["landed"] * 4
@@ -235,7 +235,7 @@ def test_a_problem_that_a_poll_found_ends_with_a_poll_that_works(over_https):
     assert wait_for(lambda: upstream_of(repo)["problem"] is None, "the problem to end")
 
 
-def test_a_repository_is_not_deleted_in_the_middle_of_a_push(host, fronted):  # noqa: F811
+def test_a_repository_is_not_deleted_in_the_middle_of_a_push(host, fronted):
     repo = fronted()
     host.stall("pre-receive")
     queued = repo.propose(None, "wait=no").proposal
@@ -245,14 +245,14 @@ def test_a_repository_is_not_deleted_in_the_middle_of_a_push(host, fronted):  # 
     assert results(repo, [queued]) == ["landed"]
 
 
-def test_history_that_another_repository_landed_is_imported_as_sound(host, fronted):  # noqa: F811
+def test_history_that_another_repository_landed_is_imported_as_sound(host, fronted):
     repo = fronted()
     repo.propose().landed()
     gitd(repo, "repo", "import", host.url)
     assert "without lineage" in gitd(repo, "check").stdout
 
 
-def test_what_has_been_sent_gets_no_rivals_that_would_land_beside_it(host, fronted):  # noqa: F811
+def test_what_has_been_sent_gets_no_rivals_that_would_land_beside_it(host, fronted):
     repo = fronted()
     number = repo.api("POST", "/intents", {"title": "Do it"})["id"]
     host.stall("pre-receive")

@@ -45,6 +45,25 @@ def hold(repo, files={"infra/deploy": "2\n"}, *options, **fields):
     return repo.propose(files, *options, **fields).refused("held").proposal
 
 
+def test_a_protected_branch_has_its_own_pages(browser, make_repo):
+    repo = make_repo({POLICY: "[branches]\nprotect = ['release/*']\n", "a": "1\n"})
+    assert repo.clone(role="member").push("HEAD:refs/heads/release/1").ok
+    fix = repo.propose({"fix": ""}, message="Fix it\n").landed()
+    repo.propose({"later": ""}, message="Only on trunk\n").landed()
+    repo.api("POST", f"/landings/{fix}/backport", {"branch": "release/1"})
+    visit(browser, repo)
+    browser.click("release/1")
+    browser.see("release/1", "#top")
+    browser.click("Landings")
+    browser.see("The commits of release/1")
+    assert "Only on trunk" not in browser.text()
+    browser.click("Fix it")
+    browser.see(fix[:7], ".facts")
+    browser.click("Code")
+    browser.see("fix", ".map")
+    assert "later" not in browser.text(".map")
+
+
 def test_sign_in_watch_a_landing_approve_a_held_change_and_follow_a_line_to_its_why(browser, start_server, make_repo):
     repo = make_repo(FILES, server=start_server())
     admin = repo.server.add_user("admin")

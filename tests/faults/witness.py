@@ -1,6 +1,7 @@
 """Does ordinary work on a server that may die at any moment, and later holds it to every answer that it gave."""
 import collections
 import contextlib
+import hashlib
 import http.client
 import re
 from dataclasses import dataclass, field
@@ -9,7 +10,8 @@ from harness import NO_ID, POLICY, Repo, objects, run, unique
 
 # What a repository holds while its server is stopped. Anything else is a stray.
 EXPECTED_FILE = re.compile(r"HEAD|config|fasttrunk-(lock|staging)|objects/pack/pack-[0-9a-f]{40}\.(pack|idx|rev)"
-                           r"|packed-refs|refs/.*(?<!\.lock)")
+                           r"|packed-refs|refs/.*(?<!\.lock)|lfs/.*/[0-9a-f]{64}")
+BRANCHES = ["release/1", "release/2"]
 
 
 @contextlib.contextmanager
@@ -23,6 +25,7 @@ class Proposed:
     path: str
     content: str
     objects: list
+    branch: str
     # One for each push that was answered.
     pushes: list = field(default_factory=list)
 
@@ -39,18 +42,32 @@ class Witness:
 
     def __init__(self, server, folder):
         self.server, self.folder = server, folder
-        self.repo = Repo(server, folder, {"README": "Read me\n"})
+        self.repo = Repo(server, folder, {"README": "Read me\n", POLICY: "[branches]\nprotect = ['release/*']\n"})
         self.agent = self.repo.wire(server.add_user("agent"))
         self.member = self.repo.wire(server.add_user("member"))
         self.keys = self._published_keys()
-        self.proposed, self.held = [], []
+        assert self.member.push([(NO_ID, self.repo.root, f"refs/heads/{name}") for name in BRANCHES],
+                                objects.pack([])).ok
+        self.proposed, self.held, self.uploaded = [], [], {}
         # For each (repository, ref) and each user, the states that the answers so far leave open.
         self.refs, self.users = {}, {}
 
-    def propose(self, *options, padding=""):
+    def propose(self, *options, padding="", branch="main"):
         path = f"{unique('directory')}/file"
-        self.proposed.append(proposed := Proposed(path, path + padding, self.repo.change({path: path + padding})))
+        proposed = Proposed(path, path + padding, self.repo.change({path: path + padding}), branch)
+        self.proposed.append(proposed)
         return self.push_again(proposed, *options)
+
+    def propose_to_branch(self):
+        return self.propose(branch=BRANCHES[len(self.proposed) % len(BRANCHES)])
+
+    def upload(self):
+        content = unique("large").encode()
+        path = f"/{self.repo.name}.git/info/lfs/objects/{hashlib.sha256(content).hexdigest()}?size={len(content)}"
+        with server_may_die():
+            if self.server.request("PUT", path, content, self.agent.user).status == 200:
+                self.uploaded[path] = content
+                return path
 
     def propose_large_file(self):
         """It is packed ahead, and so is in no record."""
@@ -58,7 +75,7 @@ class Witness:
 
     def push_again(self, proposed, *options):
         with server_may_die():
-            proposed.pushes.append(self.agent.propose(proposed.objects, *options))
+            proposed.pushes.append(self.agent.propose(proposed.objects, *options, ref=f"refs/for/{proposed.branch}"))
             return proposed.pushes[-1]
 
     def queue(self):
@@ -123,7 +140,7 @@ class Witness:
 
     def kinds_of_work(self):
         return [self.propose, self.propose_large_file, self.queue, self.hold, self.branch, self.delete_branch,
-                self.import_history, self.add_user]
+                self.import_history, self.add_user, self.propose_to_branch, self.upload]
 
     def check_answers(self):
         """Asserts that the running server stands by all that it said."""
@@ -138,6 +155,8 @@ class Witness:
             assert now in allowed, f"a push to {name} was lost"
             # What has been seen once must not change at the next crash.
             allowed &= {now}
+        for path, content in self.uploaded.items():
+            assert self.server.request("GET", path, user=self.agent.user).body == content, "an LFS object was lost"
         for user, allowed in self.users.items():
             assert self.repo.call("GET", "/status", user=user).status in allowed, "a token or its revocation was lost"
 
@@ -146,13 +165,15 @@ class Witness:
         self.check_answers()
         for proposed in self.proposed:
             before = proposed.told("landed")
-            proposed.pushes = [self.agent.propose(proposed.objects)]
+            proposed.pushes = [self.agent.propose(proposed.objects, ref=f"refs/for/{proposed.branch}")]
             assert proposed.pushes[0].landed()
             assert all(outcome["commits"] == proposed.pushes[0].outcome["commits"] for outcome in before)
         self.propose().landed()
         self._check_landings()
-        assert len(self.repo.audit()) == len(self.proposed)
-        assert self.repo.files() == self.repo.initial_files | {item.path: item.content for item in self.proposed}
+        assert len(self.repo.audit()) == [item.branch for item in self.proposed].count("main")
+        for branch in ("main", *BRANCHES):
+            landed = {item.path: item.content for item in self.proposed if item.branch == branch}
+            assert self.repo.files(self.repo.refs()[f"refs/heads/{branch}"]) == self.repo.initial_files | landed
         served = {repo: repo.refs() for repo in {self.repo, *(repo for repo, _ in self.refs)}}
         self.server.stop()
         for repo, refs in served.items():
@@ -169,7 +190,7 @@ class Witness:
                     assert self.repo.verdict(push.proposal)["status"] == "landed"
         history = self.repo.history()
         notes, copies = history.note_blobs(), collections.defaultdict(list)
-        for commit in history.first_parents()[1:]:
+        for commit in (commit for branch in ("main", *BRANCHES) for commit in history.first_parents(branch)[1:]):
             assert commit.id in notes, "a note was lost"
             copies[commit.trailers("FT-Original")[0]].append(commit.id)
         for proposed in self.proposed:

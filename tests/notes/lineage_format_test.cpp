@@ -294,7 +294,7 @@ TEST_CASE("git accepts a sealed commit, with a key that was valid at the time") 
             make_object(ObjectType::commit,
                         fmt::format("tree {}\nauthor A <a@b> 5 +0100\n\nText\n\nFT-Agent: owner\n", tree.hex())))
             .value();
-    const Sealed sealed = seal(original, full_note(), {tree, parent, noon_time}, signer);
+    const SealedCommit sealed = seal(original, full_note(), {tree, parent, noon_time}, signer);
     const std::string landed = git.store(ObjectType::commit, sealed.commit).hex();
 
     git.run({"fsck", "--strict"});

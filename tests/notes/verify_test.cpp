@@ -63,8 +63,8 @@ struct History {
             proposal.write_set.push_back({change.path, change.after});
         }
         adjust(proposal);
-        const Sealed sealed = seal(read_commit(objects, pushed), {"repo", number, {proposal}},
-                                   {tree_of(pushed), trunk, noon_time}, signer);
+        const SealedCommit sealed = seal(read_commit(objects, pushed), {"repo", number, {proposal}},
+                                         {tree_of(pushed), trunk, noon_time}, signer);
         trunk = add_object(objects, ObjectType::commit, sealed.commit);
         const NoteLink link{trunk, add_object(objects, ObjectType::blob, sealed.note)};
         notes = add_notes(objects, notes, {&link, 1}, noon_time, objects);

@@ -57,9 +57,9 @@ class History:
                                                   for name in ("tree", "parent", "author", "committer"))
         return Commit(commit_id, tree, parents, author, committer, message)
 
-    def first_parents(self):
-        """Trunk's commits, oldest first."""
-        commits, at = [], self.tip
+    def first_parents(self, branch=None):
+        """The commits of trunk, or of `branch`, oldest first."""
+        commits, at = [], self.refs[f"refs/heads/{branch}"] if branch else self.tip
         while at:
             commits.append(self.commit(at))
             at = next(iter(commits[-1].parents), None)
@@ -103,8 +103,11 @@ class History:
         assert not [ref for ref in self.refs if ref.startswith(("refs/for/", "refs/heads/proposals/"))]
         notes = self.note_blobs()
         landings = [commit for commit in self.first_parents() if SEAL.search(commit.message)]
-        assert set(notes) == {landing.id for landing in landings}, "every landing, and nothing else, has a note"
-        for landing in landings:
+        branches = {json.loads(self.read(blob)).get("branch") for blob in notes.values()} - {None}
+        everywhere = {commit.id: commit for branch in (None, *branches) for commit in self.first_parents(branch)
+                      if SEAL.search(commit.message)}
+        assert set(notes) == set(everywhere), "every landing, and nothing else, has a note"
+        for landing in everywhere.values():
             self._audit_seal(landing, self.read(notes[landing.id]), keys)
             self._audit_note(landing, self.read(notes[landing.id]), name)
         numbers = [int(landing.trailers("FT-Landing")[0]) for landing in landings]

@@ -10,7 +10,7 @@ class Clone:
     """`url` is a function, since a server that restarts has new ports. It defaults to HTTP with the user's token."""
 
     def __init__(self, repo, user, *flags, url=None, env=None):
-        self.repo, self.user, self.env = repo, user, env or {}
+        self.repo, self.user, self.env, self.branch = repo, user, env or {}, repo.trunk
         self.path = repo.folder / unique("clone")
         self._url = url or (lambda: repo.url(user))
         self._origin = self._url()
@@ -68,8 +68,14 @@ class Clone:
         done = self.run("push", "origin", *arguments, check=False, env=env)
         return Push(done.returncode == 0, done.stderr)
 
+    def switch(self, branch):
+        """From now on it works on that protected branch."""
+        self.branch = branch
+        self.fetch().run("switch", "--quiet", "--force-create", unique("work"), f"origin/{branch}")
+        return self
+
     def propose(self, *options, topic=None, head="HEAD"):
-        ref = "/".join(filter(None, ["refs/for", self.repo.trunk, topic]))
+        ref = "/".join(filter(None, ["refs/for", self.branch, topic]))
         return self.push(f"{head}:{ref}", *(f"--push-option={option}" for option in ("json", *options)))
 
     def change(self, files, *options, message=None, topic=None):
@@ -87,5 +93,5 @@ class Clone:
 
     def catch_up(self):
         """Drops local work and moves to the present trunk."""
-        self.fetch().run("reset", "--quiet", "--hard", f"origin/{self.repo.trunk}")
+        self.fetch().run("reset", "--quiet", "--hard", f"origin/{self.branch}")
         return self

@@ -179,7 +179,10 @@ class HttpsHost(Host):
     def serve(self, connection):
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         with contextlib.closing(self.tls.wrap_socket(connection, server_side=True)) as secured:
-            Gateway(secured, ("127.0.0.1", 0), self)
+            self.answer(secured)
+
+    def answer(self, connection):
+        Gateway(connection, ("127.0.0.1", 0), self)
 
 
 class Gateway(BaseHTTPRequestHandler):
