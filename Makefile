@@ -3,6 +3,7 @@
 #   make build      build the programs into build/bin
 #   make run        install what is missing, build, and serve a demo with scripted agents (PORT=8417)
 #   make test       install what is missing, build, and run every test (PYTEST_FLAGS='-k merge')
+#   make interop    test against a real Gitea, which it installs with micromamba
 #   make package    build a .deb into build
 #   make lint       check format and lint
 #   make sanitize   run the tests under ASan with UBSan, then under TSan
@@ -20,7 +21,7 @@ PYTHON ?= /usr/bin/python3
 configure = cmake -S . -B "$(BUILD)" -G Ninja --log-level=WARNING -DFT_TESTS=$(1) $(CMAKE_FLAGS) \
 	|| { .ci/setup --explain build; exit 1; }
 
-.PHONY: build run package test lint sanitize fuzz
+.PHONY: build run package test interop lint sanitize fuzz
 .NOTPARALLEL:
 
 build:
@@ -44,6 +45,12 @@ test:
 	ninja -C "$(BUILD)" -j $(JOBS) all unit-tests
 	ctest --test-dir "$(BUILD)" -j $(JOBS) --output-on-failure --no-tests=error
 	FT_BIN="$(BUILD)/bin" $(PYTHON) -m pytest tests/e2e -n 2 $(PYTEST_FLAGS)
+
+interop:
+	@.ci/setup build test interop
+	@$(call configure,ON)
+	ninja -C "$(BUILD)" -j $(JOBS)
+	FT_BIN="$(BUILD)/bin" FT_GITEA="$$(.ci/setup --where gitea)" $(PYTHON) -m pytest tests/e2e/interop $(PYTEST_FLAGS)
 
 lint:
 	@.ci/setup build lint
