@@ -35,7 +35,7 @@ struct NewPull {
 };
 
 struct CommitStatus {
-    /// A run that was skipped or cancelled says nothing, and so stays `pending`.
+    /// A run that was skipped, cancelled, neutral or stale says nothing, and so stays `pending`.
     enum class State { pending, passed, failed };
 
     std::string name;

@@ -80,16 +80,10 @@ protected:
 private:
     /// Anyone can review a public repository, and a review's text becomes an agent's task.
     [[nodiscard]] virtual bool counts(const Json& review) = 0;
+    [[nodiscard]] virtual std::string quote_comments(std::uint64_t number, const Json& review_id) = 0;
 
     std::string text_of(std::uint64_t number, const Json& review) {
-        std::string text = text_at(review, "/body");
-        for (const Json& comment :
-             api_->list(fmt::format("/pulls/{}/reviews/{}/comments", number, review.at("id").dump()))) {
-            // Only Gitea's `position` is a line of the file. GitHub's counts in the diff.
-            const Json line = comment.value(comment.contains("author_association") ? "line" : "position", Json());
-            text += quote_comment(text_at(comment, "/path"), line, text_at(comment, "/body"));
-        }
-        return text;
+        return text_at(review, "/body") + quote_comments(number, review.at("id"));
     }
 
     std::unique_ptr<RestApi> api_;
@@ -133,6 +127,20 @@ private:
                                   : permission == "admin" || permission == "write";
     }
 
+    /// Only the list for the whole pull request gives lines of the file.
+    std::string quote_comments(std::uint64_t number, const Json& review_id) override {
+        std::string text;
+        for (const Json& comment : api().list(fmt::format("/pulls/{}/comments", number))) {
+            if (comment.value("pull_request_review_id", Json()) == review_id) {
+                // An outdated comment has only its original line.
+                const char* line = comment.value("line", Json()).is_null() ? "original_line" : "line";
+                text +=
+                    quote_comment(text_at(comment, "/path"), comment.value(line, Json()), text_at(comment, "/body"));
+            }
+        }
+        return text;
+    }
+
     std::string owner_;
 };
 
@@ -155,6 +163,15 @@ public:
 private:
     bool counts(const Json& review) override {
         return review.value("official", false) && !review.value("dismissed", false);
+    }
+
+    std::string quote_comments(std::uint64_t number, const Json& review_id) override {
+        std::string text;
+        for (const Json& comment : api().list(fmt::format("/pulls/{}/reviews/{}/comments", number, review_id.dump()))) {
+            text +=
+                quote_comment(text_at(comment, "/path"), comment.value("position", Json()), text_at(comment, "/body"));
+        }
+        return text;
     }
 };
 

@@ -71,10 +71,7 @@ NewPull describe_pull(const PullContent& content, std::uint64_t replaces, const 
         "This carries what has landed in FastTrunk up to {}. Its head does not move, and any merge method will do. "
         "A failed status or a request for changes becomes a task for the agents.\n\n",
         content.commit.hex());
-    pull.body +=
-        replaces == 0
-            ? ""
-            : fmt::format("It takes the place of pull request {}, whose reviews it is to answer.\n\n", replaces);
+    pull.body += replaces == 0 ? "" : fmt::format("It takes the place of pull request {}.\n\n", replaces);
     pull.body += describe_checks(content.commit, ledger, objects) + "\nLandings, oldest first:\n\n```\n";
     std::size_t shown = 0;
     for (; shown < count && pull.body.size() < body_bytes_max - 8 * field_bytes_max; ++shown) {

@@ -26,7 +26,7 @@ using enum PatchedTree::Fallback;
 constexpr std::string_view main_trailer = "FT-Brought-Back";
 constexpr std::string_view carried_trailer = "FT-Carried";
 constexpr std::string_view conflict_trailer = "FT-Conflict";
-constexpr std::size_t named_conflicts_max = 200;
+
 constexpr std::size_t named_commits_max = 20;
 // Landings wait while these are compared with main.
 constexpr std::uint64_t compared_landings_max = 2'000;

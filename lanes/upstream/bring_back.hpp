@@ -11,6 +11,9 @@
 /// leaves out trunk's own work, in whatever form main has that, so nothing lands twice.
 namespace ft {
 
+/// Such a merge names only so many.
+inline constexpr std::size_t named_conflicts_max = 200;
+
 /// What such a merge says of itself. All that the server must remember is in it, so it needs no other commit point.
 struct BroughtBack {
     Oid main;

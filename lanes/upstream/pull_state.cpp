@@ -24,6 +24,25 @@ void raise_carried(PullState& state, const Oid& commit, const Ledger& ledger) {
     state.carried = ledger.height_of(commit) > ledger.height_of(state.carried) ? commit : state.carried;
 }
 
+/// Someone may resolve the conflicts on the host, as by merging main into the pull request.
+void end_settled_conflicts(PullState& state, IntentEditor& intents) {
+    Cycle& cycle = intents.cycle();
+    Trees trees(cycle.objects());
+    const auto is_same = [&](const std::string& path) {
+        const Entry ours = trees.find(cycle.ledger().head.tree, Path(path));
+        return ours.exists() && ours == trees.find(tree_of_commit(cycle.objects(), state.brought), Path(path));
+    };
+    const auto is_live = [&](IntentId id) { return intents.table().find(id) != nullptr; };
+    if (state.conflict_paths.size() < named_conflicts_max && std::ranges::all_of(state.conflict_paths, is_same)) {
+        for (const IntentId id : state.conflicts | std::views::filter(is_live)) {
+            intents.finish(id, false, "both sides now have the same files");
+        }
+    }
+    if (std::ranges::none_of(state.conflicts, is_live)) {
+        state.conflict_paths.clear();
+    }
+}
+
 IntentSpec conflict_intent(const BroughtBack& brought, const Oid& merge, const std::string& main) {
     IntentSpec spec{
         .title = fmt::format("Merge the upstream's {} at {} into {}", clip(main, 60), brought.main.abbreviated(),
@@ -98,7 +117,9 @@ void note_adopted(IntentEditor intents, const Oid& commit) {
         state.carried = brought->carried;
         state.needs_height = state.brought_height;
     }
+    end_settled_conflicts(state, intents);
     if (!brought->conflicts.empty()) {
+        std::ranges::copy(brought->conflicts, std::back_inserter(state.conflict_paths));
         IntentSpec spec = conflict_intent(*brought, commit, cycle.context().trunk);
         // It is declared even past the limit on intents, since nothing else keeps a pull request from undoing the
         // change.

@@ -51,11 +51,12 @@ struct PullState {
     Oid declined;                     ///< What the last pull request carried, if somebody closed it.
     std::vector<IntentId> conflicts;  ///< Until these end, a pull request would undo someone's change to main.
     std::optional<PullRequest> open;
-    std::uint64_t replaces = 0;  ///< The pull request that the server has closed in favour of the next.
+    std::uint64_t replaces = 0;               ///< The pull request that the server has closed in favour of the next.
+    std::vector<std::string> conflict_paths;  ///< Those of all `conflicts`.
 
     static auto fields(auto& self) {
         return std::tie(self.brought, self.brought_height, self.carried, self.needs_height, self.declined,
-                        self.conflicts, self.open, self.replaces);
+                        self.conflicts, self.open, self.replaces, self.conflict_paths);
     }
 };
 

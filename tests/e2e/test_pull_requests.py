@@ -102,6 +102,7 @@ class OnAnyHost:
         team.until(lambda: len(repairs(team.repo)) >= 2, "two repairs")
         by_status, by_review = sorted(repairs(team.repo), key=lambda intent: "Please add b" in intent["why"])
         assert "a says BAD" in by_status["why"] and "Please add b" in by_review["why"]
+        assert "stranger" not in by_review["why"]
         team.land({"a": "good\n"}, f"intent={by_status['id']}")
         assert team.pull()["number"] == pull["number"]
         team.land({"b": ""}, f"intent={by_review['id']}")
@@ -119,6 +120,14 @@ class OnAnyHost:
         team.land({"shared": "ours and theirs\n"}, f"intent={intent['id']}")
         team.pull(other_than=first)
         assert team.finish()["shared"] == "ours and theirs\n"
+
+    def test_a_conflict_that_is_settled_on_the_host_holds_up_nothing(self, make_team, forge):
+        team = make_team()
+        team.land({"shared": "ours\n"})
+        forge.commit({"shared": "theirs\n"})
+        team.until(lambda: repairs(team.repo), "a repair")
+        forge.commit({"shared": "ours\n"})
+        team.until(lambda: repairs(team.repo)[0]["state"] == "withdrawn", "the repair to end")
 
     def test_only_certified_work_is_offered(self, make_team):
         team = make_team({POLICY: check(), "src/a": ""})

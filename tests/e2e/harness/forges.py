@@ -122,8 +122,9 @@ class GitHub(Forge):
     def shown(self, pull):
         merged = pull["state"] == "merged"
         # Until it is merged, the commit is that of a trial merge.
-        return {"number": pull["number"], "html_url": f"{self.url}/pull/{pull['number']}", "merged": merged,
-                "state": "open" if pull["state"] == "open" else "closed", "merged_at": merged and "2025-01-01" or None,
+        return {"number": pull["number"], "html_url": f"{self.url}/pull/{pull['number']}",
+                "state": "open" if pull["state"] == "open" else "closed",
+                "merged_at": "2025-01-01T00:00:00Z" if merged else None,
                 "merge_commit_sha": pull.get("merged_as", "f" * 40)}
 
     def edit(self, number, body, **_):
@@ -146,7 +147,9 @@ class GitHub(Forge):
             r"GET /pulls/(\d+)/reviews": lambda number, **_: [
                 {"id": one["id"], "user": {"login": one["by"]}, "state": "CHANGES_REQUESTED", "body": one["text"],
                  "author_association": "NONE"} for one in self.pulls[int(number) - 1]["reviews"]],
-            r"GET /pulls/\d+/reviews/\d+/comments": lambda **_: [],
+            r"GET /pulls/(\d+)/comments": lambda number, **_: [
+                {"pull_request_review_id": one["id"], "path": "a", "line": 1, "body": f"Here, says {one['by']}"}
+                for one in self.pulls[int(number) - 1]["reviews"]],
             r"GET /collaborators/(\w+)/permission": lambda user, **_: {
                 "permission": "write" if user == "reviewer" else "read"},
             r"GET /commits/(\w+)/statuses": lambda commit, **_: [
