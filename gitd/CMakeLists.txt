@@ -5,9 +5,11 @@ add_library(ft_parsers STATIC parsers/parser_pool.cpp parsers/parser_process.cpp
 target_link_libraries(ft_parsers PUBLIC ft_lanes ft_os PRIVATE ft_grammars)
 
 add_subdirectory(command_line)
+add_subdirectory(web/libraries)
 
 # The web view's files, the API's description and the agents' prompts go into the programs as they are.
 file(GLOB embedded CONFIGURE_DEPENDS web/assets/*.* api/openapi.yaml client/agents/*.md)
+list(APPEND embedded ${web_libraries})
 add_custom_command(OUTPUT assets.cpp DEPENDS ${embedded} web/embed.cmake VERBATIM
     COMMAND ${CMAKE_COMMAND} "-DFILES=${embedded}" -DOUTPUT=assets.cpp -P "${CMAKE_CURRENT_SOURCE_DIR}/web/embed.cmake")
 add_library(ft_assets STATIC "${CMAKE_CURRENT_BINARY_DIR}/assets.cpp")
@@ -23,6 +25,7 @@ add_library(ft_server STATIC
     api/check_routes.cpp
     api/cluster_routes.cpp
     api/contest_routes.cpp
+    api/conversation_routes.cpp
     api/event_routes.cpp
     api/event_stream.cpp
     api/history_routes.cpp
@@ -33,6 +36,7 @@ add_library(ft_server STATIC
     api/review_routes.cpp
     api/runner_routes.cpp
     api/server_routes.cpp
+    api/sign_in_routes.cpp
     api/upstream_routes.cpp
     app/config.cpp
     app/config_lists.cpp
@@ -43,8 +47,11 @@ add_library(ft_server STATIC
     app/serve.cpp
     app/services.cpp
     auth/accounts.cpp
+    auth/accounts_sign_in.cpp
     auth/credentials.cpp
+    auth/id_token.cpp
     auth/lfs_grant.cpp
+    auth/provider.cpp
     auth/signing_keys.cpp
     backup/data_files.cpp
     backup/snapshot.cpp
@@ -83,6 +90,7 @@ add_library(ft_server STATIC
     git/quick_fetch.cpp
     git/receive_pack.cpp
     git/report.cpp
+    git/returned_refs.cpp
     git/shared_run.cpp
     git/tag_check.cpp
     git/upload_pack.cpp
@@ -116,6 +124,7 @@ add_library(ft_server STATIC
     mcp/edits.cpp
     mcp/endpoint.cpp
     mcp/read_set.cpp
+    mcp/review_tool.cpp
     mcp/submit.cpp
     mcp/tool_list.cpp
     mcp/tools.cpp
@@ -123,6 +132,7 @@ add_library(ft_server STATIC
     os/log.cpp
     os/pool.cpp
     release/releaser.cpp
+    review/interdiff.cpp
     review/learned_rule.cpp
     review/model_reviewer.cpp
     review/stored_proposal.cpp
@@ -180,8 +190,9 @@ add_library(ft_server STATIC
 )
 target_link_libraries(ft_server
     PUBLIC ft_hooks ft_os ft_parsers
-    PRIVATE ft_assets Boost::headers nlohmann_json::nlohmann_json OpenSSL::SSL PkgConfig::libdeflate PkgConfig::libnats
-            PkgConfig::libsodium PkgConfig::libssh spdlog::spdlog tomlplusplus::tomlplusplus ZLIB::ZLIB ${FT_ROCKSDB})
+    PRIVATE ft_assets Boost::headers nlohmann_json::nlohmann_json OpenSSL::SSL PkgConfig::cjose PkgConfig::libdeflate
+            PkgConfig::libnats PkgConfig::libsodium PkgConfig::libssh spdlog::spdlog tomlplusplus::tomlplusplus ZLIB::ZLIB
+            ${FT_ROCKSDB})
 
 add_executable(gitd
     cli/account_commands.cpp

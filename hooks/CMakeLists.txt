@@ -1,5 +1,6 @@
 add_library(ft_hooks STATIC
     checks/archive.cpp
+    checks/colours.cpp
     checks/ignore_rules.cpp
     checks/judge.cpp
     checks/junit.cpp
@@ -29,6 +30,7 @@ add_library(ft_hooks STATIC
     screen/danger/secrets.cpp
     screen/danger/tests.cpp
     screen/danger/undoing.cpp
+    screen/code_owners.cpp
     screen/imports.cpp
     screen/policy_file.cpp
     screen/ref_patterns.cpp

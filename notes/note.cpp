@@ -111,6 +111,7 @@ Decision decode_decision(const json& object) {
                           decode_list(shown, "merged", id_of), text_of(shown, "sha256"),
                           shown.value("bytes", std::uint64_t{0})};
     }
+    decision.is_own = member(object, "self") == true;
     if (object.contains("confidenceThousandths")) {
         decision.model = {text_of(object, "model"), object.value("inputTokens", std::uint64_t{0}),
                           object.value("outputTokens", std::uint64_t{0}), object.value("confidenceThousandths", 0U)};
@@ -143,6 +144,8 @@ NotedProposal decode_proposal(const json& object) {
         .reverts = id_of(member(object, "reverts")),
         .learned_from = text_of(object, "learnedFrom"),
         .backport_of = id_of(member(object, "backportOf")),
+        .sponsor = text_of(object, "sponsor"),
+        .worker = text_of(object, "worker"),
     };
     for (const json& text : member(object, "searches")) {
         proposal.read_set.push_back({.read = SearchRead{text.get<std::string>()}});
@@ -172,7 +175,8 @@ std::optional<std::string> answerable_for(const NotedProposal& proposal) {
             return decision.by;
         }
     }
-    return proposal.intent.source == "human" ? std::optional(proposal.intent.created_by) : std::nullopt;
+    const std::string& person = proposal.intent.source == "human" ? proposal.intent.created_by : proposal.sponsor;
+    return person.empty() ? std::nullopt : std::optional(person);
 }
 
 }  // namespace ft

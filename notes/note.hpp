@@ -102,6 +102,8 @@ struct NotedProposal {
     std::string learned_from;  ///< For a rule, the proposal whose rejection taught it.
     std::vector<NotedRival> rivals;
     Oid backport_of;  ///< The commit of another branch that it repeats.
+    std::string sponsor;
+    std::string worker;
 };
 
 /// The lineage of one landed commit; docs/reference/lineage.md gives its format.
@@ -122,7 +124,7 @@ struct Note {
 /// Passes over fields that it does not know, and leaves empty those that are not there.
 [[nodiscard]] Result<Note> parse_note(std::string_view bytes);
 
-/// The person who approved it, else the person who asked for its intent, else nobody.
+/// The person who approved it, else the person who asked for its intent, else the pusher's sponsor, else nobody.
 [[nodiscard]] std::optional<std::string> answerable_for(const NotedProposal& proposal);
 
 }  // namespace ft

@@ -115,6 +115,9 @@ void put_members(JsonWriter& out, const Decision& decision) {
         out.member("outputTokens").number(model->output_tokens);
     }
     put_text_if_any(out, "reason", decision.reason);
+    if (decision.is_own) {
+        out.member("self").boolean(true);
+    }
     if (decision.shown) {
         out.member("shown").object([&] { put_members(out, *decision.shown); });
     }
@@ -183,6 +186,8 @@ void put_members(JsonWriter& out, const NotedProposal& proposal) {
     put_id_if_any(out, "reverts", proposal.reverts);
     put_list_if_any(out, "rivals", proposal.rivals);
     put_list_if_any(out, "searches", searches);
+    put_text_if_any(out, "sponsor", proposal.sponsor);
+    put_text_if_any(out, "worker", proposal.worker);
     put_list(out, "writeSet", proposal.write_set);
 }
 

@@ -38,6 +38,7 @@ Json credential_json(const Credential& credential) {
     object["repos"] = reach_json(credential.reach);
     object["expires"] = credential.expires ? to_json(*credential.expires) : Json(nullptr);
     object["parent"] = text_or_null(credential.parent);
+    object["worker"] = text_or_null(credential.worker);
     return object;
 }
 
@@ -52,6 +53,9 @@ Json account_json(const User& user, const std::vector<Credential>& keys) {
                 {"role", name_of(user.role)},
                 {"repos", reach_json(user.reach)},
                 {"created", to_json(user.created)},
+                {"sponsor", text_or_null(user.sponsor)},
+                {"groups", user.groups},
+                {"identity", text_or_null(user.identity)},
                 {"sshKeys", Json::array()}};
     for (const Credential& key : keys) {
         if (key.user == user.name) {
@@ -75,10 +79,16 @@ Reach reach_in(const Body& body) {
 }
 
 Accounts::TokenRequest token_request(const Call& call) {
-    const Body body = call.body({"role", "repos", "seconds", "label"});
+    const Body body = call.body({"role", "repos", "seconds", "label", "worker"});
+    const std::string worker = body.text("worker").value_or("");
+    or_fail(worker.empty() ? Result<void>{} : check_name("worker", worker));
     const auto seconds = body.count("seconds", lifetime_seconds_max);
-    return {body.role("role"), reach_in(body), seconds ? std::optional(std::chrono::seconds(*seconds)) : std::nullopt,
-            clip(body.text("label").value_or(""), 200)};
+    return {body.role("role"),
+            reach_in(body),
+            seconds ? std::optional(std::chrono::seconds(*seconds)) : std::nullopt,
+            clip(body.text("label").value_or(""), 200),
+            {},
+            worker};
 }
 
 ApiAnswer issued(const Call& call, const IssuedToken& token) {
@@ -131,9 +141,12 @@ ApiAnswer list_users(const Call& call) {
 
 ApiAnswer change_user(const Call& call) {
     const Caller& caller = call.caller();
-    const Body body = call.body({"role", "repos"});
-    or_fail(accounts(call).change_user(caller, call.parts[0], body.role("role"),
-                                       body.has("repos") ? std::make_optional<Reach>(reach_in(body)) : std::nullopt));
+    const Body body = call.body({"role", "repos", "sponsor", "groups", "identity"});
+    or_fail(accounts(call).change_user(
+        caller, call.parts[0],
+        {body.role("role"), body.has("repos") ? std::make_optional<Reach>(reach_in(body)) : std::nullopt,
+         body.has("sponsor") ? std::optional(body.text("sponsor").value_or("")) : std::nullopt, body.texts("groups"),
+         body.has("identity") ? std::optional(body.text("identity").value_or("")) : std::nullopt}));
     audit(call, "user changed", call.parts[0]);
     after_losing_access(call);
     return answer(user_json(call, call.parts[0]));

@@ -16,6 +16,7 @@ class Catalog;
 class Dispatcher;
 class HttpReply;
 class Peers;
+class Provider;
 class UpstreamClient;
 class UpstreamSync;
 class Webhooks;
@@ -51,8 +52,9 @@ struct ApiServices {
     Dispatcher* checks = nullptr;
     const UpstreamClient* upstreams = nullptr;
     const UpstreamSync* sync = nullptr;
-    Webhooks* webhooks = nullptr;  ///< Null unless a server is running.
-    Peers* peers = nullptr;        ///< Null unless it is a node of a cluster.
+    Webhooks* webhooks = nullptr;        ///< Null unless a server is running.
+    Peers* peers = nullptr;              ///< Null unless it is a node of a cluster.
+    const Provider* provider = nullptr;  ///< Null unless people sign in through one.
 };
 
 /// The JSON API. A call may park its thread. Safe to call from any thread.
@@ -80,6 +82,7 @@ private:
 [[nodiscard]] std::vector<Route> check_routes();
 [[nodiscard]] std::vector<Route> cluster_routes();
 [[nodiscard]] std::vector<Route> contest_routes();
+[[nodiscard]] std::vector<Route> conversation_routes();
 [[nodiscard]] std::vector<Route> event_routes();
 [[nodiscard]] std::vector<Route> history_routes();
 [[nodiscard]] std::vector<Route> intent_routes();
@@ -89,6 +92,7 @@ private:
 [[nodiscard]] std::vector<Route> review_routes();
 [[nodiscard]] std::vector<Route> runner_routes();
 [[nodiscard]] std::vector<Route> server_routes();
+[[nodiscard]] std::vector<Route> sign_in_routes();
 [[nodiscard]] std::vector<Route> upstream_routes();
 
 }  // namespace ft

@@ -127,6 +127,9 @@ private:
 void answer_failures(std::string_view name, const Responder& responder, const std::function<void()>& work);
 /// The outcome of the proposal that the second of the call's `parts` names.
 [[nodiscard]] Outcome find_outcome(const Call& call, Repository& repository);
+[[nodiscard]] Reviewer reviewer_of(const Call& call, const Repository& repository);
+/// What a commit message says after its subject, to be shown.
+[[nodiscard]] std::string body_of(std::string_view message);
 /// Answers a call with the outcome of the proposal that it has made.
 [[nodiscard]] Reply reply_with_outcome(const Responder& responder, const Repository& repository);
 

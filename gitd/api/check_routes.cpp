@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "gitd/api/call.hpp"
+#include "gitd/checks/dispatcher.hpp"
 #include "gitd/host/check_commands.hpp"
 #include "gitd/os/log.hpp"
 #include "hooks/checks/archive.hpp"
@@ -79,6 +80,9 @@ ApiAnswer show_run(const Call& call, Repository& repository) {
 ApiAnswer show_log(const Call& call, Repository& repository) {
     const Run run = find_run(call, repository);
     auto log = read_file(repository.evidence().path_of(evidence_name(repository.settings().id, run.id, job_file::log)));
+    if (!log && call.query("partial") == "true" && run.result.status == RunResult::Status::running) {
+        log = call.services.checks->log_so_far(repository, run.id);
+    }
     if (!log) {
         no_evidence(run);
     }

@@ -7,6 +7,7 @@
 #include "hooks/review/brief.hpp"
 #include "lanes/checks/commit_results.hpp"
 #include "lanes/ledger/past_landings.hpp"
+#include "lanes/ledger/short_ids.hpp"
 #include "lanes/merge/line_diff.hpp"
 #include "notes/adoption_note.hpp"
 #include "notes/git/tree_diff.hpp"
@@ -36,6 +37,7 @@ Json commit_json(std::uint64_t height, const Ledger& ledger, History& history) {
                 {"user", last_change.user},
                 {"time", to_json(last_change.time)},
                 {"proposal", noted ? Json(noted->id) : Json()},
+                {"intent", text_or_null(noted ? noted->intent.id : "")},
                 {"certified", was_certified(last_change.commit, ledger, history.trees().objects())},
                 {"revertedBy", to_json(reverter_of(ledger, last_change.commit))}};
     Json& paths = object["paths"] = Json::array();
@@ -60,19 +62,33 @@ void put_lineage(Json& object, const Oid& commit, const SigningKeys& keys, const
     const auto answerable = checked.note ? answerable_for(*checked.note) : std::nullopt;
     const bool is_adopted = !blob && read_adoption(objects, ledger.head.adoption_notes, commit, keys.published());
     object["adopted"] = is_adopted;
+    object["body"] = body_of(read_commit(objects, commit).message);
     object["verdict"] = name_of(checked.verdict);
     object["reason"] = text_or_null(checked.reason);
     object["answerable"] = answerable ? Json(*answerable) : Json();
     object["note"] = checked.note ? parse_json(objects.read(blob, ObjectType::blob)->data) : Json();
 }
 
+Oid commit_in_path(const Call& call, const Repository& repository) {
+    if (const auto whole = Oid::from_hex(call.parts[1])) {
+        return *whole;
+    }
+    std::set<Oid> found;
+    find_by_short_id(repository.ledger(), call.parts[1], found);
+    find_by_short_id(call.ledger(), call.parts[1], found);
+    if (found.size() > 1) {
+        invalid("the ids of several commits start like that", "give more digits");
+    }
+    return found.empty() ? Oid{} : *found.begin();
+}
+
 ApiAnswer show_landing(const Call& call, Repository& repository) {
     const Objects& objects = repository.store();
-    const Oid id = Oid::from_hex(call.parts[1]).value_or(Oid{});
+    const Oid id = commit_in_path(call, repository);
     const Ledger ledger = call.ledger_with(id);
     const std::uint64_t height =
         or_not_found(place_on_trunk(id, ledger), "that is not a commit of trunk, or of a protected branch",
-                     "give a full id that git log --first-parent shows on trunk");
+                     "give an id that git log --first-parent shows on trunk");
     History history(ledger, objects, 0);
     Json object = commit_json(height, ledger, history);
     put_lineage(object, id, call.catalog.keys(), ledger, history.trees());

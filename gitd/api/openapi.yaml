@@ -46,6 +46,38 @@ paths:
                   tokenId: {type: string}
                   expires: {type: [string, 'null'], format: date-time}
         default: {$ref: '#/components/responses/Error'}
+  /sign-in:
+    get:
+      operationId: showProvider
+      summary: The name of the OpenID provider, if there is one
+      security: [{}, {token: []}]
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {type: object, properties: {provider: {type: [string, 'null']}}}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /sign-in/start:
+    post:
+      operationId: startSignIn
+      summary: Begin to sign in through the provider
+      security: [{}, {token: []}]
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {type: object, properties: {url: {type: string}, ticket: {type: string}, returnUrl: {type: string}}}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /sign-in/finish:
+    post:
+      operationId: finishSignIn
+      summary: Turn the provider's answer into a session
+      security: [{}, {token: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, required: [ticket, code, state], properties: {ticket: {type: string}, code: {type: string}, state: {type: string}}}}}}
+      responses:
+        '201': {description: Created, content: {application/json: {schema: {type: object, properties: {user: {type: string}, token: {type: string}, expires: {type: string, format: date-time}}}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /sign-in/token:
+    post:
+      operationId: signInWithToken
+      summary: Make a session from the calling token
+      responses:
+        '201': {description: Created, content: {application/json: {schema: {type: object, properties: {user: {type: string}, token: {type: string}, expires: {type: string, format: date-time}}}}}}
+        default: {$ref: '#/components/responses/Error'}
   /users:
     get:
       operationId: listUsers
@@ -95,7 +127,7 @@ paths:
       requestBody:
         content:
           application/json:
-            schema: {type: object, properties: {role: {$ref: '#/components/schemas/Role'}, repos: {type: [array, 'null'], items: {type: string}}}}
+            schema: {type: object, properties: {role: {$ref: '#/components/schemas/Role'}, repos: {type: [array, 'null'], items: {type: string}}, sponsor: {type: [string, 'null']}, identity: {type: [string, 'null']}, groups: {type: array, items: {type: string}}}}
       responses:
         '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/User'}}}}
         default: {$ref: '#/components/responses/Error'}
@@ -402,7 +434,8 @@ paths:
     parameters: [{$ref: '#/components/parameters/repo'}, {$ref: '#/components/parameters/id'}]
     get:
       operationId: showReview
-      summary: The same, with its diff while it is held
+      summary: The same, with its diff, and what has changed since an earlier revision
+      parameters: [{name: since, in: query, schema: {type: string}}]
       responses:
         '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Outcome'}}}}
         default: {$ref: '#/components/responses/Error'}
@@ -420,7 +453,7 @@ paths:
     post:
       operationId: approve
       summary: Approve one head, as its review showed it
-      security: [{token: [admin]}]
+      security: [{token: [member]}]
       requestBody:
         required: true
         content: {application/json: {schema: {type: object, required: [head], properties: {head: {type: string}, version: {type: string}, reason: {type: string}}}}}
@@ -432,13 +465,63 @@ paths:
     post:
       operationId: reject
       summary: Reject, perhaps with a rule
-      security: [{token: [admin]}]
+      security: [{token: [member]}]
       requestBody:
         required: true
         content:
           application/json: {schema: {type: object, required: [reason], properties: {reason: {type: string}, version: {type: string}, rule: {$ref: '#/components/schemas/Lesson'}}}}
       responses:
         '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Outcome'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /repos/{repo}/proposals/{id}/request-changes:
+    parameters: [{$ref: '#/components/parameters/repo'}, {$ref: '#/components/parameters/id'}]
+    post:
+      operationId: requestChanges
+      summary: Have a held proposal wait for its author
+      security: [{token: [member]}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, required: [head, reason], properties: {head: {type: string}, version: {type: string}, reason: {type: string}}}}}}
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Outcome'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /repos/{repo}/proposals/{id}/comments:
+    parameters: [{$ref: '#/components/parameters/repo'}, {$ref: '#/components/parameters/id'}]
+    get:
+      operationId: listComments
+      summary: The comments on this and its earlier revisions
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items, next]
+                properties: {items: {type: array, items: {$ref: '#/components/schemas/Comment'}}, next: {type: [string, 'null']}}
+        default: {$ref: '#/components/responses/Error'}
+    post:
+      operationId: comment
+      summary: Comment on a proposal
+      security: [{token: [agent]}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, required: [text], properties: {text: {type: string}, path: {type: string}, line: {type: integer}, replyTo: {type: string}}}}}}
+      responses:
+        '201': {description: Created, content: {application/json: {schema: {$ref: '#/components/schemas/Comment'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /repos/{repo}/inbox:
+    parameters: [{$ref: '#/components/parameters/repo'}]
+    get:
+      operationId: showInbox
+      summary: What the caller has to act on, or has not been told
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Inbox'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /repos/{repo}/inbox/read:
+    parameters: [{$ref: '#/components/parameters/repo'}]
+    post:
+      operationId: markRead
+      summary: Mark notices as told
+      requestBody: {required: true, content: {application/json: {schema: {type: object, required: [upTo], properties: {upTo: {type: string}}}}}}
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Inbox'}}}}
         default: {$ref: '#/components/responses/Error'}
   /repos/{repo}/pause:
     parameters: [{$ref: '#/components/parameters/repo'}]
@@ -511,7 +594,7 @@ paths:
       operationId: revert
       summary: Revert a landing
       security: [{token: [admin]}]
-      requestBody: {required: true, content: {application/json: {schema: {type: object, required: [reason], properties: {reason: {type: string}}}}}}
+      requestBody: {required: true, content: {application/json: {schema: {type: object, required: [reason], properties: {reason: {type: string}, wait: {type: boolean}}}}}}
       responses:
         '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Outcome'}}}}
         default: {$ref: '#/components/responses/Error'}
@@ -785,6 +868,31 @@ paths:
       responses:
         '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Contest'}}}}
         default: {$ref: '#/components/responses/Error'}
+  /repos/{repo}/request-groups:
+    parameters: [{$ref: '#/components/parameters/repo'}]
+    get:
+      operationId: listRequestGroups
+      summary: Count all requests by group, and list the newest of each
+      security: [{}, {token: []}]
+      parameters:
+        - {name: by, in: query, schema: {type: string, enum: [stage, person, need]}}
+        - {name: group, in: query, description: The group that the cursor is for, schema: {type: string}}
+        - {$ref: '#/components/parameters/cursor'}
+        - {$ref: '#/components/parameters/limit'}
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items, next]
+                properties:
+                  next: {type: 'null'}
+                  items:
+                    type: array
+                    items: {type: object, properties: {name: {type: string}, count: {type: integer}, items: {type: array, items: {$ref: '#/components/schemas/Request'}}, next: {type: [string, 'null']}}}
+        default: {$ref: '#/components/responses/Error'}
   /repos/{repo}/requests:
     parameters: [{$ref: '#/components/parameters/repo'}]
     get:
@@ -1020,6 +1128,7 @@ paths:
     get:
       operationId: showLog
       summary: A run's log
+      parameters: [{name: partial, in: query, description: Also while it is running, schema: {type: boolean}}]
       responses: {'200': {description: OK, content: {text/plain: {}}}, default: {$ref: '#/components/responses/Error'}}
   /repos/{repo}/runs/{id}/file:
     parameters: [{$ref: '#/components/parameters/repo'}, {$ref: '#/components/parameters/id'}]
@@ -1089,6 +1198,19 @@ components:
         pullRequest: {anyOf: [{$ref: '#/components/schemas/PullRequest'}, {type: 'null'}]}
         carried: {type: [string, 'null']}
         awaitedIntents: {type: array, items: {type: string}}
+    Comment: {type: object, properties: {id: {type: string}, proposal: {type: string}, user: {type: string}, time: {type: string, format: date-time}, text: {type: string}, path: {type: [string, 'null']}, line: {type: [integer, 'null']}, replyTo: {type: [string, 'null']}}}
+    Inbox: {type: object, properties: {items: {type: array, items: {$ref: '#/components/schemas/InboxItem'}}, next: {type: 'null'}, lastNotice: {type: [string, 'null']}}}
+    InboxItem:
+      type: object
+      properties:
+        kind: {type: string, enum: [review, changes-requested, rejected, returned, reverted, commented]}
+        id: {type: string}
+        proposal: {type: string}
+        subject: {type: string}
+        user: {type: [string, 'null']}
+        time: {type: string, format: date-time}
+        text: {type: string}
+        comments: {type: array, items: {$ref: '#/components/schemas/Comment'}}
     Clash: {type: object, properties: {ref: {type: string}, here: {type: [string, 'null']}, there: {type: [string, 'null']}, message: {type: string}, hint: {type: string}}}
     PullRequest: {type: object, properties: {number: {type: integer}, url: {type: string}, commit: {type: string}, head: {type: string}}}
     Branch: {type: object, properties: {name: {type: string}, trunk: {type: boolean}, tip: {type: [string, 'null']}, certified: {type: [string, 'null']}}}
@@ -1163,7 +1285,7 @@ components:
         hunks: {type: string}
     Concern:
       type: object
-      properties: {check: {type: string}, asks: {type: string}, path: {type: [string, 'null']}, message: {type: string}, lines: {type: string}}
+      properties: {check: {type: string}, asks: {type: string}, path: {type: [string, 'null']}, message: {type: string}, lines: {type: string}, deciders: {type: array, items: {type: string}}}
     Decision:
       type: object
       properties:
@@ -1177,12 +1299,14 @@ components:
         inputTokens: {type: integer}
         outputTokens: {type: integer}
         confidenceThousandths: {type: integer}
+        self: {type: boolean}
     Review:
       type: object
       properties:
         awaits: {type: string}
         concerns: {type: array, items: {$ref: '#/components/schemas/Concern'}}
         decisions: {type: array, items: {$ref: '#/components/schemas/Decision'}}
+        earlier: {type: array, items: {type: string}}
     Lesson: {type: object, required: [forbid], properties: {paths: {type: array, items: {type: string}}, forbid: {type: string}}}
     LearnedRule: {type: object, properties: {id: {type: string}, file: {type: string}}}
     Outcome:
@@ -1218,6 +1342,12 @@ components:
         suggestedRule: {anyOf: [{$ref: '#/components/schemas/Lesson'}, {type: 'null'}]}
         rule: {$ref: '#/components/schemas/LearnedRule'}
         branch: {type: string}
+        worker: {type: string}
+        commitCount: {type: integer}
+        follows: {type: string}
+        body: {type: string}
+        mayApprove: {type: boolean}
+        since: {type: object, properties: {proposal: {type: string}, diff: {type: string}, omitted: {type: [string, 'null']}}}
     Rule:
       type: object
       required: [id]
@@ -1242,6 +1372,7 @@ components:
         proposal: {type: [string, 'null']}
         certified: {type: boolean}
         revertedBy: {type: [string, 'null']}
+        intent: {type: [string, 'null']}
         paths: {type: array, items: {type: string}}
         verdict: {type: string}
         reason: {type: [string, 'null']}
@@ -1251,6 +1382,7 @@ components:
         omitted: {type: [string, 'null']}
         branch: {type: string}
         adopted: {type: boolean}
+        body: {type: string}
     Entry:
       type: object
       required: [name, kind]
@@ -1485,6 +1617,7 @@ components:
         stage: {type: string, enum: [proposed, needs-answer, building, checking, shipped, not-built]}
         reason: {type: [string, 'null']}
         needsPerson: {type: boolean}
+        held: {type: [string, 'null']}
         createdBy: {type: string}
         created: {type: string, format: date-time}
         plan: {type: string}
@@ -1509,6 +1642,9 @@ components:
         sshKeys: {type: array, items: {$ref: '#/components/schemas/SshKey'}}
         token: {type: string}
         tokenId: {type: string}
+        sponsor: {type: [string, 'null']}
+        groups: {type: array, items: {type: string}}
+        identity: {type: [string, 'null']}
     Token:
       type: object
       required: [id]
@@ -1522,6 +1658,7 @@ components:
         expires: {type: [string, 'null'], format: date-time}
         parent: {type: [string, 'null']}
         token: {type: string}
+        worker: {type: [string, 'null']}
     TokenRequest:
       type: object
       properties:
@@ -1529,6 +1666,7 @@ components:
         repos: {type: [array, 'null'], items: {type: string}}
         seconds: {type: integer}
         label: {type: string}
+        worker: {type: string}
     Revoked: {type: object, required: [revoked], properties: {revoked: {type: array, items: {type: string}}}}
     SigningKey:
       type: object

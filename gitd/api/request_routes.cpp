@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "gitd/api/call.hpp"
+#include "gitd/host/proposal_commands.hpp"
 #include "gitd/host/request_commands.hpp"
 #include "hooks/screen/trunk_policy.hpp"
 #include "lanes/checks/commit_results.hpp"
@@ -14,11 +15,18 @@ namespace {
 
 constexpr std::uint64_t cap_max = std::uint64_t{1} << 52;
 
-Shipping shipping_of(const Repository& repository) {
+Shipping shipping_of(Repository& repository) {
     const auto policy = repository.policy_at(repository.head().tree);
-    return {
+    Shipping shipping{
         std::ranges::any_of(policy->checks(), [](const Check& check) { return check.when != Check::When::optional; }),
         repository.context().has_release};
+    scan_live_outcomes(repository, {}, [&](const Outcome& outcome) {
+        if (outcome.status == Status::held && outcome.review.awaits == Review::Awaits::person) {
+            shipping.held[parse_intent_id(outcome.intent)] = outcome.proposal;
+        }
+        return true;
+    });
+    return shipping;
 }
 
 /// A request's spending and release are shown only to callers whose token covers the repository.
@@ -29,6 +37,7 @@ Json request_json(const RequestView& view, const Ledger& ledger, const Objects& 
                 {"stage", RequestView::stage_names.at(static_cast<std::size_t>(view.stage))},
                 {"reason", text_or_null(view.reason)},
                 {"needsPerson", view.needs_person},
+                {"held", id_or_null(view.held)},
                 {"createdBy", request.creator.user},
                 {"created", to_json(request.created)},
                 {"plan", to_string(request.plan)},
@@ -73,8 +82,58 @@ ApiAnswer add_request(const Call& call, Repository& repository) {
 }
 
 ApiAnswer list_requests(const Call& call, Repository& repository) {
-    const auto item = [&](std::uint64_t id) { return present_request(call, repository, RequestId{id}); };
-    return answer(call.page_downwards(repository.head().requests, item));
+    const Ledger ledger = repository.ledger();
+    const Shipping shipping = shipping_of(repository);
+    return answer(call.page_downwards(ledger.head.requests, [&](std::uint64_t id) {
+        return request_json(view_of(find_request(ledger, RequestId{id}).value(), ledger, shipping), ledger,
+                            repository.store(), belongs_to(call.request.caller, repository));
+    }));
+}
+
+enum class Grouping { stage, person, need };
+
+std::string group_of(const RequestView& view, Grouping grouping) {
+    if (grouping == Grouping::need) {
+        return view.needs_person ? "person" : "nobody";
+    }
+    return grouping == Grouping::person
+               ? view.request.creator.user
+               : std::string(RequestView::stage_names.at(static_cast<std::size_t>(view.stage)));
+}
+
+/// Counts all requests, and lists the newest of each group. The cursor is for the one group that the query names.
+ApiAnswer list_request_groups(const Call& call, Repository& repository) {
+    const auto grouping = enum_or_invalid<Grouping>(std::to_array<std::string_view>({"stage", "person", "need"}),
+                                                    call.query("by").empty() ? "stage" : call.query("by"),
+                                                    "that is not a grouping", "group by stage, person or need");
+    const Ledger ledger = repository.ledger();
+    const Shipping shipping = shipping_of(repository);
+    const std::size_t size = call.page_size();
+    const std::uint64_t from = call.cursor().value_or(ledger.head.requests);
+    const std::string paged = call.query("group");
+    struct Group {
+        std::uint64_t count = 0;
+        std::vector<Json> items;
+        std::uint64_t next = 0;
+    };
+    std::map<std::string, Group> groups;
+    for (std::uint64_t id = ledger.head.requests; id > 0; --id) {
+        const RequestView view = view_of(find_request(ledger, RequestId{id}).value(), ledger, shipping);
+        auto& [name, group] = *groups.try_emplace(group_of(view, grouping)).first;
+        ++group.count;
+        if (group.items.size() == size) {
+            group.next = std::max(group.next, id);
+        } else if (name != paged || id <= from) {
+            group.items.push_back(
+                request_json(view, ledger, repository.store(), belongs_to(call.request.caller, repository)));
+        }
+    }
+    Json items = Json::array();
+    for (const auto& [name, group] : groups) {
+        items.push_back(
+            {{"name", name}, {"count", group.count}, {"items", group.items}, {"next", id_or_null(group.next)}});
+    }
+    return answer({{"items", items}, {"next", nullptr}});
 }
 
 ApiAnswer show_request(const Call& call, Repository& repository) {
@@ -158,8 +217,9 @@ ApiAnswer set_budgets(const Call& call, Repository& repository) {
 std::vector<Route> request_routes() {
     return {
         {"POST", "repos/*/requests", permit::in_repository(Role::member), Need::leader_write, add_request},
-        {"GET", "repos/*/requests", permit::in_repository(Role::viewer), Need::read, list_requests},
-        {"GET", "repos/*/requests/*", permit::in_repository(Role::viewer), Need::read, show_request},
+        {"GET", "repos/*/requests", permit::in_repository(Role::viewer), Need::leader_read, list_requests},
+        {"GET", "repos/*/request-groups", permit::in_repository(Role::viewer), Need::leader_read, list_request_groups},
+        {"GET", "repos/*/requests/*", permit::in_repository(Role::viewer), Need::leader_read, show_request},
         {"POST", "repos/*/requests/*/answer", permit::in_repository(Role::member), Need::leader_write, give_answer},
         {"POST", "repos/*/requests/*/cancel", permit::in_repository(Role::member), Need::leader_write, cancel},
         {"PATCH", "repos/*/requests/*/budget", permit::in_repository(Role::admin), Need::leader_write,

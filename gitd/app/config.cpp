@@ -113,7 +113,7 @@ Result<void> read_setting(ServerConfig& config, std::string_view name, const tom
             "cluster nats, node, cluster, nats-replicas, nats-credentials, nats-ca, nats-cert, nats-key and "
             "stale-reads; limits go under "
             "[limits], the sandbox under [checks], each model under [[model]], credentials under [[upstream]], "
-            "and each release command under [[release]]");
+            "each release command under [[release]], and sign-in under [oidc]");
     }
     if (!value.is_string()) {
         return fail(ErrorKind::invalid, "the value must be a string",
@@ -170,6 +170,8 @@ void read_document(ServerConfig& config, const toml::table& document, const fs::
             config.models = read_models(value, file);
         } else if (key == "upstream") {
             config.upstreams = read_upstreams(value, file);
+        } else if (key == "oidc") {
+            config.provider = read_provider(value, file);
         } else if (key == "release") {
             config.releases = read_releases(value, file);
         } else {

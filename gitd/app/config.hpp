@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "ft/limits.hpp"
+#include "gitd/auth/provider_settings.hpp"
 #include "gitd/checks/settings.hpp"
 #include "gitd/cluster/settings.hpp"
 #include "gitd/http/socket.hpp"
@@ -27,6 +28,7 @@ struct ServerConfig {
     Networks webhook_networks;
     CheckSettings checks;
     ClusterSettings cluster;
+    ProviderSettings provider;
     std::vector<UpstreamAccess> upstreams;
     std::vector<ReleaseSettings> releases;
     std::vector<Model> models;  ///< The one that decides, then the one for when that is unsure.

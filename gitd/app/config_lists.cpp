@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "ft/text.hpp"
+#include "gitd/auth/provider.hpp"
 
 namespace ft {
 namespace {
@@ -157,6 +158,37 @@ std::vector<ReleaseSettings> read_releases(const toml::node& tables, const fs::p
         }
     }
     return all;
+}
+
+ProviderSettings read_provider(const toml::node& node, const fs::path& file) {
+    constexpr auto keys = std::to_array<std::string_view>(
+        {"issuer", "label", "client-id", "client-secret", "client-secret-file", "client-secret-env", "ca-file",
+         "scopes", "name-claim", "groups-claim", "viewers", "members", "admins"});
+    const ConfigTable table = ConfigTable::one(node, file, "oidc", keys, "docs/operate/sign-in.md");
+    ProviderSettings settings{.issuer = table.text("issuer", R"(issuer = "https://login.example.com")"),
+                              .client_id = table.text("client-id", R"(client-id = "fasttrunk")"),
+                              .client_secret = table.secret("client-secret"),
+                              .client_secret_file = table.file("client-secret-file"),
+                              .ca_file = table.file("ca-file")};
+    if (!is_plain_web_address(settings.issuer) || !is_safe_for_secrets(settings.issuer) ||
+        settings.issuer.contains("/.well-known/")) {
+        table.mistake("issuer", "it is not an issuer's https address",
+                      "give what comes before /.well-known/openid-configuration; http is only for this machine");
+    }
+    const auto text_or = [&](std::string_view key, const std::string& usual) {
+        return table.find(key) != nullptr ? table.text(key, fmt::format(R"({} = "{}")", key, usual)) : usual;
+    };
+    settings.label = text_or("label", http_client::parse_url(settings.issuer).value().host);
+    settings.name_claim = text_or("name-claim", settings.name_claim);
+    settings.groups_claim = text_or("groups-claim", settings.groups_claim);
+    if (table.find("scopes") != nullptr) {
+        settings.scopes = table.texts("scopes", R"(scopes = ["profile", "groups"])");
+        std::erase(settings.scopes, "openid");
+    }
+    settings.groups = {{Role::viewer, table.texts("viewers", R"(viewers = ["GROUP"])")},
+                       {Role::member, table.texts("members", R"(members = ["GROUP"])")},
+                       {Role::admin, table.texts("admins", R"(admins = ["GROUP"])")}};
+    return settings;
 }
 
 }  // namespace ft

@@ -16,14 +16,25 @@ std::vector<ConfigTable> ConfigTable::list(const toml::node& tables, const fs::p
     }
     std::vector<ConfigTable> listed;
     for (const toml::node& table : *tables.as_array()) {
-        listed.push_back({*table.as_table(), file, name});
-        for (const auto& [key, value] : *table.as_table()) {
-            if (std::ranges::count(keys, key.str()) == 0) {
-                listed.back().mistake(key.str(), "there is no such key", fmt::format("{} lists them", page));
-            }
-        }
+        listed.push_back(one(table, file, name, keys, page));
     }
     return listed;
+}
+
+ConfigTable ConfigTable::one(const toml::node& table, const fs::path& file, std::string_view name,
+                             std::span<const std::string_view> keys, std::string_view page) {
+    if (!table.is_table()) {
+        throw Mistake{{ErrorKind::invalid,
+                       fmt::format("{}:{}: {}: it must be one table", file.string(), table.source().begin.line, name),
+                       fmt::format("start it with a line [{}]", name)}};
+    }
+    const ConfigTable read(*table.as_table(), file, name);
+    for (const auto& [key, value] : *table.as_table()) {
+        if (std::ranges::count(keys, key.str()) == 0) {
+            read.mistake(key.str(), "there is no such key", fmt::format("{} lists them", page));
+        }
+    }
+    return read;
 }
 
 void ConfigTable::mistake(std::string_view key, std::string_view what, std::string hint) const {

@@ -10,7 +10,7 @@
 
 namespace ft {
 
-/// One of the config file's repeated tables, such as a `[[model]]`. Its readers throw `Mistake`.
+/// One of the config file's tables, such as a `[[model]]`. Its readers throw `Mistake`.
 class ConfigTable {
 public:
     struct Mistake {
@@ -21,6 +21,10 @@ public:
     [[nodiscard]] static std::vector<ConfigTable> list(const toml::node& tables, const fs::path& file,
                                                        std::string_view name, std::span<const std::string_view> keys,
                                                        std::string_view page);
+
+    /// As `list`, for a table that is there once.
+    [[nodiscard]] static ConfigTable one(const toml::node& table, const fs::path& file, std::string_view name,
+                                         std::span<const std::string_view> keys, std::string_view page);
 
     [[noreturn]] void mistake(std::string_view key, std::string_view what, std::string hint) const;
 

@@ -8,6 +8,7 @@
 
 #include "gitd/app/router.hpp"
 #include "gitd/app/services.hpp"
+#include "gitd/auth/provider.hpp"
 #include "gitd/cluster/node.hpp"
 #include "gitd/host/maintenance.hpp"
 #include "gitd/http/http_server.hpp"
@@ -45,13 +46,15 @@ CheckSettings check_settings(const ServerConfig& config, const DataDirectory& di
     for (const UpstreamAccess& access : config.upstreams) {
         hidden.insert(hidden.end(), {access.key_file, access.token_file, access.webhook_secret_file});
     }
-    hidden.insert(hidden.end(), {config.cluster.credentials, config.cluster.key});
+    hidden.insert(hidden.end(), {config.cluster.credentials, config.cluster.key, config.provider.client_secret_file});
     std::erase(hidden, fs::path{});
     return settings;
 }
 
 ServerSecrets secrets_of(const ServerConfig& config, const DataDirectory& directory) {
-    ServerSecrets secrets{check_settings(config, directory).sandbox.hidden, {config.cluster.secret}, directory.root()};
+    ServerSecrets secrets{check_settings(config, directory).sandbox.hidden,
+                          {config.cluster.secret, config.provider.client_secret},
+                          directory.root()};
     std::ranges::transform(config.models, std::back_inserter(secrets.values), &Model::key);
     for (const UpstreamAccess& access : config.upstreams) {
         secrets.values.insert(secrets.values.end(), {access.token, access.webhook_secret});
@@ -147,9 +150,11 @@ void serve_until_signal(ServerConfig& config, Services& services, Catalog& catal
             repository->watchers().notify();
         }
     });
-    const Api api(catalog, {&services.checks, &services.upstreams, &services.sync, &webhooks, node});
-    McpEndpoint mcp(catalog, api);
     Listener listener(config.http, config.tls);
+    const Provider provider(config.provider, public_url_of(config, listener), storage.clock);
+    const Api api(catalog, {&services.checks, &services.upstreams, &services.sync, &webhooks, node,
+                            config.provider.issuer.empty() ? nullptr : &provider});
+    McpEndpoint mcp(catalog, api);
     const LfsEndpoint lfs(catalog, pools.transfers, node, config.public_url, config.tls.has_value());
     const Router router(catalog, upload_pack, receive_pack, api, mcp, lfs, pools.calls, node);
     HttpServer http(listener, pools.requests, storage.limits, router,

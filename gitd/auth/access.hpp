@@ -27,8 +27,23 @@ struct User {
     Role role = Role::viewer;
     Reach reach;
     Time created;
+    std::string sponsor;              ///< The person who answers for it, if any.
+    std::vector<std::string> groups;  ///< The teams that `CODEOWNERS` may name it by.
+    std::string identity;             ///< Who it is to an OpenID provider, if it signs in through one.
+    bool is_barred = false;           ///< No group admitted it at its last sign-in.
 
-    static auto fields(auto& self) { return std::tie(self.name, self.role, self.reach, self.created); }
+    static auto fields(auto& self) {
+        return std::tie(self.name, self.role, self.reach, self.created, self.sponsor, self.groups, self.identity,
+                        self.is_barred);
+    }
+};
+
+/// Someone whom the OpenID provider vouches for.
+struct VouchedPerson {
+    std::string identity;
+    std::string name;
+    std::vector<std::string> groups;
+    std::optional<Role> role;  ///< None if no group admits them.
 };
 
 /// A token or an SSH key. It gives the lesser of what it says and what its user may do at the time.
@@ -46,11 +61,13 @@ struct Credential {
     std::string parent;  ///< The token that made it, if it is a narrower one.
     std::string label;
     Time created;
-    std::string runner;  ///< The name under which it may take runs of checks, if it may.
+    std::string runner;       ///< The name under which it may take runs of checks, if it may.
+    std::string worker;       ///< As in `Pusher`.
+    bool is_session = false;  ///< A person has signed in for it, in a browser.
 
     static auto fields(auto& self) {
         return std::tie(self.id, self.kind, self.user, self.proof, self.role, self.reach, self.expires, self.parent,
-                        self.label, self.created, self.runner);
+                        self.label, self.created, self.runner, self.worker, self.is_session);
     }
 };
 

@@ -2,28 +2,17 @@
 
 #include <fmt/core.h>
 
-#include "ft/codec.hpp"
+#include "gitd/auth/account_rows.hpp"
 #include "gitd/auth/names.hpp"
 #include "gitd/os/log.hpp"
 
 namespace ft {
 namespace {
 
-constexpr std::string_view user_rows = "U";
-constexpr std::string_view credential_rows = "C";
-// An expired token stays known for this long, so that its holder is told why it stopped and what it queued can land.
-constexpr std::chrono::days expired_known_for{30};
+// For so long after signing in, a person may give themselves tokens and keys. A stolen session is mostly older.
+constexpr std::chrono::minutes session_fresh_for{15};
 // Bounds the chain of tokens made from tokens, which revoking follows.
 constexpr std::size_t narrowings_max = 16;
-
-Row row_of(const User& user) {
-    return {std::string(user_rows) + user.name, codec::encode(user), {}};
-}
-
-Row row_of(const Credential& credential) {
-    return {std::string(credential_rows) + credential.id, codec::encode(credential),
-            credential.expires ? std::optional(*credential.expires + expired_known_for) : std::nullopt};
-}
 
 Row removal_of(std::string_view prefix, const std::string& name) {
     return {std::string(prefix) + name, {}, {}};
@@ -110,7 +99,11 @@ Result<Caller> Accounts::caller_for(const Credential& credential) const {
                     "make a new one with the token that made it, or ask an admin");
     }
     const User& user = users_.at(credential.user);
-    return Caller{{credential.id, user.name, std::min(credential.role, user.role)},
+    if (user.is_barred) {
+        return fail(ErrorKind::unauthenticated, "at its last sign-in, this user was in no group that the server admits",
+                    "get into one, and sign in again in a browser");
+    }
+    return Caller{{credential.id, user.name, std::min(credential.role, user.role), user.sponsor, credential.worker},
                   intersect(credential.reach, user.reach),
                   credential.expires,
                   // A runner's word certifies, so it lasts only while whoever gave it is an admin.
@@ -138,13 +131,22 @@ bool Accounts::may_still_land(const Pusher& pusher, const std::string& repositor
     }
     // The proposal was screened for the role that it was pushed with.
     const User& user = users_.at(found->second.user);
-    return user.role >= pusher.role && reaches(user.reach, repository);
+    return !user.is_barred && user.role >= pusher.role && reaches(user.reach, repository);
 }
 
 bool Accounts::may_still_read(const std::string& user, Time then, const std::string& repository) const {
     const std::shared_lock lock(mutex_);
     const auto found = users_.find(user);
     return found != users_.end() && found->second.created <= then && reaches(found->second.reach, repository);
+}
+
+std::optional<User> Accounts::find_person(const std::string& name, const std::string& repository) const {
+    const std::shared_lock lock(mutex_);
+    const auto found =
+        std::ranges::find_if(users_, [&](const auto& known) { return equal_ignoring_case(known.first, name); });
+    return found != users_.end() && found->second.role >= Role::member && reaches(found->second.reach, repository)
+               ? std::optional(found->second)
+               : std::nullopt;
 }
 
 Pusher Accounts::with_root_token(Pusher pusher) const {
@@ -214,11 +216,20 @@ Result<void> Accounts::take_repositories(const LosesRepository& loses) {
     return {};
 }
 
-/// Whether the caller's token or key gives all that its user has, for good.
+/// Whether the caller's token or key gives all that its user has, for good, or is a fresh session.
 bool Accounts::is_unrestricted(const Caller& caller) const {
     const auto own = credentials_.find(caller.pusher.id);
-    return own != credentials_.end() && own->second.parent.empty() && !own->second.expires && !own->second.reach &&
-           caller.pusher.role == users_.at(own->second.user).role;
+    if (own == credentials_.end() || caller.pusher.role != users_.at(own->second.user).role) {
+        return false;
+    }
+    const Credential& token = own->second;
+    return token.is_session ? clock_->now() < token.created + session_fresh_for
+                            : token.parent.empty() && !token.expires && !token.reach;
+}
+
+bool Accounts::is_session(const Caller& caller) const {
+    const auto own = credentials_.find(caller.pusher.id);
+    return own != credentials_.end() && own->second.is_session;
 }
 
 Result<User> Accounts::managed_user(const Caller& caller, const std::string& name, bool or_self) const {
@@ -229,6 +240,12 @@ Result<User> Accounts::managed_user(const Caller& caller, const std::string& nam
                    : fail(ErrorKind::not_found, "there is no such user", "GET /api/v1/users lists them");
     }
     const User& user = found->second;
+    if (name == caller.pusher.user && or_self && is_session(caller) && !is_unrestricted(caller)) {
+        return fail(
+            ErrorKind::forbidden,
+            fmt::format("only a session of the last {} minutes can add a token or key", session_fresh_for.count()),
+            "sign out, and sign in again");
+    }
     // A narrow or short-lived token must not manage its own user, or it could make itself a wider one.
     const bool allowed =
         name == caller.pusher.user ? or_self && is_unrestricted(caller) : manages(caller, user.role, user.reach);
@@ -292,8 +309,7 @@ std::vector<User> Accounts::users(const Caller& caller) const {
     return visible;
 }
 
-Result<User> Accounts::change_user(const Caller& caller, const std::string& name, std::optional<Role> role,
-                                   std::optional<Reach> reach) {
+Result<User> Accounts::change_user(const Caller& caller, const std::string& name, UserEdit edit) {
     const std::scoped_lock editing(edit_mutex_);
     if (name == first_owner) {
         return fail(ErrorKind::forbidden, "the user owner cannot be changed", "make other users for everyday work");
@@ -302,8 +318,20 @@ Result<User> Accounts::change_user(const Caller& caller, const std::string& name
     if (!user) {
         return user;
     }
-    user->role = role.value_or(user->role);
-    user->reach = std::move(reach).value_or(user->reach);
+    if (const auto sponsor = users_.find(edit.sponsor.value_or(""));
+        !edit.sponsor.value_or("").empty() && (sponsor == users_.end() || sponsor->second.role < Role::member)) {
+        return fail(ErrorKind::invalid, "a sponsor must be a user with the role member or higher",
+                    "gitd user list shows them");
+    }
+    if (const User* known = find_identity(edit.identity.value_or("")); known != nullptr && known->name != name) {
+        return fail(ErrorKind::conflict, "another user has that identity", "take it from that user first");
+    }
+    user->identity = edit.identity.value_or(user->identity);
+    user->is_barred = user->is_barred && !user->identity.empty();
+    user->role = edit.role.value_or(user->role);
+    user->reach = std::move(edit.reach).value_or(user->reach);
+    user->sponsor = edit.sponsor.value_or(user->sponsor);
+    user->groups = edit.groups.value_or(user->groups);
     auto committed = manages(caller, user->role, user->reach) ? commit({row_of(*user)}) : may_not_manage();
     return committed ? user : pass_on(committed);
 }
@@ -318,6 +346,11 @@ Result<void> Accounts::remove_user(const Caller& caller, const std::string& name
         return pass_on(user);
     }
     std::vector<Row> rows{removal_of(user_rows, name)};
+    for (auto [other, user] : users_) {
+        if (std::exchange(user.sponsor, {}) == name && other != name) {
+            rows.push_back(row_of(user));
+        }
+    }
     for (const auto& [id, credential] : credentials_) {
         if (credential.user == name) {
             rows.push_back(removal_of(credential_rows, id));
@@ -337,7 +370,9 @@ Result<IssuedToken> Accounts::narrow_token(const Caller& caller, const TokenRequ
                                     : caller.expires,
                      .parent = caller.pusher.id,
                      .label = request.label,
-                     .created = now};
+                     .created = now,
+                     .worker = caller.pusher.worker.empty() ? request.worker : caller.pusher.worker,
+                     .is_session = request.is_session && is_unrestricted(caller) && !is_session(caller)};
     if (grant.role > caller.pusher.role || !is_within(grant.reach, caller.reach)) {
         return fail(ErrorKind::forbidden,
                     "a token cannot make one with a higher role or more repositories than its own",
@@ -377,7 +412,8 @@ Result<IssuedToken> Accounts::add_token(const Caller& caller, const std::string&
                          .expires = request.lifetime ? std::optional(now + *request.lifetime) : std::nullopt,
                          .label = request.label,
                          .created = now,
-                         .runner = request.runner});
+                         .runner = request.runner,
+                         .worker = request.worker});
 }
 
 Result<Credential> Accounts::add_ssh_key(const Caller& caller, const std::string& user, std::string_view line) {
@@ -394,7 +430,9 @@ bool Accounts::descends_from(const Credential& credential, const std::string& an
 }
 
 bool Accounts::may_revoke(const Caller& caller, const Credential& credential) const {
-    return descends_from(credential, caller.pusher.id) || managed_user(caller, credential.user, true).has_value();
+    return descends_from(credential, caller.pusher.id) ||
+           (credential.user == caller.pusher.user && is_session(caller)) ||
+           managed_user(caller, credential.user, true).has_value();
 }
 
 std::vector<Credential> Accounts::credentials(const Caller& caller, Credential::Kind kind) const {

@@ -11,6 +11,7 @@
 namespace ft {
 
 inline constexpr std::string_view first_owner = "owner";
+inline constexpr std::chrono::hours session_lifetime{12};
 
 /// Users, their tokens and SSH keys, and who may change which. Safe to call from any thread.
 /// Each change is durable before it returns, and takes effect for the next request.
@@ -30,6 +31,8 @@ public:
     [[nodiscard]] bool may_still_land(const Pusher& pusher, const std::string& repository) const;
     /// Whether the user who had that name at the time `then` can read `repository` now.
     [[nodiscard]] bool may_still_read(const std::string& user, Time then, const std::string& repository) const;
+    /// The member or higher of `repository` who has that name, in any letter case.
+    [[nodiscard]] std::optional<User> find_person(const std::string& name, const std::string& repository) const;
     /// `pusher` with the id of the independent token from which its own was made, for what is to outlast a sign-out.
     [[nodiscard]] Pusher with_root_token(Pusher pusher) const;
 
@@ -48,8 +51,15 @@ public:
     [[nodiscard]] Result<User> user(const Caller& caller, const std::string& name) const;
     /// The users that `caller` may see: itself, and for an admin all who are confined to its repositories.
     [[nodiscard]] std::vector<User> users(const Caller& caller) const;
-    [[nodiscard]] Result<User> change_user(const Caller& caller, const std::string& name, std::optional<Role> role,
-                                           std::optional<Reach> reach);
+    /// What is none stays as it is.
+    struct UserEdit {
+        std::optional<Role> role;
+        std::optional<Reach> reach;
+        std::optional<std::string> sponsor;
+        std::optional<std::vector<std::string>> groups;
+        std::optional<std::string> identity;
+    };
+    [[nodiscard]] Result<User> change_user(const Caller& caller, const std::string& name, UserEdit edit);
     [[nodiscard]] Result<void> remove_user(const Caller& caller, const std::string& name);
 
     struct TokenRequest {
@@ -58,10 +68,14 @@ public:
         std::optional<std::chrono::seconds> lifetime;
         std::string label;
         std::string runner;  ///< Only for `add_token`.
+        std::string worker;
+        bool is_session = false;  ///< Only for `narrow_token`, which grants it only to a token that has no limits.
     };
 
     /// A token for the caller's own user that is no wider and lives no longer than the caller's, and goes when it does.
     [[nodiscard]] Result<IssuedToken> narrow_token(const Caller& caller, const TokenRequest& request);
+    /// A session for whoever has that identity, who is added if new. Their role and groups become those given.
+    [[nodiscard]] Result<IssuedToken> sign_in(const VouchedPerson& person);
     /// A token that stands on its own, for a user that the caller manages.
     [[nodiscard]] Result<IssuedToken> add_token(const Caller& caller, const std::string& user,
                                                 const TokenRequest& request);
@@ -80,6 +94,9 @@ private:
     [[nodiscard]] Result<User> managed_user(const Caller& caller, const std::string& name, bool or_self) const;
     [[nodiscard]] Result<Credential> new_ssh_key(std::string_view line, const std::string& user) const;
     [[nodiscard]] bool is_unrestricted(const Caller& caller) const;
+    [[nodiscard]] bool is_session(const Caller& caller) const;
+    [[nodiscard]] const User* find_identity(const std::string& identity) const;
+    [[nodiscard]] Result<User> user_for(const VouchedPerson& person) const;
     [[nodiscard]] bool descends_from(const Credential& credential, const std::string& ancestor) const;
     [[nodiscard]] bool may_revoke(const Caller& caller, const Credential& credential) const;
 

@@ -32,6 +32,8 @@ public:
     [[nodiscard]] const fs::path& directory() const { return directory_.value().path(); }
 
     std::atomic<bool> cancelled{false};
+    /// The server itself runs it, and so its log grows in `directory`.
+    std::atomic<bool> is_running_here{false};
 
 private:
     [[nodiscard]] Result<void> write_inputs();

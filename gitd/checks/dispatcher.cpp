@@ -5,6 +5,7 @@
 #include "gitd/checks/sandbox.hpp"
 #include "gitd/host/repository.hpp"
 #include "gitd/os/log.hpp"
+#include "notes/secrets.hpp"
 
 namespace ft {
 namespace {
@@ -89,6 +90,7 @@ void Dispatcher::run_locally(const std::string& lease, const std::shared_ptr<Ass
     };
     try {
         if (!abandon() && assignment->prepare(settings_->setup_network)) {
+            assignment->is_running_here = true;
             const Execution execution =
                 execute(assignment->job(), assignment->directory(), settings_->sandbox, setup_cache_, abandon);
             // The signal that stops the server may have reached the check first, which is no failure of its own.
@@ -102,6 +104,22 @@ void Dispatcher::run_locally(const std::string& lease, const std::shared_ptr<Ass
     const std::scoped_lock lock(mutex_);
     taken_.erase(lease);
     start_local_runs();
+}
+
+std::string Dispatcher::log_so_far(const Repository& repository, RunId id) {
+    std::unique_lock lock(mutex_);
+    const auto found = std::ranges::find_if(taken_, [&](const auto& taken) {
+        const Assignment& assignment = *taken.second.assignment;
+        return &assignment.repository() == &repository && assignment.order().run.id == id && assignment.is_running_here;
+    });
+    if (found == taken_.end()) {
+        return {};
+    }
+    const std::shared_ptr<Assignment> assignment = found->second.assignment;
+    lock.unlock();
+    const std::string log = read_file(assignment->directory() / job_file::log).value_or("");
+    // Half a secret would not be known as one.
+    return mask_secrets(std::string_view(log).substr(0, log.rfind('\n') + 1));
 }
 
 std::optional<Lease> Dispatcher::lease(const Caller& runner) {

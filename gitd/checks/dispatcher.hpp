@@ -36,6 +36,8 @@ public:
     /// handed on.
     [[nodiscard]] Result<std::shared_ptr<Assignment>> use(const std::string& lease, const Caller& runner,
                                                           bool ends = false);
+    /// The whole lines that a run has printed so far, masked. Empty unless the server itself is running it.
+    [[nodiscard]] std::string log_so_far(const Repository& repository, RunId id);
     /// Hands on the runs of the runners that have fallen silent.
     void review();
     void trim_setup_cache() const { setup_cache_.trim(); }

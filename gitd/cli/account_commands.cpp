@@ -76,8 +76,13 @@ int show_user(const Arguments& arguments, const Json& user) {
     if (arguments.json()) {
         return show_json(user);
     }
-    auto rows =
-        rows_of(user, {{"name", "name"}, {"role", "role"}, {"repos", "repos", "(all)"}, {"created", "created"}});
+    auto rows = rows_of(user, {{"name", "name"},
+                               {"role", "role"},
+                               {"repos", "repos", "(all)"},
+                               {"sponsor", "sponsor", "(none)"},
+                               {"groups", "groups"},
+                               {"identity", "identity", "(none)"},
+                               {"created", "created"}});
     for (const Json& key : user.at("sshKeys")) {
         rows.push_back({"SSH key", fmt::format("{} {} {}", text_of(key.at("id")), text_of(key.at("fingerprint")),
                                                text_of(key.at("label")))});
@@ -111,9 +116,17 @@ int look_up_user(const Arguments& arguments) {
 
 int set_user(const Arguments& arguments) {
     Json body = access_in(arguments);
+    for (const std::string field : {"sponsor", "identity"}) {
+        if (const auto value = arguments.value("--" + field)) {
+            body[field] = *value;
+        }
+    }
+    if (const auto groups = arguments.value("--groups")) {
+        body["groups"] = split(*groups, ',');
+    }
     if (arguments.has("--all-repos") ? body.contains("repos") : body.empty()) {
         give_up(ErrorKind::invalid, body.empty() ? "there is nothing to set" : "--all-repos contradicts --repos",
-                "give --role, and at most one of --repos and --all-repos");
+                "give --role, --sponsor, --groups or --identity, and at most one of --repos and --all-repos");
     }
     if (arguments.has("--all-repos")) {
         body["repos"] = nullptr;
@@ -212,11 +225,14 @@ Subcommand user_commands() {
         {"list", "List the users", {}, "  gitd user list", list_users},
         {"show", "Show a user, with its SSH keys", {user_operand()}, "  gitd user show agent-1", look_up_user},
         {"set",
-         "Change a user's role or repositories",
+         "Change a user's role, repositories, sponsor, groups or identity",
          {user_operand(),
           role,
           repos_option("they replace the present ones"),
-          {"--all-repos", "", "Every repository, present and future"}},
+          {"--all-repos", "", "Every repository, present and future"},
+          {"--sponsor", "NAME", "The person who answers for its landings; empty for none"},
+          {"--groups", "LIST", "The teams by which CODEOWNERS can name it, as in org/web,org/api"},
+          {"--identity", "ID", "Who signs in as it through the provider; empty for nobody"}},
          "  gitd user set agent-1 --role viewer",
          set_user},
         {"remove",

@@ -100,7 +100,7 @@ Subcommand serve_command() {
             "Run the server until SIGTERM",
             {{"--http", "HOST:PORT", "Where to serve HTTP; default 127.0.0.1:8417. Port 0 picks a free one"},
              {"--ssh", "HOST:PORT", "Where to serve SSH; default 127.0.0.1:8422"},
-             {"--public-url", "URL", "Where clients reach HTTP, for Git LFS; default by --http"},
+             {"--public-url", "URL", "Where clients reach HTTP, for Git LFS and sign-in; default by --http"},
              {"--tls-cert", "FILE", "Serve HTTPS with this PEM certificate chain"},
              {"--tls-key", "FILE", "The certificate's private key"},
              {"--limit", "NAME=VALUE", "Set a limit from docs/reference/limits.md; may be repeated",

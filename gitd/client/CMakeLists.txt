@@ -4,6 +4,7 @@ add_executable(git-ft
     agents/attempt_worktree.cpp
     agents/worker.cpp
     agents/worker_pool.cpp
+    api/conversation.cpp
     api/last_shown.cpp
     api/mcp_bridge.cpp
     api/resources.cpp

@@ -85,7 +85,8 @@ void say_reads(const NotedProposal& proposal) {
 
 void say_proposal(const NotedProposal& proposal) {
     const NotedIntent& intent = proposal.intent;
-    say_field("who", fmt::format("{} ({}{})", proposal.agent_id, proposal.agent_kind,
+    say_field("who", fmt::format("{}{} ({}{})", proposal.agent_id,
+                                 proposal.worker.empty() ? "" : "'s worker " + proposal.worker, proposal.agent_kind,
                                  proposal.model.empty() ? "" : ", model " + proposal.model));
     say_field("intent", fmt::format("{}{} (from {})", intent.id.empty() ? "" : intent.id + ": ", intent.title,
                                     intent.created_by));
@@ -96,7 +97,8 @@ void say_proposal(const NotedProposal& proposal) {
     say_reads(proposal);
     for (const Decision& made : proposal.decisions) {
         if (made.action != "land") {
-            say_field(made.action, fmt::format("{}{}{}", made.by, made.reason.empty() ? "" : ": ", made.reason));
+            say_field(made.action, fmt::format("{}{}{}{}", made.by, made.is_own ? " (their own change)" : "",
+                                               made.reason.empty() ? "" : ": ", made.reason));
         }
     }
     std::ranges::for_each(proposal.remarks, [](const std::string& remark) { say_field("remark", remark); });
@@ -128,6 +130,8 @@ Json proposal_to_json(const NotedProposal& proposal) {
         {{"id", proposal.id},
          {"agentId", proposal.agent_id},
          {"agentKind", proposal.agent_kind},
+         {"worker", null_if_empty(proposal.worker)},
+         {"sponsor", null_if_empty(proposal.sponsor)},
          {"model", null_if_empty(proposal.model)},
          {"intent", Json::object({{"id", null_if_empty(intent.id)},
                                   {"title", intent.title},

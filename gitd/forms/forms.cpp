@@ -76,7 +76,11 @@ Json review_json(const Review& review) {
                             {"asks", name_of(concern.asked)},
                             {"path", concern.path.is_root() ? Json(nullptr) : Json(to_utf8(concern.path.str()))},
                             {"message", concern.sentence()},
-                            {"lines", concern.quote}});
+                            {"lines", concern.quote},
+                            {"deciders", concern.deciders}});
+    }
+    if (!review.earlier.empty()) {
+        object["earlier"] = json_list(review.earlier, [](ProposalId id) { return to_string(id); });
     }
     for (const Decision& decision : review.decisions) {
         object["decisions"].push_back(Json::parse(encode_decision(decision)));
@@ -98,6 +102,17 @@ Json to_json(const Outcome& outcome, const std::string& trunk) {
     Json object;
     object["status"] = name_of(outcome.status);
     object["proposal"] = id_or_null(outcome.proposal);
+    if (outcome.commit_count > 0) {
+        object["commitCount"] = outcome.commit_count;
+    }
+    if (outcome.follows != ProposalId::none && outcome.status == Status::held) {
+        object["follows"] = to_string(outcome.follows);
+    }
+    for (const auto& [name, text] : {std::pair{"intent", &outcome.intent}, {"worker", &outcome.pusher.worker}}) {
+        if (!text->empty()) {
+            object[name] = *text;
+        }
+    }
     object["branch"] = outcome.branch.empty() ? trunk : outcome.branch;
     object["trunk"] = to_json(outcome.trunk);
     object["head"] = to_json(outcome.head);

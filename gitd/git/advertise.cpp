@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "gitd/git/returned_refs.hpp"
 #include "gitd/wire/pkt_line.hpp"
 #include "hooks/receive/ref_rules.hpp"
+#include "lanes/ledger/returned_work.hpp"
 #include "lanes/ledger/trunk_index.hpp"
 #include "notes/git/hash.hpp"
 
@@ -60,6 +62,7 @@ std::vector<Ref> visible_refs(Repository& repository, const std::optional<Caller
     if (belongs_to(caller, repository)) {
         std::ranges::copy_if(repository.held().list(), std::back_inserter(refs),
                              [&](const Ref& ref) { return asked_for(ref.name); });
+        std::ranges::move(returned_refs(repository, caller->pusher, prefixes), std::back_inserter(refs));
         repository.shown_tips().note(caller->pusher.id, tip);
     }
     return refs;
@@ -115,10 +118,11 @@ std::string advertise_upload_pack(Repository& repository, const std::optional<Ca
 bool asks_for_held(Repository& repository, const FetchRequest& request) {
     // Git also tries a branch `held/x` under this prefix, and that needs no token.
     const auto names_held = [](std::string_view prefix) {
-        return std::ranges::any_of(std::array{held_refs_prefix, offered_refs_prefix}, [&](std::string_view own) {
-            return prefix.starts_with(own) &&
-                   prefix.find_first_not_of("0123456789", own.size()) == std::string_view::npos;
-        });
+        return std::ranges::any_of(
+            std::array{held_refs_prefix, offered_refs_prefix, returned_refs_prefix}, [&](std::string_view own) {
+                return prefix.starts_with(own) &&
+                       prefix.find_first_not_of("0123456789", own.size()) == std::string_view::npos;
+            });
     };
     const auto is_wanted = [&](const Ref& held) {
         return std::ranges::find(request.wants, held.id) != request.wants.end() && !repository.store().type_of(held.id);

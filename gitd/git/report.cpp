@@ -73,6 +73,10 @@ std::string describe(const Outcome& outcome, std::string_view trunk, Time now) {
     }
     if (outcome.status == Status::held) {
         text += fmt::format("proposal {0} is waiting for a person, and can be fetched at refs/held/{0}\n", id);
+        if (const auto& earlier = outcome.review.earlier; !earlier.empty()) {
+            text += fmt::format("it replaces proposal {0}, which stays at refs/returned/{0} for a week\n",
+                                to_string(earlier.back()));
+        }
     }
     if (outcome.refusal) {
         add_refusal(text, *outcome.refusal, now);

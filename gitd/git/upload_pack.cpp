@@ -73,7 +73,7 @@ void UploadPack::serve(Fetch fetch) {
 }
 
 Command UploadPack::command_for(Repository& repository, const std::optional<Caller>& caller, Protocol protocol,
-                                const std::vector<std::string>& flags) {
+                                const std::vector<std::string>& flags, const ReturnedObjects& returned) {
     std::vector<std::string> arguments{"upload-pack", "--strict"};
     arguments.insert(arguments.end(), flags.begin(), flags.end());
     arguments.push_back(repository.store().directory().string());
@@ -81,7 +81,7 @@ Command UploadPack::command_for(Repository& repository, const std::optional<Call
     Command command = repository.store().git(std::move(arguments));
     command.environment.emplace_back(protocol == Protocol::v2 ? "GIT_PROTOCOL=version=2" : "GIT_PROTOCOL=version=0");
     const fs::path held = belongs_to(caller, repository) ? repository.held().objects() : fs::path{};
-    command.environment.push_back(alternates_variable({unflushed, held}));
+    command.environment.push_back(alternates_variable({unflushed, held, returned.directory()}));
     return command;
 }
 
@@ -89,7 +89,8 @@ void UploadPack::serve_by_git(const Fetch& fetch, const std::string& clone_key) 
     if (fetch.repository->is_server_stopping() || !fetch.output->wait_for_room()) {
         return;
     }
-    Command command = command_for(*fetch.repository, fetch.caller, fetch.protocol, {"--stateless-rpc"});
+    const ReturnedObjects returned(*fetch.repository, fetch.caller, fetch.request);
+    Command command = command_for(*fetch.repository, fetch.caller, fetch.protocol, {"--stateless-rpc"}, returned);
     if (is_clone_of_depth_one(fetch.request)) {
         command.arguments.insert(command.arguments.begin() + 1, {"-c", "pack.window=0", "-c", "pack.compression=1"});
     }

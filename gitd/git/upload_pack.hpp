@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "gitd/git/advertise.hpp"
+#include "gitd/git/returned_refs.hpp"
 #include "gitd/git/shared_run.hpp"
 
 namespace ft {
@@ -31,7 +32,8 @@ public:
 
     /// `git upload-pack` with `flags`, able to see what `caller` may. The repository is flushed first.
     [[nodiscard]] static Command command_for(Repository& repository, const std::optional<Caller>& caller,
-                                             Protocol protocol, const std::vector<std::string>& flags);
+                                             Protocol protocol, const std::vector<std::string>& flags,
+                                             const ReturnedObjects& returned);
 
 private:
     void serve_by_git(const Fetch& fetch, const std::string& clone_key);

@@ -1,11 +1,30 @@
 #include "gitd/host/proposal_commands.hpp"
 
+#include <fmt/core.h>
+
 #include "gitd/host/large_files.hpp"
 #include "gitd/host/writer_queue.hpp"
 #include "lanes/land/protected_branches.hpp"
+#include "lanes/ledger/notices.hpp"
 #include "lanes/review/clearance.hpp"
+#include "notes/secrets.hpp"
 
 namespace ft {
+namespace {
+
+Refusable<void> check_reviewer(const Submission& submission, const Repository& repository) {
+    const std::string& name = submission.options.reviewer;
+    const auto person = name.empty() || name == any_colleague ? std::nullopt : repository.find_person(name);
+    if (name.empty() || name == any_colleague || (person && person->name != submission.pusher.user)) {
+        return {};
+    }
+    return refuse(Code::bad_option,
+                  fmt::format("review={}: {}", masked_excerpt(name, 100),
+                              person ? "that is your own user" : "no member of this repository has that name"),
+                  "name a colleague, or give -o review alone for any");
+}
+
+}  // namespace
 
 void submit_proposal(Repository& repository, Submission submission, Reply reply, Progress progress) {
     const std::string branch = submission.branch;
@@ -15,9 +34,12 @@ void submit_proposal(Repository& repository, Submission submission, Reply reply,
                            .pusher = submission.pusher,
                            .time = submission.arrived,
                            .branch = branch};
-    auto push = !ledger          ? std::unexpected(takes_no_proposals(branch, repository.settings().trunk))
-                : branch.empty() ? prepare(std::move(submission), repository.context(), ledger->head)
-                                 : prepare(std::move(submission), repository.context().for_branch(), ledger->head);
+    auto reviewable = check_reviewer(submission, repository);
+    Refusable<std::unique_ptr<PreparedPush>> push =
+        !reviewable      ? pass_on(reviewable)
+        : !ledger        ? std::unexpected(takes_no_proposals(branch, repository.settings().trunk))
+        : branch.empty() ? prepare(std::move(submission), repository.context(), ledger->head)
+                         : prepare(std::move(submission), repository.context().for_branch(), ledger->head);
     if (auto sound = push && (*push)->proposal ? check_pointers(**push, *ledger, repository) : Refusable<void>{};
         !sound) {
         push = pass_on(sound);
@@ -51,12 +73,13 @@ Outcome withdraw_proposal(Repository& repository, ProposalId id, const Pusher& b
     return result.get();
 }
 
-Result<void> rule_on_proposal(Repository& repository, ProposalId id, const Decision& made, const std::string& seen,
-                              std::unique_ptr<PreparedPush> lesson) {
+Result<void> rule_on_proposal(Repository& repository, ProposalId id, const Decision& made, const Reviewer& reviewer,
+                              const std::string& seen, std::unique_ptr<PreparedPush> lesson) {
     WriterQueue& queue = repository.writer_queue();
     auto ruled = queue.commit(
         [&](Cycle& cycle, Branch& branch) {
-            return branch.review.rule(cycle, {id, made, seen, cycle.start().is_trunk() ? std::move(lesson) : nullptr});
+            return branch.review.rule(
+                cycle, {id, made, seen, cycle.start().is_trunk() ? std::move(lesson) : nullptr, reviewer});
         },
         WriterQueue::on(id));
     if (!ruled || !lesson) {
@@ -65,6 +88,18 @@ Result<void> rule_on_proposal(Repository& repository, ProposalId id, const Decis
     // A rule lands on trunk, whose cycles are not the rejected proposal's.
     return queue.commit([&](Cycle& cycle, Branch& branch) {
         branch.admission.admit_unattended(cycle, std::move(lesson));
+        return Result<void>{};
+    });
+}
+
+Result<Comment> comment_on_proposal(Repository& repository, const Outcome& outcome, const Comment& comment) {
+    return repository.writer_queue().commit(
+        [&](Cycle& cycle, Branch& /*branch*/) { return add_comment(cycle, outcome, comment); });
+}
+
+Result<void> read_notices(Repository& repository, const Pusher& reader, std::uint64_t up_to) {
+    return repository.writer_queue().commit([&](Cycle& cycle, Branch& /*branch*/) {
+        mark_notices_read(cycle.ledger(), reader, up_to, cycle.time());
         return Result<void>{};
     });
 }

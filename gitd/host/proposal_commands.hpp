@@ -2,6 +2,7 @@
 
 #include "gitd/host/repository.hpp"
 #include "lanes/review/cleanups.hpp"
+#include "lanes/review/comments.hpp"
 
 /// Commands and snapshots for proposals and their review. Each blocks for the writer, unless it says otherwise.
 namespace ft {
@@ -11,10 +12,15 @@ void submit_proposal(Repository& repository, Submission submission, Reply reply,
 /// Returns the proposal's outcome, which is `withdrawn` unless it was decided first.
 [[nodiscard]] Outcome withdraw_proposal(Repository& repository, ProposalId id, const Pusher& by);
 
-/// A person approves or rejects a proposal. If that holds, `lesson` is proposed in the same record; it may be null.
+/// A person decides on a proposal. If that holds, `lesson` is proposed in the same record; it may be null.
 /// `seen` is the review's version that the person was shown, or empty.
 [[nodiscard]] Result<void> rule_on_proposal(Repository& repository, ProposalId id, const Decision& made,
-                                            const std::string& seen, std::unique_ptr<PreparedPush> lesson);
+                                            const Reviewer& reviewer, const std::string& seen,
+                                            std::unique_ptr<PreparedPush> lesson);
+/// `outcome` is that of the revision that is commented on.
+[[nodiscard]] Result<Comment> comment_on_proposal(Repository& repository, const Outcome& outcome,
+                                                  const Comment& comment);
+[[nodiscard]] Result<void> read_notices(Repository& repository, const Pusher& reader, std::uint64_t up_to);
 /// `report_models_answer` and `ask_models_again` do not wait.
 void report_models_answer(Repository& repository, ProposalId id, ModelsAnswer answer);
 void ask_models_again(Repository& repository, ProposalId id);

@@ -115,4 +115,8 @@ void Repository::close() {
     const auto repacks_ended = repacker_.pause();
 }
 
+std::optional<User> Repository::find_person(const std::string& name) const {
+    return hosting_->storage.accounts.find_person(name, settings_.name);
+}
+
 }  // namespace ft

@@ -67,6 +67,8 @@ public:
     [[nodiscard]] RefPushes& ref_pushes() { return ref_pushes_; }
     [[nodiscard]] ShownTips& shown_tips() { return shown_tips_; }
     [[nodiscard]] Activity& activity() { return activity_; }
+    /// The member or higher who has that name, in any letter case.
+    [[nodiscard]] std::optional<User> find_person(const std::string& name) const;
     [[nodiscard]] const HeldRefs& held() const { return held_; }
     /// The watchers are notified when there are new events, and when the repository or the server goes.
     [[nodiscard]] Watchers& watchers() { return *watchers_; }

@@ -5,7 +5,7 @@ namespace {
 
 constexpr std::string_view tool_list_json = R"json([
 {"name": "status", "annotations": {"readOnlyHint": true},
- "description": "Shows trunk, the intents that you hold with their notices, and your recorded reads.",
+ "description": "Shows trunk, the intents that you hold with their notices, your recorded reads, and your inbox.",
  "inputSchema": {"properties": {
    "branch": {"type": "string", "description": "Show this protected branch, and your reads on it."},
    "intent": {"type": "string", "description": "Show this intent instead."},
@@ -67,6 +67,7 @@ constexpr std::string_view tool_list_json = R"json([
    "intent": {"type": "string",
               "description": "The intent that landing closes; by default the one that you hold. Empty for none."},
    "why": {"type": "string", "description": "The reason, kept with the landing."},
+   "review": {"type": "string", "description": "Hold it for this user's review; empty for any colleague's."},
    "model": {"type": "string", "description": "The model that made the change."}}}},
 
 {"name": "release", "annotations": {"readOnlyHint": false, "destructiveHint": false},
@@ -86,7 +87,19 @@ constexpr std::string_view tool_list_json = R"json([
  "inputSchema": {"required": ["path"], "properties": {
    "branch": {"type": "string", "description": "A protected branch; by default your intent's, else trunk."},
    "path": {"type": "string"},
-   "line": {"type": "integer", "minimum": 1}}}}
+   "line": {"type": "integer", "minimum": 1}}}},
+
+{"name": "review", "annotations": {"readOnlyHint": false, "destructiveHint": false},
+ "description": "Shows a proposal with its comments, or comments on it. A member can also decide on it.",
+ "inputSchema": {"required": ["proposal"], "properties": {
+   "proposal": {"type": "string"},
+   "action": {"type": "string", "enum": ["show", "comment", "approve", "request-changes"]},
+   "text": {"type": "string", "description": "The comment, or a decision's reason."},
+   "path": {"type": "string"},
+   "line": {"type": "integer", "minimum": 1},
+   "replyTo": {"type": "string", "description": "A comment's id."},
+   "head": {"type": "string", "description": "For a decision: as it was shown."},
+   "version": {"type": "string", "description": "Likewise."}}}}
 ])json";
 
 }  // namespace

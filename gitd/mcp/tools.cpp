@@ -6,7 +6,9 @@
 #include "gitd/host/browse.hpp"
 #include "gitd/host/intent_commands.hpp"
 #include "gitd/mcp/defaults.hpp"
+#include "gitd/mcp/review_tool.hpp"
 #include "gitd/mcp/submit.hpp"
+#include "gitd/mcp/tool_call.hpp"
 #include "gitd/mcp/tool_list.hpp"
 #include "hooks/receive/options.hpp"
 #include "lanes/merge/line_diff.hpp"
@@ -22,30 +24,6 @@ constexpr std::size_t path_bytes_max = 4096;
 constexpr std::size_t message_bytes_max = 64 * kibibyte;
 constexpr std::size_t edits_max = 1000;
 constexpr std::uint32_t line_max = 1'000'000'000;
-
-/// What a tool is given.
-struct ToolCall {
-    const Api& api;
-    const std::optional<Caller>& caller;
-    RepositoryPtr repository;
-    std::string arguments;  ///< Without `repo` and `branch`.
-    std::string branch;     ///< Empty for trunk.
-    const Responder& responder;
-
-    [[nodiscard]] Body body(std::initializer_list<std::string_view> fields) const { return {arguments, fields}; }
-    [[nodiscard]] bool may_propose() const {
-        return belongs_to(caller, *repository) && caller->pusher.role >= Role::agent;
-    }
-    [[nodiscard]] Ledger ledger() const { return or_fail(repository->ledger_of(branch)); }
-    [[nodiscard]] McpReadSet read_set() const { return {*repository, caller->pusher, branch}; }
-    void reply(const Json& result) const { responder.respond(ApiAnswer{200, one_line(result), {}}); }
-
-    /// A call of the API, below the repository.
-    [[nodiscard]] ApiRequest request(std::string method, std::vector<std::string> path, std::string text = {}) const {
-        path.insert(path.begin(), {"v1", "repos", repository->settings().name});
-        return {std::move(method), std::move(path), {{"branch", branch}}, caller, std::move(text)};
-    }
-};
 
 std::string intent_in(const std::string& typed) {
     if (parse_intent_id(typed) == IntentId::none) {
@@ -100,6 +78,13 @@ void status(const ToolCall& call) {
             holding.push_back(to_json(view));
         }
         result["reads"] = reads_json(call.read_set());
+        const Json inbox = Json::parse(or_fail(call.api.call(call.request("GET", {"inbox"}))).body);
+        result["inbox"] = inbox["items"];
+        if (!inbox["lastNotice"].is_null()) {
+            // If this fails, they are shown once more.
+            std::ignore =
+                call.api.call(call.request("POST", {"inbox", "read"}, one_line({{"upTo", inbox["lastNotice"]}})));
+        }
     }
     call.reply(result);
 }
@@ -325,6 +310,9 @@ Options options_in(const Body& body, const ToolCall& call) {
             given.push_back(fmt::format("{}={}", name, value));
         }
     }
+    if (const auto reviewer = body.text("review")) {
+        given.push_back(reviewer->empty() ? "review" : "review=" + *reviewer);
+    }
     if (!body.text("intent")) {
         if (const auto held = intents_held_by(*call.repository, call.caller->pusher); held.size() == 1) {
             given.push_back("intent=" + to_string(held.front().intent.id));
@@ -367,7 +355,7 @@ std::string digest_of(std::string_view arguments) {
 }
 
 void propose(const ToolCall& call) {
-    const Body body = call.body({"message", "files", "intent", "why", "model"});
+    const Body body = call.body({"message", "files", "intent", "why", "model", "review"});
     const std::string message = body.required_text("message");
     McpProposal proposal{call.caller->pusher, digest_of(call.arguments), {}, message};
     if (trim(proposal.message).empty() || proposal.message.size() > message_bytes_max ||
@@ -422,6 +410,7 @@ constexpr auto tools = std::to_array<Tool>({
     {"release", Role::agent, [](const ToolCall& call) { give_up_intent(call, "release"); }},
     {"escalate", Role::agent, [](const ToolCall& call) { give_up_intent(call, "escalate"); }},
     {"why", Role::viewer, why},
+    {"review", Role::agent, review_tool},
 });
 
 }  // namespace

@@ -12,6 +12,8 @@ public:
     /// Null if the proposal is not stored, as once it has been decided, or can no longer be measured.
     [[nodiscard]] static std::unique_ptr<StoredProposal> load(Repository& repository, ProposalId id);
 
+    /// As `load`, for one that has been returned within the last week.
+    [[nodiscard]] static std::unique_ptr<StoredProposal> load_returned(Repository& repository, ProposalId id);
     StoredProposal(Repository& repository, Ledger ledger, Submission submission);
 
     [[nodiscard]] const Submission& submission() const { return push_.submission; }
@@ -19,6 +21,9 @@ public:
     [[nodiscard]] const Objects& objects() const { return objects_; }
 
 private:
+    [[nodiscard]] static std::unique_ptr<StoredProposal> measured(Repository& repository,
+                                                                  std::optional<Submission> submission);
+
     Ledger ledger_;
     PreparedPush push_;
     PushObjects objects_;

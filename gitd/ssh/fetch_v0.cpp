@@ -71,14 +71,15 @@ private:
     bool passed_ = false;
 };
 
-void run_git(const SshAccess::Granted& granted, Relay& relay, SshReply& reply) {
+void run_git(const SshAccess::Granted& granted, std::string_view opening, Relay& relay, SshReply& reply) {
     if (granted.repository->is_server_stopping() || !reply.wait_for_room()) {
         return;
     }
     ++granted.repository->counters().fetches_by_git;
+    const ReturnedObjects returned(*granted.repository, granted.caller, opening);
     // Declared first, so that git is dead, and no write to it can block, by the time that this thread is joined.
     std::jthread writer;
-    Child git(UploadPack::command_for(*granted.repository, granted.caller, Protocol::v0, {}));
+    Child git(UploadPack::command_for(*granted.repository, granted.caller, Protocol::v0, {}, returned));
     writer = std::jthread([&relay, pipe = git.take_input()](const std::stop_token& stop) mutable {
         relay.copy_to(std::move(pipe), stop);
     });
@@ -151,10 +152,11 @@ private:
             return false;
         }
         relay_ = std::make_shared<Relay>(reply_);
-        relay_->put(std::exchange(opening_, {}));
+        relay_->put(opening_);
         std::string user = granted->caller.pusher.user;
-        git_pool_->post_for(std::move(user), [granted = std::move(*granted), relay = relay_, reply = reply_] {
-            guarded("a fetch failed", {}, [&] { run_git(granted, *relay, *reply); });
+        git_pool_->post_for(std::move(user), [granted = std::move(*granted), opening = std::exchange(opening_, {}),
+                                              relay = relay_, reply = reply_] {
+            guarded("a fetch failed", {}, [&] { run_git(granted, opening, *relay, *reply); });
             // The input still holds the reply, so dropping it here would not end a fetch that git left unfinished.
             reply->break_off();
         });

@@ -39,8 +39,10 @@ bool serve_page(const HttpRequest& request, HttpReply& reply) {
     const auto [first, rest] = cut(std::string_view(request.path).substr(1), '/');
     // A program that asks for what looks like a file must not take the page for it.
     const bool may_be_name = !first.contains('.') || request.header("accept").contains("text/html");
-    const bool is_page = may_be_name && std::ranges::count(sections, cut(rest, '/').first) > 0;
-    const std::string_view name = first == "-" ? rest : is_page ? "index.html" : "";
+    const std::string_view section = cut(rest, '/').first;
+    const bool is_page = first == "-" ? section == "sign-in" || section == "users"
+                                      : may_be_name && std::ranges::count(sections, section) > 0;
+    const std::string_view name = is_page ? "index.html" : first == "-" ? rest : "";
     const auto content = name.ends_with(".md") ? std::nullopt : embedded_file(name);
     if (content) {
         reply.send({200, media_type_of(name), page_headers}, std::string(*content));

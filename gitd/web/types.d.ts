@@ -14,6 +14,23 @@ interface Me {
     repos: string[] | null;
     tokenId: string;
 }
+interface User {
+    name: string;
+    role: string;
+    repos: string[] | null;
+    sponsor: string | null;
+    groups: string[];
+    identity: string | null;
+    sshKeys: { id: string; label: string; fingerprint: string }[];
+}
+interface Token {
+    id: string;
+    label: string;
+    role: string;
+    repos: string[] | null;
+    created: string;
+    expires: string | null;
+}
 interface Repository {
     name: string;
     trunk: string;
@@ -85,12 +102,15 @@ interface Decision {
     action: string;
     by: string;
     reason?: string;
+    self?: boolean;
     model?: string;
     confidenceThousandths?: number;
 }
 
 interface NotedProposal {
     agentKind: string;
+    worker?: string;
+    sponsor?: string;
     model?: string;
     lane?: string;
     base: string;
@@ -113,6 +133,7 @@ interface Landing {
     user: string;
     time: string;
     proposal: string | null;
+    intent: string | null;
     certified: boolean;
     revertedBy: string | null;
     paths: string[];
@@ -121,6 +142,7 @@ interface Landing {
 interface WholeLanding extends Landing {
     branch: string;
     adopted: boolean;
+    body: string;
     verdict: string;
     reason: string | null;
     answerable: string | null;
@@ -177,6 +199,10 @@ interface Intent {
     lease: { user: string } | null;
     reason?: string;
     commit?: string | null;
+    proposal?: string;
+    attemptAt?: string;
+    /** The board works it out: those of `after` that are not known to have landed. */
+    waitsOn?: string[];
     request?: string;
     contest?: string;
     certified?: boolean;
@@ -199,13 +225,44 @@ interface Outcome {
     message?: string;
     hint?: string;
     commits?: { to: string }[];
-    review?: { awaits: string; concerns: { check: string; message: string; lines: string }[]; decisions?: Decision[] };
+    commitCount?: number;
+    follows?: string;
+    worker?: string;
+    body?: string;
+    mayApprove?: boolean;
+    since?: { proposal: string; diff: string; omitted: string | null };
+    paths?: { path: string; reason: string; movedBy?: string; diff?: string; hunks?: string }[];
+    run?: string;
+    log?: string;
+    review?: {
+        earlier?: string[];
+        awaits: string;
+        concerns: { check: string; message: string; lines: string }[];
+        decisions?: Decision[];
+    };
     version?: string | null;
     why?: string;
     intent?: string;
     diff?: string;
     omitted?: string | null;
     suggestedRule?: Rule | null;
+}
+
+/** The browser has a Comment of its own. */
+interface Remark {
+    id: string;
+    proposal: string;
+    user: string;
+    time: string;
+    text: string;
+    path: string | null;
+    line: number | null;
+    replyTo: string | null;
+}
+
+interface Inbox {
+    items: { kind: string; id?: string; proposal: string; subject: string; text: string; time: string }[];
+    lastNotice: string | null;
 }
 
 interface Run {
@@ -260,6 +317,11 @@ interface Release {
     summary: string | null;
 }
 
+interface Releases extends List<Release> {
+    live: string | null;
+    previous: string | null;
+}
+
 /** The browser has a Request of its own. */
 interface Wish {
     id: string;
@@ -267,6 +329,7 @@ interface Wish {
     stage: string;
     reason: string | null;
     needsPerson: boolean;
+    held: string | null;
     createdBy: string;
     created: string;
     plan: string;
@@ -278,9 +341,16 @@ interface Wish {
     duplicate?: boolean;
 }
 
+interface WishGroup extends List<Wish> {
+    name: string;
+    count: number;
+}
+
 /** What a page is made from. */
 interface Visit {
     repository: Repository;
+    /** Null for an anonymous visitor. */
+    user: string | null;
     /** The protected branch that the pages show. Null for trunk. */
     branch: string | null;
     status: Status;

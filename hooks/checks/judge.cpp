@@ -5,6 +5,7 @@
 
 #include "ft/codec.hpp"
 #include "hooks/checks/archive.hpp"
+#include "hooks/checks/colours.hpp"
 #include "hooks/checks/reports.hpp"
 #include "hooks/scan/pattern.hpp"
 #include "notes/git/hash.hpp"
@@ -26,14 +27,13 @@ constexpr int signal_base = 128;
 constexpr int signal_max = 64;
 
 std::string end_of(std::string_view log) {
-    static const Pattern colours("\x1b\\[[0-9;]*[A-Za-z]");
     constexpr std::size_t looked_at_bytes = 65'536;
     const std::vector<std::string_view> lines =
         split(log.substr(log.size() - std::min(log.size(), looked_at_bytes)), '\n');
     std::string end;
     for (std::size_t at = lines.size() - std::min(lines.size(), log_end_lines_max); at < lines.size(); ++at) {
         const std::string_view line = lines[at].substr(0, lines[at].find_last_not_of('\r') + 1);
-        end.append(clip(printable(colours.replaced(line, "")), log_line_bytes_max)) += '\n';
+        end.append(clip(printable(without_colours(line)), log_line_bytes_max)) += '\n';
     }
     return end;
 }

@@ -15,9 +15,9 @@ namespace {
 constexpr std::size_t why_bytes_max = 16'384;
 constexpr std::size_t name_bytes_max = 256;
 
-constexpr std::array<std::string_view, 16> option_names{
-    "read",   "read-at", "read-lines", "read-symbol", "search", "reads", "merge",    "squash",
-    "reland", "wait",    "json",       "intent",      "why",    "model", "priority", "backport"};
+constexpr std::array<std::string_view, 17> option_names{
+    "read", "read-at", "read-lines", "read-symbol", "search", "reads",    "merge",    "squash", "reland",
+    "wait", "json",    "intent",     "why",         "model",  "priority", "backport", "review"};
 
 std::uint32_t priority_cap(Role role) {
     return role >= Role::admin ? priority_max : role == Role::member ? 9 : 7;
@@ -89,6 +89,11 @@ Result<void> apply(Options& options, std::string_view option, Role role) {
     }
     if (name == "intent" || name == "model") {
         return set_text(name == "intent" ? options.intent : options.model, value, name_bytes_max);
+    }
+    if (name == "review") {
+        return set_text(options.reviewer,
+                        option.contains('=') ? value.substr(value.starts_with('@') ? 1 : 0) : any_colleague,
+                        name_bytes_max);
     }
     if (name == "priority") {
         return set_priority(options, value, role);

@@ -6,6 +6,7 @@
 #include <git2/refs.h>
 
 #include "lanes/land/protected_branches.hpp"
+#include "lanes/ledger/returned_work.hpp"
 #include "notes/check_note.hpp"
 #include "notes/git/libgit2.hpp"
 #include "notes/note.hpp"
@@ -92,11 +93,12 @@ bool shadows_name_of_git(std::string_view ref, const Oid& target, const std::str
 
 /// Refs that only the server writes, and names that would stand in their way.
 bool is_reserved(std::string_view name) {
-    constexpr std::array<std::string_view, 8> directories{"refs/heads",        "refs/tags",      "refs/notes",
-                                                          "refs/for",          "refs/held",      "refs/checks",
-                                                          "refs/heads/agents", proposal_branches};
+    constexpr std::array<std::string_view, 9> directories{"refs/heads",    "refs/tags",         "refs/notes",
+                                                          "refs/for",      "refs/held",         "refs/checks",
+                                                          "refs/returned", "refs/heads/agents", proposal_branches};
     return name.starts_with(notes_ref) || name.starts_with(held_refs_prefix) || name.starts_with(offered_refs_prefix) ||
-           name == certified_ref || std::ranges::find(directories, name) != directories.end();
+           name.starts_with(returned_refs_prefix) || name == certified_ref ||
+           std::ranges::find(directories, name) != directories.end();
 }
 
 Refusable<RefPurpose> judge_proposal(const RefUpdate& update, std::string_view topic, std::string branch = {}) {

@@ -1,5 +1,7 @@
 #include "hooks/review/brief.hpp"
 
+#include <ranges>
+
 #include <fmt/core.h>
 
 #include "hooks/scan/file_edits.hpp"
@@ -12,6 +14,23 @@ namespace ft {
 namespace {
 
 constexpr std::size_t context_lines = 3;
+
+std::string_view ending_of(std::string_view line) {
+    return line.substr(without_line_ending(line).size());
+}
+
+/// Whether a hunk replaces lines and their endings are not all the same, so that two of them might look equal.
+bool mixes_endings(const Lines& old_lines, const Lines& new_lines, const Hunk& hunk) {
+    if (hunk.old_begin == hunk.old_end || hunk.new_begin == hunk.new_end) {
+        return false;
+    }
+    const auto differs = [usual = ending_of(old_lines.at(hunk.old_begin))](const Lines& lines, std::size_t begin,
+                                                                           std::size_t end) {
+        return std::ranges::any_of(std::views::iota(begin, end),
+                                   [&](std::size_t line) { return ending_of(lines.at(line)) != usual; });
+    };
+    return differs(old_lines, hunk.old_begin, hunk.old_end) || differs(new_lines, hunk.new_begin, hunk.new_end);
+}
 
 class BriefWriter {
 public:
@@ -48,18 +67,20 @@ public:
     }
 
 private:
-    void add_line(std::string_view sign, std::string_view line) {
+    void add_line(std::string_view sign, std::string_view line, std::string_view ending = "\n") {
         if (full_ || brief_.text.size() + line.size() > bytes_max_) {
             full_ = true;
             brief_.omission = fmt::format("the diff is longer than {} bytes", bytes_max_);
             return;
         }
-        brief_.text.append(sign).append(mask_secrets(to_utf8(without_line_ending(line)))) += '\n';
+        brief_.text.append(sign).append(mask_secrets(to_utf8(without_line_ending(line)))).append(ending);
     }
 
-    void add_lines(std::string_view sign, const Lines& lines, std::size_t begin, std::size_t end) {
+    void add_lines(std::string_view sign, const Lines& lines, std::size_t begin, std::size_t end,
+                   bool shows_endings = false) {
         for (std::size_t line = begin; line < end && !full_; ++line) {
-            add_line(sign, lines.at(line));
+            const std::string_view ending = shows_endings ? ending_of(lines.at(line)) : "\n";
+            add_line(sign, lines.at(line), ending.ends_with('\n') ? ending : "\n\\ No newline at end of file\n");
         }
     }
 
@@ -94,8 +115,9 @@ private:
         std::size_t unchanged = hunks.front().old_begin - before;
         for (const Hunk& hunk : hunks) {
             add_lines(" ", old_lines, unchanged, hunk.old_begin);
-            add_lines("-", old_lines, hunk.old_begin, hunk.old_end);
-            add_lines("+", new_lines, hunk.new_begin, hunk.new_end);
+            const bool shows_endings = mixes_endings(old_lines, new_lines, hunk);
+            add_lines("-", old_lines, hunk.old_begin, hunk.old_end, shows_endings);
+            add_lines("+", new_lines, hunk.new_begin, hunk.new_end, shows_endings);
             unchanged = hunk.old_end;
         }
         add_lines(" ", old_lines, unchanged, unchanged + after);

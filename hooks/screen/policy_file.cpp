@@ -186,11 +186,18 @@ void read_rules(const toml::table& file, PolicySettings& settings) {
 }
 
 void read_review(const toml::table& file, PolicySettings& settings) {
-    check_section(file, "review", {{"protect", Form::globs}, {"danger", Form::flag}, {"ask", Form::table}});
+    check_section(file, "review",
+                  {{"protect", Form::globs},
+                   {"owners", Form::flag},
+                   {"self_approval", Form::flag},
+                   {"danger", Form::flag},
+                   {"ask", Form::table}});
     for (const std::string& glob : texts_of(file["review"]["protect"])) {
         settings.protect.add(glob);
         settings.protect_folded.add(ascii_lower(glob));
     }
+    settings.owners = file["review"]["owners"].value_or(false);
+    settings.self_approval = file["review"]["self_approval"].value_or(true);
     settings.danger = file["review"]["danger"].value_or(false);
     const auto ask = file["review"]["ask"];
     std::vector<Key> keys;

@@ -32,6 +32,8 @@ struct PolicySettings {
     std::vector<Rule> rules;
     GlobList protect;
     GlobList protect_folded;  ///< The same in lower case.
+    bool owners = false;
+    bool self_approval = true;
     bool danger = false;
     std::vector<Asked> asked;  ///< For each of `danger_checks`, if `danger` is set.
     std::vector<Check> checks;

@@ -9,8 +9,10 @@ constexpr std::string_view root_lane = ".";
 
 }  // namespace
 
-TrunkPolicy::TrunkPolicy(Result<PolicySettings> settings)
-    : settings_(std::move(settings)), rules_(settings_ ? settings_->rules : std::vector<Rule>{}) {}
+TrunkPolicy::TrunkPolicy(Result<PolicySettings> settings, CodeOwners owners)
+    : settings_(std::move(settings)),
+      rules_(settings_ ? settings_->rules : std::vector<Rule>{}),
+      owners_(std::move(owners)) {}
 
 std::string TrunkPolicy::lane_of(const Path& path) const {
     for (std::size_t at = 0; settings_ && at < settings_->lanes.size(); ++at) {
@@ -101,6 +103,13 @@ void TrunkPolicy::add_path_concerns(const Step& step, const Pusher& pusher, std:
                                 "is part of the policy, which only an admin may change"});
         } else if (settings_ && settings_->protects(change.path)) {
             concerns.push_back({std::string(protect_check), Asked::person, change.path, "is protected"});
+        }
+        if (auto owned = has_owners() ? owners_.concern_about(change.path) : std::nullopt) {
+            concerns.push_back(std::move(*owned));
+        } else if (has_owners() && pusher.role < Role::admin &&
+                   std::ranges::count(code_owners_paths, change.path.str()) > 0) {
+            concerns.push_back(
+                {std::string(policy_check), Asked::person, change.path, "says who reviews, and has no owner itself"});
         }
     }
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "hooks/screen/code_owners.hpp"
 #include "hooks/screen/policy_file.hpp"
 
 namespace ft {
@@ -7,7 +8,7 @@ namespace ft {
 /// The policy that one version of `.fasttrunk` states. The server and `git ft check` both screen with it.
 class TrunkPolicy final : public Policy {
 public:
-    explicit TrunkPolicy(Result<PolicySettings> settings);
+    explicit TrunkPolicy(Result<PolicySettings> settings, CodeOwners owners = {});
 
     /// An error only if an import has put a broken policy on trunk.
     [[nodiscard]] const Result<PolicySettings>& settings() const { return settings_; }
@@ -25,6 +26,8 @@ public:
         return settings_ ? settings_->checks : std::span<const Check>{};
     }
     [[nodiscard]] RedRules on_red() const override { return settings_ ? settings_->on_red : RedRules{}; }
+    [[nodiscard]] bool has_owners() const { return settings_ && settings_->owners; }
+    [[nodiscard]] bool allows_self_approval() const override { return !settings_ || settings_->self_approval; }
     [[nodiscard]] bool is_readable() const override { return settings_.has_value(); }
     [[nodiscard]] bool protects_branch(const std::string& name) const override;
     /// A policy that cannot be read may have meant to protect any tag.
@@ -40,6 +43,7 @@ private:
 
     Result<PolicySettings> settings_;
     Rules rules_;
+    CodeOwners owners_;
 };
 
 }  // namespace ft

@@ -12,11 +12,19 @@ std::shared_ptr<const TrunkPolicy> TrunkScreen::trunk_policy_at(const Oid& tree,
     Trees trees(objects);
     const Entry directory = trees.at(tree).find(policy_directory);
     const std::scoped_lock lock(mutex_);
-    if (!latest_.policy || directory != latest_.directory) {
-        std::swap(latest_, earlier_);
+    const auto fits = [&](const Known& known) {
+        return known.policy && directory == known.directory &&
+               (!known.policy->has_owners() || CodeOwners::find(trees, tree) == known.owners);
+    };
+    if (fits(latest_)) {
+        return latest_.policy;
     }
-    if (!latest_.policy || directory != latest_.directory) {
-        latest_ = {directory, std::make_shared<TrunkPolicy>(read_policy(trees, directory))};
+    std::swap(latest_, earlier_);
+    if (!fits(latest_)) {
+        auto settings = read_policy(trees, directory);
+        const Entry owners = settings && settings->owners ? CodeOwners::find(trees, tree) : Entry{};
+        latest_ = {directory, owners,
+                   std::make_shared<TrunkPolicy>(std::move(settings), CodeOwners::read(objects, owners))};
     }
     return latest_.policy;
 }

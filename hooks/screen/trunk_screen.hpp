@@ -26,6 +26,7 @@ public:
 private:
     struct Known {
         Entry directory;
+        Entry owners;  ///< The file, if the policy asks for it.
         std::shared_ptr<const TrunkPolicy> policy;
     };
 

@@ -68,6 +68,8 @@ struct Event {
         upstream_clash,
         pull_opened,
         pull_ended,
+        proposal_commented,
+        proposal_changes_requested,
     };
 
     Kind kind = Kind::trunk_set;
@@ -96,15 +98,47 @@ struct Event {
     }
 };
 
-inline constexpr auto event_names = std::to_array<std::string_view>(
-    {"trunk.set",          "proposal.landed",   "proposal.returned", "proposal.held",      "turn.granted",
-     "intent.declared",    "intent.edited",     "intent.opened",     "intent.taken",       "intent.released",
-     "intent.escalated",   "intent.landed",     "intent.withdrawn",  "intent.conflict",    "lease.expired",
-     "lease.moved",        "proposal.approved", "trunk.paused",      "trunk.resumed",      "trunk.certified",
-     "trunk.red",          "trunk.bisected",    "check.flaky",       "check.lost-tests",   "upstream.adopted",
-     "upstream.rewritten", "intent.attempted",  "request.made",      "request.questioned", "request.planned",
-     "request.cancelled",  "candidate.entered", "candidate.chosen",  "release.queued",     "release.ended",
-     "ref.moved",          "upstream.clash",    "pull.opened",       "pull.ended"});
+inline constexpr auto event_names = std::to_array<std::string_view>({"trunk.set",
+                                                                     "proposal.landed",
+                                                                     "proposal.returned",
+                                                                     "proposal.held",
+                                                                     "turn.granted",
+                                                                     "intent.declared",
+                                                                     "intent.edited",
+                                                                     "intent.opened",
+                                                                     "intent.taken",
+                                                                     "intent.released",
+                                                                     "intent.escalated",
+                                                                     "intent.landed",
+                                                                     "intent.withdrawn",
+                                                                     "intent.conflict",
+                                                                     "lease.expired",
+                                                                     "lease.moved",
+                                                                     "proposal.approved",
+                                                                     "trunk.paused",
+                                                                     "trunk.resumed",
+                                                                     "trunk.certified",
+                                                                     "trunk.red",
+                                                                     "trunk.bisected",
+                                                                     "check.flaky",
+                                                                     "check.lost-tests",
+                                                                     "upstream.adopted",
+                                                                     "upstream.rewritten",
+                                                                     "intent.attempted",
+                                                                     "request.made",
+                                                                     "request.questioned",
+                                                                     "request.planned",
+                                                                     "request.cancelled",
+                                                                     "candidate.entered",
+                                                                     "candidate.chosen",
+                                                                     "release.queued",
+                                                                     "release.ended",
+                                                                     "ref.moved",
+                                                                     "upstream.clash",
+                                                                     "pull.opened",
+                                                                     "pull.ended",
+                                                                     "proposal.commented",
+                                                                     "proposal.changes-requested"});
 
 [[nodiscard]] inline std::string_view name_of(Event::Kind kind) {
     return event_names.at(static_cast<std::size_t>(kind));

@@ -142,14 +142,20 @@ struct Outcome {
     std::optional<Refusal> refusal;
     std::vector<std::string> remarks;  ///< Worth telling the pusher, whatever the status.
     Review review;
-    std::string subject;  ///< Of its head, once it has been held.
-    std::string branch;   ///< Empty for trunk.
+    std::string subject;                    ///< Of its head, once it has been held.
+    std::string branch;                     ///< Empty for trunk.
+    std::string intent;                     ///< As its push named it, once it has been held.
+    std::uint32_t commit_count = 0;         ///< Likewise.
+    ProposalId follows = ProposalId::none;  ///< Likewise: the proposal that it builds on.
 
     [[nodiscard]] bool landed() const { return status == Status::landed; }
+    /// The first revision, which names the conversation of them all.
+    [[nodiscard]] ProposalId thread() const { return review.earlier.empty() ? proposal : review.earlier.front(); }
 
     static auto fields(auto& self) {
         return std::tie(self.status, self.proposal, self.trunk, self.head, self.pusher, self.topic, self.time,
-                        self.commits, self.refusal, self.remarks, self.review, self.subject, self.branch);
+                        self.commits, self.refusal, self.remarks, self.review, self.subject, self.branch, self.intent,
+                        self.commit_count, self.follows);
     }
 };
 

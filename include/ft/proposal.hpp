@@ -9,18 +9,12 @@
 
 #include "ft/clock.hpp"
 #include "ft/objects.hpp"
+#include "ft/proposal_id.hpp"
 #include "ft/pusher.hpp"
 #include "ft/read.hpp"
 #include "ft/review.hpp"
 
 namespace ft {
-
-/// Counts from 1 in each repository.
-enum class ProposalId : std::uint64_t { none = 0 };
-
-[[nodiscard]] inline std::string to_string(ProposalId id) {
-    return std::to_string(static_cast<std::uint64_t>(id));
-}
 
 inline constexpr std::uint32_t priority_default = 5;
 inline constexpr std::uint32_t priority_max = 10;
@@ -40,11 +34,12 @@ struct Options {
     std::string model;
     /// Those of `reads` that a tool captured and nobody declared, in order. They are judged by their meaning.
     std::vector<Read> captured;
-    Oid backport;  ///< The commit of another branch that the change repeats.
+    Oid backport;          ///< The commit of another branch that the change repeats.
+    std::string reviewer;  ///< Who is asked to review it, if anyone: a user, or `any_colleague`.
 
     static auto fields(auto& self) {
         return std::tie(self.reads, self.observed, self.merge, self.squash, self.reland, self.wait, self.json,
-                        self.priority, self.intent, self.why, self.model, self.captured, self.backport);
+                        self.priority, self.intent, self.why, self.model, self.captured, self.backport, self.reviewer);
     }
 };
 

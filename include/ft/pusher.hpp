@@ -28,8 +28,10 @@ struct Pusher {
     std::string id;
     std::string user;
     Role role = Role::viewer;
+    std::string sponsor;  ///< The person who answers for the user, if any.
+    std::string worker;   ///< Tells apart the agents that run on one user's tokens. May be empty.
 
-    static auto fields(auto& self) { return std::tie(self.id, self.user, self.role); }
+    static auto fields(auto& self) { return std::tie(self.id, self.user, self.role, self.sponsor, self.worker); }
 };
 
 /// The server as a pusher. It has no token.

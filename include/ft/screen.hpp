@@ -23,6 +23,16 @@ inline constexpr std::string_view policy_directory = ".fasttrunk";
     return std::ranges::any_of(step.changes, is_policy_path, &Change::path);
 }
 
+/// Where GitHub looks for the file, in its order.
+inline constexpr std::array<std::string_view, 3> code_owners_paths{".github/CODEOWNERS", "CODEOWNERS",
+                                                                   "docs/CODEOWNERS"};
+
+[[nodiscard]] inline bool changes_code_owners(const Step& step) {
+    return std::ranges::any_of(step.changes, [](const Change& change) {
+        return std::ranges::count(code_owners_paths, change.path.str()) > 0;
+    });
+}
+
 /// The policy's settings for leases and turns.
 struct LeaseRules {
     static constexpr std::chrono::seconds silence_default{210};
@@ -96,6 +106,8 @@ public:
 
     [[nodiscard]] virtual std::span<const Check> checks() const = 0;
     [[nodiscard]] virtual RedRules on_red() const = 0;
+    /// Whether an admin may approve a change of their own user.
+    [[nodiscard]] virtual bool allows_self_approval() const { return true; }
     /// False for a broken policy, which says nothing of what is protected.
     [[nodiscard]] virtual bool is_readable() const { return true; }
     /// `name` is a short name, such as `release/1`.

@@ -51,7 +51,9 @@ NotedProposal note_proposal(const PreparedPush& push, ProposalId id, const Accep
             .remarks = accepted.noted_remarks,
             .reverts = order ? order->reverts : Oid{},
             .learned_from = order && !order->reverts ? to_string(order->about) : "",
-            .rivals = accepted.rivals};
+            .rivals = accepted.rivals,
+            .sponsor = submission.pusher.sponsor,
+            .worker = submission.pusher.worker};
 }
 
 std::vector<NotedRead> note_reads(const PreparedPush& push, const Step& step, Trees& trees) {

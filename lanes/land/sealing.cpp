@@ -114,7 +114,7 @@ void Cycle::add_steps(ProposalId id, const PreparedPush& push, const Accepted& a
                 remember_original(ledger_, original, pusher, objects, time_);
             }
         }
-        policy_changed_ = policy_changed_ || changes_policy(step);
+        policy_changed_ = policy_changed_ || changes_policy(step) || changes_code_owners(step);
     }
     if (policy_changed_) {
         policy_.reset();

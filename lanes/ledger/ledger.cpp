@@ -15,7 +15,7 @@ constexpr std::size_t absent_keys_max = 4096;
 constexpr auto branch_tables = std::to_array(
     {Table::places, Table::heights, Table::receipts, Table::amended, Table::rebased, Table::retry_states,
      Table::past_landings, Table::reverts, Table::gate_searches, Table::certification, Table::certified_tests,
-     Table::upstream, Table::removals, Table::live_contests, Table::withdrawals, Table::backports});
+     Table::upstream, Table::removals, Table::live_contests, Table::withdrawals, Table::backports, Table::revisions});
 
 std::string prefix_of(const BranchHead& head) {
     return static_cast<char>(Table::branch_rows) + codec::sortable(head.branch_id);

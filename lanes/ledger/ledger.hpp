@@ -57,6 +57,10 @@ enum class Table : char {
     removed_refs = 'o',
     mirrored_refs = 'r',
     offers = 'e',
+    revisions = 'v',
+    comments = 'a',
+    notices = 'i',
+    returned = 'u',
 };
 
 /// Where trunk or a protected branch stands. Whatever lands changes calls its branch trunk, whichever that is.
@@ -104,9 +108,12 @@ struct Head : BranchHead {
     std::uint64_t requests = 0;
     bool has_spending = false;
     std::uint64_t releases = 0;
-    std::uint64_t releases_ended = 0;          ///< Releases end in order.
-    std::uint64_t live_release = 0;            ///< The last release that succeeded.
-    std::uint64_t branches = 0;                ///< How many have ever been protected.
+    std::uint64_t releases_ended = 0;  ///< Releases end in order.
+    std::uint64_t live_release = 0;    ///< The last release that succeeded.
+    std::uint64_t branches = 0;        ///< How many have ever been protected.
+    std::uint64_t comments = 0;
+    std::uint64_t notices = 0;
+    bool has_held = false;                     ///< Until a proposal has been held, no push can be a revision.
     std::shared_ptr<const BranchHead> behind;  ///< Trunk, while another branch is in front.
 
     [[nodiscard]] const BranchHead& trunk() const { return behind ? *behind : *this; }
@@ -117,7 +124,8 @@ struct Head : BranchHead {
         return std::tie(self.tip, self.tree, self.notes, self.height, self.epoch, self.landings, self.proposals,
                         self.intents, self.events, self.pause, self.runs, self.certified, self.check_notes, self.braked,
                         self.test_loss_agreed_at, self.adoption_notes, self.has_removals, self.adoptions, self.requests,
-                        self.has_spending, self.releases, self.releases_ended, self.live_release, self.branches);
+                        self.has_spending, self.releases, self.releases_ended, self.live_release, self.branches,
+                        self.comments, self.notices, self.has_held);
     }
 };
 

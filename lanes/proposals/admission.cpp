@@ -6,6 +6,7 @@
 
 #include "lanes/ledger/past_landings.hpp"
 #include "lanes/ledger/withdrawals.hpp"
+#include "lanes/proposals/revisions.hpp"
 #include "lanes/validate/read_syntax.hpp"
 #include "lanes/validate/repeats.hpp"
 
@@ -78,6 +79,9 @@ bool Admission::admit(Cycle& cycle, Arrival& arrival) {
         }
         return join(cycle, *twin, arrival);
     }
+    const std::optional<Outcome> revised =
+        replaced != nullptr ? replaced->outcome : find_revised(cycle, *arrival.push, table);
+    replaced = revised ? table.find(revised->proposal) : nullptr;
     if (const auto refusal = refusal_of_new(cycle.ledger(), submission, replaced != nullptr)) {
         lifecycle_->answer(arrival.waiter, arrival.waiter.returned(cycle.start(), cycle.time(), *refusal));
         return false;
@@ -87,15 +91,21 @@ bool Admission::admit(Cycle& cycle, Arrival& arrival) {
     live.outcome = arrival.waiter.queued(cycle.start(), cycle.time());
     live.outcome.proposal = ProposalId{++cycle.ledger().head.proposals};
     live.outcome.topic = submission.topic;
-    live.intent = submission.options.intent;
-    if (replaced != nullptr) {
-        lifecycle_->send_back(
-            cycle, replaced->id(),
-            Refusal::of(Code::withdrawn, fmt::format("proposal {} replaced it on the same topic", to_string(live.id())),
-                        "follow that proposal instead"));
-    }
     // A push that cannot even be measured is refused at once, whether or not it would wait.
     const bool waits = submission.options.wait || !arrival.push->proposal;
+    // Only a proposal that has been put up for review has a conversation.
+    if (revised &&
+        (!revised->subject.empty() || !revised->review.earlier.empty() || !revised->review.reviewer.empty())) {
+        live.outcome.review = inherited_review(*revised);
+    }
+    share_requests_on_paths(cycle.ledger(), *arrival.push, table, live.outcome.review);
+    if (!submission.options.reviewer.empty()) {
+        live.outcome.review.reviewer = submission.options.reviewer;
+    }
+    if (replaced != nullptr) {
+        replace(cycle, *replaced, *arrival.push, live.id());
+    }
+    live.intent = submission.options.intent;
     if (waits) {
         live.waiters.push_back(std::move(arrival.waiter));
     } else {
@@ -103,8 +113,30 @@ bool Admission::admit(Cycle& cycle, Arrival& arrival) {
         lifecycle_->store_soon(live.id());
     }
     live.push = std::move(arrival.push);
+    if (live.push->submission.order && live.push->proposal) {
+        Lifecycle::give_subject(cycle, live);
+    }
     queue(cycle, table.add(std::move(live), state::Arrived{}));
     return waits;
+}
+
+void Admission::replace(Cycle& cycle, LiveProposal& old, PreparedPush& push, ProposalId by) {
+    Options& options = push.submission.options;
+    const bool is_on_topic = !old.outcome.topic.empty() && old.outcome.topic == push.submission.topic;
+    const Options& before = Lifecycle::push_of(cycle, old).submission.options;
+    if (!is_on_topic) {
+        options.intent = options.intent.empty() ? before.intent : options.intent;
+        options.why = options.why.empty() ? before.why : options.why;
+    }
+    // The old commits land with the new ones, and still rely on what they read.
+    if (push.proposal && std::ranges::count(push.proposal->commits, old.outcome.head) > 0 && !is_on_topic) {
+        add_reads(push, before);
+    }
+    lifecycle_->send_back(cycle, old.id(),
+                          Refusal::of(Code::withdrawn,
+                                      fmt::format("proposal {} replaced it {}", to_string(by),
+                                                  is_on_topic ? "on the same topic" : "as its next revision"),
+                                      "follow that proposal instead"));
 }
 
 std::optional<Refusal> Admission::refusal_of_new(const Ledger& ledger, const Submission& submission,
@@ -135,6 +167,11 @@ bool Admission::join(Cycle& cycle, LiveProposal& live, Arrival& arrival) {
     if (is_own && !live.is<state::Sealed>() && (!options.reads.empty() || !options.merge)) {
         add_reads(Lifecycle::push_of(cycle, live), options);
         lifecycle_->store_soon(live.id());
+    }
+    if (is_own && !live.is<state::Sealed>() && !options.reviewer.empty() &&
+        options.reviewer != live.outcome.review.reviewer) {
+        live.outcome.review.reviewer = options.reviewer;
+        lifecycle_->release(cycle, live.id());
     }
     // Another pusher waits in any case, since the proposal's own verdict may not be the one for it.
     if ((!options.wait && is_own) || live.outcome.status != Status::queued) {

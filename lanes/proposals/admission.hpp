@@ -30,6 +30,8 @@ private:
     /// Why `submission` may not become a proposal, if it may not. It `replaces` one that is live on its topic.
     [[nodiscard]] std::optional<Refusal> refusal_of_new(const Ledger& ledger, const Submission& submission,
                                                         bool replaces) const;
+    /// Returns `old`, of which `push` is about to become the next revision.
+    void replace(Cycle& cycle, LiveProposal& old, PreparedPush& push, ProposalId by);
     [[nodiscard]] bool join(Cycle& cycle, LiveProposal& live, Arrival& arrival);
     void queue(Cycle& cycle, LiveProposal& live);
     [[nodiscard]] ProposalId find_leader(ProposalId id, std::span<const Oid> commits);

@@ -4,7 +4,9 @@
 
 #include "lanes/land/protected_branches.hpp"
 #include "lanes/ledger/gather.hpp"
+#include "lanes/ledger/returned_work.hpp"
 #include "lanes/ledger/withdrawals.hpp"
+#include "lanes/proposals/revisions.hpp"
 #include "lanes/validate/repeats.hpp"
 #include "notes/excerpt.hpp"
 #include "notes/fold.hpp"
@@ -18,6 +20,8 @@ namespace {
 constexpr std::uint32_t faults_waited_out_max = 2;
 constexpr std::uint32_t retry_doublings_max = 6;
 constexpr std::size_t subject_bytes_max = 120;
+// Returned work goes through the journal, which holds up every other push meanwhile.
+constexpr std::size_t returned_bytes_max = 8 * mebibyte;
 
 void announce_refusal(Cycle& cycle, const Outcome& outcome) {
     const Refusal& refusal = outcome.refusal.value();
@@ -116,6 +120,13 @@ void Lifecycle::release_all(Cycle& cycle, const Stage& parked_at) {
     }
 }
 
+void Lifecycle::give_subject(Cycle& cycle, LiveProposal& live) {
+    const PreparedPush& push = push_of(cycle, live);
+    const Commit head = commit_to_land(push.proposal ? push.proposal->steps.back() : Step{push.submission.head},
+                                       PushObjects(push, cycle.objects(), cycle.ledger()));
+    live.outcome.subject = masked_excerpt(subject_of(head.message), subject_bytes_max);
+}
+
 void Lifecycle::hold(Cycle& cycle, LiveProposal& live, Refusal refusal) {
     // A held proposal may outlast the kept originals that it builds on, so it takes its own copy of them.
     PreparedPush& push = push_of(cycle, live);
@@ -129,9 +140,11 @@ void Lifecycle::hold(Cycle& cycle, LiveProposal& live, Refusal refusal) {
     }
     push.objects = std::move(*whole);
     push.submission.kept_since = Time::max();
-    const Commit head = commit_to_land(push.proposal ? push.proposal->steps.back() : Step{push.submission.head},
-                                       PushObjects(push, cycle.objects(), cycle.ledger()));
-    live.outcome.subject = masked_excerpt(subject_of(head.message), subject_bytes_max);
+    give_subject(cycle, live);
+    live.outcome.intent = live.intent;
+    live.outcome.commit_count = static_cast<std::uint32_t>(live.commits.size());
+    live.outcome.follows = live.follows;
+    remember_revision(cycle, live, table_);
     set_status(live.outcome, Status::held, std::move(refusal), cycle);
     move(cycle, live, state::Held{});
     store_soon(live.id());
@@ -145,6 +158,7 @@ void Lifecycle::hold(Cycle& cycle, LiveProposal& live, Refusal refusal) {
 void Lifecycle::release_partial_followers(Cycle& cycle, const LiveProposal& leader) {
     for (const ProposalId id : table_.followers_of(leader.id())) {
         if (LiveProposal& follower = table_.at(id); std::ranges::count(follower.commits, leader.outcome.head) == 0) {
+            share_requests_for_review(leader.outcome.review, follower.outcome.review);
             stop_following(cycle, follower);
         }
     }
@@ -211,6 +225,7 @@ void Lifecycle::send_back(Cycle& cycle, ProposalId id, Refusal refusal) {
     for (Stage* stage : *stages_) {
         stage->on_returned(cycle, live, refusal);
     }
+    keep_work_of(cycle, live);
     LiveProposal returned = end(cycle, live, refusal);
     if (refusal.code == Code::withdrawn) {
         remember_withdrawal(cycle.ledger(), returned.outcome);
@@ -222,6 +237,25 @@ void Lifecycle::send_back(Cycle& cycle, ProposalId id, Refusal refusal) {
     refusal.message = fmt::format("it builds on proposal {}, which was returned: {}", to_string(id), refusal.message);
     for (const ProposalId follower : table_.followers_of(id)) {
         send_back(cycle, follower, refusal);
+    }
+}
+
+void Lifecycle::keep_work_of(Cycle& cycle, LiveProposal& live) const {
+    try {
+        const PreparedPush& push = push_of(cycle, live);
+        Submission whole = push.submission;
+        if (whole.order || push.objects.size_bytes() > returned_bytes_max) {
+            return;
+        }
+        // The kept originals that it builds on expire sooner.
+        whole.objects = whole.kept_since >= whole.arrived ? push.objects.all()
+                                                          : gather(PushObjects(push, cycle.objects(), cycle.ledger()),
+                                                                   cycle.objects(), {&whole.head, 1}, *limits_)
+                                                                .value_or(ObjectSet{})
+                                                                .all();
+        keep_returned_work(cycle.ledger(), live.id(), whole, cycle.time());
+    } catch (const Fault& fault) {
+        cycle.context().log_fault(fmt::format("keeping returned work: {}", fault.what()));
     }
 }
 

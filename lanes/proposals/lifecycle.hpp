@@ -48,6 +48,8 @@ public:
 
     /// Loads the push if only the journal has it.
     static PreparedPush& push_of(Cycle& cycle, LiveProposal& live);
+    /// For a proposal that people will look at: one that is held, or that someone has ordered.
+    static void give_subject(Cycle& cycle, LiveProposal& live);
     /// The proposal goes into this cycle's record, if it is still live at the cycle's end.
     void store_soon(ProposalId id) { to_store_.insert(id); }
     void store_marked(Cycle& cycle);
@@ -73,6 +75,7 @@ private:
     [[nodiscard]] LiveProposal end(Cycle& cycle, LiveProposal& live, std::optional<Refusal> refusal);
     /// A follower that has only the earlier commits of a refused proposal may lack the cause, so it is decided alone.
     void release_partial_followers(Cycle& cycle, const LiveProposal& leader);
+    void keep_work_of(Cycle& cycle, LiveProposal& live) const;
     void stop_following(Cycle& cycle, LiveProposal& live);
     void store(Cycle& cycle, LiveProposal& live);
 

@@ -21,6 +21,14 @@ std::optional<Error> find_missing_object(const PreparedPush& push, Cycle& cycle,
     }
 }
 
+Refusable<void> check_not_empty(const Evaluation& evaluation) {
+    if (evaluation.accepted.rebased.steps.back().tree_after == evaluation.cycle.ledger().head.tree) {
+        return refuse(Code::empty, "trunk already has all that the proposal changes",
+                      "git ft sync; there is nothing left to land");
+    }
+    return {};
+}
+
 void rehearse_on(Cycle& trial, const LiveProposal& live, const Accepted& accepted) {
     trial.rehearse(live.id(), *live.push, accepted, PushObjects(*live.push, trial.objects(), trial.ledger()));
 }
@@ -122,9 +130,8 @@ Refusable<void> Pipeline::validate(Evaluation& evaluation) const {
 Refusable<void> Pipeline::screen_result(Evaluation& evaluation) {
     Accepted& accepted = evaluation.accepted;
     const Rebased& rebased = accepted.rebased;
-    if (rebased.steps.back().tree_after == evaluation.cycle.ledger().head.tree) {
-        return refuse(Code::empty, "trunk already has all that the proposal changes",
-                      "git ft sync; there is nothing left to land");
+    if (auto adds = check_not_empty(evaluation); !adds) {
+        return adds;
     }
     Screening& screening = evaluation.screening;
     const LayeredObjects merged(rebased.made, evaluation.objects);
@@ -213,6 +220,21 @@ Rehearsal Pipeline::rehearse(Cycle& cycle, std::span<const ProposalId> ids, cons
         }
     }
     return {std::move(passed), trial.ledger().head.tree, std::make_shared<const ObjectSet>(trial.landed_objects())};
+}
+
+Refusable<void> Pipeline::check_applies(Cycle& cycle, LiveProposal& live) const {
+    PreparedPush& push = Lifecycle::push_of(cycle, live);
+    if (auto measured = measure(cycle, push); !measured) {
+        return measured;
+    }
+    const PushObjects objects(push, cycle.objects(), cycle.ledger());
+    Evaluation evaluation{cycle, live, push, objects, true};
+    try {
+        auto validated = validate(evaluation);
+        return validated ? check_not_empty(evaluation) : validated;
+    } catch (const Fault& fault) {
+        return std::unexpected(refusal_for_fault(cycle, push, fault));
+    }
 }
 
 Refusable<void> Pipeline::measure(Cycle& cycle, PreparedPush& push) const {

@@ -31,6 +31,8 @@ public:
     /// that does not pass on trunk itself is released, to get its verdict in the usual way.
     [[nodiscard]] Rehearsal rehearse(Cycle& cycle, std::span<const ProposalId> ids, const Stage& asker);
 
+    /// Refuses a waiting proposal that no longer applies to the cycle's trunk. Its state stays as it is.
+    [[nodiscard]] Refusable<void> check_applies(Cycle& cycle, LiveProposal& live) const;
     /// Makes sure that the push is measured against the cycle's trunk.
     [[nodiscard]] Refusable<void> measure(Cycle& cycle, PreparedPush& push) const;
     /// Refuses a pusher whose token or key has been revoked.

@@ -21,10 +21,19 @@ void tell_if_stuck(RequestView& view, const Intent& intent) {
     }
 }
 
+void tell_if_held(RequestView& view, const Intent& task, const Shipping& shipping) {
+    if (const auto held = shipping.held.find(task.id); held != shipping.held.end() && task.is_live()) {
+        view.needs_person = true;
+        view.held = held->second;
+        view.reason = fmt::format("proposal {}, for intent {}, waits for a person's decision", to_string(view.held),
+                                  to_string(task.id));
+    }
+}
+
 void judge_plan(RequestView& view, const Intent& plan) {
     if (!plan.is_live()) {
         view.stage = RequestView::Stage::not_built;
-        view.reason = "its plan was withdrawn";
+        view.reason = "its plan was withdrawn" + (plan.reason.empty() ? "" : ": " + plan.reason);
     } else if (plan.spec.waits_for == IntentSpec::Wait::answer) {
         view.stage = RequestView::Stage::needs_answer;
         view.reason = "the planner has questions";
@@ -67,7 +76,10 @@ void judge_tasks(RequestView& view, const Ledger& ledger, const Shipping& shippi
     if (const auto left = std::ranges::count_if(view.tasks, &Intent::is_live); left > 0) {
         view.stage = RequestView::Stage::building;
         view.reason = fmt::format("{} of {} tasks left", left, view.tasks.size());
-        std::ranges::for_each(view.tasks, [&](const Intent& task) { tell_if_stuck(view, task); });
+        for (const Intent& task : view.tasks) {
+            tell_if_held(view, task, shipping);
+            tell_if_stuck(view, task);
+        }
     } else if (dropped != view.tasks.end()) {
         view.stage = RequestView::Stage::not_built;
         view.reason = fmt::format("intent {} was withdrawn{}{}", to_string(dropped->id),

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 
 #include "lanes/checks/releases.hpp"
 #include "lanes/requests/requests.hpp"
@@ -18,13 +19,15 @@ struct RequestView {
     Stage stage = Stage::proposed;
     std::string reason;  ///< What it waits for, or why it was not built.
     bool needs_person = false;
-    std::optional<Release> release;  ///< The live release, if that has all of the request's landings.
+    ProposalId held = ProposalId::none;  ///< The change for one of its tasks on which a person has to decide.
+    std::optional<Release> release;      ///< The live release, if that has all of the request's landings.
 };
 
-/// What stands between a landing and shipping.
+/// What stands between a change and shipping.
 struct Shipping {
     bool is_certified = false;  ///< The policy has checks that certify.
     bool is_released = false;
+    std::map<IntentId, ProposalId> held;  ///< The changes that wait for a person's decision, by their intents.
 };
 
 [[nodiscard]] RequestView view_of(Request request, const Ledger& ledger, const Shipping& shipping);

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "lanes/requests/contest.hpp"
+#include "lanes/review/deciders.hpp"
 #include "notes/git/hash.hpp"
 
 namespace ft {
@@ -24,7 +25,9 @@ Awaits awaited_for(Asked asked, bool has_models) {
 }
 
 bool answers(const Decision& made, const Concern& concern, Awaits awaited) {
-    if (!made.approves() || (made.layer != layer::human && awaited != Awaits::model)) {
+    // A request for changes stands until it is taken off the review.
+    if (!made.approves() || concern.check == changes_check ||
+        (made.layer != layer::human && awaited != Awaits::model)) {
         return false;
     }
     // A hold that was stored without its concerns is answered as a whole.
@@ -67,10 +70,32 @@ void keep_the_strictest(std::vector<Concern>& concerns) {
     }
 }
 
-/// A model's doubt changes only who is asked.
+bool is_open(const Concern& concern, std::span<const Decision> decisions, bool has_models) {
+    const Awaits awaited = awaited_for(concern.asked, has_models);
+    return std::ranges::none_of(decisions, [&](const Decision& made) { return answers(made, concern, awaited); });
+}
+
+/// Sorts what waits for a person into parts, and drops the parts that their people have approved.
+void divide(Shown& question, std::span<const Decision> decisions, bool has_models) {
+    std::erase_if(question.concerns, [&](const Concern& concern) {
+        return !concern.deciders.empty() && !is_open(concern, decisions, has_models);
+    });
+    std::map<std::vector<std::string>, std::vector<std::string>> parts;
+    for (const Concern& concern : question.concerns) {
+        if (awaited_for(concern.asked, has_models) == Awaits::person && is_open(concern, decisions, has_models)) {
+            parts[concern.deciders].push_back(mark_of(concern));
+        }
+    }
+    for (auto& [deciders, marks] : parts) {
+        question.parts.push_back({deciders, std::move(marks)});
+    }
+}
+
+/// A model's doubt changes only who is asked, and so does one owner's approval among several.
 std::ptrdiff_t review_steps(const Review& review) {
-    return std::ranges::count_if(review.decisions,
-                                 [](const Decision& made) { return made.layer != layer::llm || made.approves(); });
+    return std::ranges::count_if(review.decisions, [](const Decision& made) {
+        return (made.layer != layer::llm || made.approves()) && !made.is_partial;
+    });
 }
 
 bool awaits_a_choice(const Contest* contest) {
@@ -80,15 +105,18 @@ bool awaits_a_choice(const Contest* contest) {
 }  // namespace
 
 std::string mark_of(const Concern& concern) {
-    return sha256(concern.check + '\0' + concern.path.str()).substr(0, 8);
+    std::string named = concern.check + '\0' + concern.path.str();
+    for (const std::string& decider : concern.deciders) {
+        named += '\0' + decider;
+    }
+    return sha256(named).substr(0, 8);
 }
 
 Awaits still_awaited(std::span<const Concern> concerns, std::span<const Decision> decisions, bool has_models) {
     Awaits strictest = Awaits::nobody;
     for (const Concern& concern : concerns) {
-        const Awaits awaited = awaited_for(concern.asked, has_models);
-        if (std::ranges::none_of(decisions, [&](const Decision& made) { return answers(made, concern, awaited); })) {
-            strictest = std::max(strictest, awaited);
+        if (is_open(concern, decisions, has_models)) {
+            strictest = std::max(strictest, awaited_for(concern.asked, has_models));
         }
     }
     return strictest;
@@ -124,15 +152,17 @@ std::vector<Oid> unseen_merges(std::vector<Concern>& concerns, const Rebased& re
     return any_new ? results : std::vector<Oid>{};
 }
 
-Refusal ask(Review& review, Awaits whom, Shown question, const Oid& head) {
+Refusal ask(Review& review, Awaits whom, Shown question, const Oid& head, bool has_models) {
+    divide(question, review.decisions, has_models);
     std::ranges::transform(question.concerns, std::back_inserter(question.marks), mark_of);
     std::ranges::sort(question.marks);
     keep_the_strictest(question.concerns);
     const Decision made{layer::deterministic, whom == Awaits::model ? "ask" : "hold", "fasttrunk", head,
                         question.concerns.front().sentence()};
     // A proposal is screened again after a restart, which decides nothing new.
-    const auto last = std::find_if(review.decisions.rbegin(), review.decisions.rend(),
-                                   [](const Decision& earlier) { return earlier.layer != layer::llm; });
+    const auto last = std::find_if(review.decisions.rbegin(), review.decisions.rend(), [](const Decision& earlier) {
+        return earlier.layer != layer::llm && !earlier.is_partial;
+    });
     // A hold that was stored without its marks is the same question.
     const bool has_changed = !review.question.marks.empty() &&
                              (review.question.marks != question.marks || review.question.merged != question.merged);
@@ -149,7 +179,8 @@ Refusal held_for(const Review& review) {
     const std::size_t others = concerns.size() - 1;
     Refusal refusal =
         Refusal::of(Code::held, concerns.at(0).sentence() + (others == 0 ? "" : fmt::format(" (and {} more)", others)),
-                    "an admin decides with git ft review; to land other work now, commit it on trunk instead");
+                    describe_deciders(review.question) +
+                        " decides with git ft review; to land other work now, commit it on trunk instead");
     for (const Concern& concern : concerns) {
         if (!concern.path.is_root()) {
             refusal.paths.push_back({Code::held, concern.path, concern.reason, concern.quote});

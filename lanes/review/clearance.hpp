@@ -10,7 +10,7 @@ namespace ft {
 
 struct Contest;
 
-/// Names a concern by its check and its path.
+/// Names a concern by its check, its path and who may decide it.
 [[nodiscard]] std::string mark_of(const Concern& concern);
 
 /// Who has yet to approve `concerns`. An approval answers those that had been raised when it was given, and a model's
@@ -24,7 +24,7 @@ struct Contest;
                                              std::span<const Decision> decisions, const Objects& objects);
 
 /// Records in `review` that it now waits, and returns the refusal that says so.
-[[nodiscard]] Refusal ask(Review& review, Review::Awaits whom, Shown question, const Oid& head);
+[[nodiscard]] Refusal ask(Review& review, Review::Awaits whom, Shown question, const Oid& head, bool has_models);
 
 /// The refusal that lists what `review` is about.
 [[nodiscard]] Refusal held_for(const Review& review);

@@ -2,9 +2,11 @@
 
 #include <fmt/core.h>
 
+#include "lanes/ledger/notices.hpp"
 #include "lanes/ledger/past_landings.hpp"
 #include "lanes/review/cleanups.hpp"
 #include "lanes/review/clearance.hpp"
+#include "lanes/review/deciders.hpp"
 #include "lanes/review/rejections.hpp"
 
 namespace ft {
@@ -25,12 +27,21 @@ Conclusion ReviewStage::judge_screened(Evaluation& evaluation) {
     if (auto recalled = recall_rejections(screening, push, evaluation.cycle.ledger()); !recalled) {
         return std::move(recalled.error());
     }
-    if (still_awaited(screening.concerns, evaluation.review.decisions, screen_->has_models()) !=
-        Review::Awaits::person) {
+    std::ranges::move(concerns_of_people(evaluation.review), std::back_inserter(screening.concerns));
+    return Proceed{};
+}
+
+/// A person is asked only about a change that applies, and before any command runs on it.
+Conclusion ReviewStage::judge_merged(Evaluation& evaluation) {
+    const PreparedPush& push = evaluation.push;
+    std::vector<Concern>& concerns = evaluation.screening.concerns;
+    const bool has_models = screen_->has_models();
+    if (still_awaited(concerns, evaluation.review.decisions, has_models) != Review::Awaits::person ||
+        evaluation.accepted.rebased.steps.back().tree_after == evaluation.cycle.ledger().head.tree) {
         return Proceed{};
     }
-    return ask(evaluation.review, Review::Awaits::person, {push.proposal->base, std::move(screening.concerns)},
-               push.submission.head);
+    return ask(evaluation.review, Review::Awaits::person, {push.proposal->base, std::move(concerns)},
+               push.submission.head, has_models);
 }
 
 /// A model is asked only now, so that no tokens go on a change that could not land.
@@ -46,7 +57,7 @@ Conclusion ReviewStage::judge_validated(Evaluation& evaluation) {
                                        ? still_awaited(question.concerns, review.decisions, has_models)
                                        : Review::Awaits::person;
     if (awaited != Review::Awaits::nobody) {
-        Refusal held = ask(review, awaited, std::move(question), submission.head);
+        Refusal held = ask(review, awaited, std::move(question), submission.head, has_models);
         if (awaited == Review::Awaits::model) {
             return Park{"waiting for a model's review: " + review.question.concerns.front().sentence()};
         }
@@ -74,6 +85,30 @@ void ReviewStage::on_landed(Cycle& cycle, const LiveProposal& live, Landing& lan
     }
     if (const auto& order = live.push->submission.order; order && order->reverts) {
         remember_revert(cycle.ledger(), order->reverts, landing.commits.back().to);
+        const Pusher author = cycle.ledger().outcome(order->about).value_or(Outcome{}).pusher;
+        const Notice notice{
+            Notice::Kind::reverted, order->about, order->decision.by,
+            fmt::format("{} reverted {}: {}", order->decision.by, order->reverts.abbreviated(), order->decision.reason),
+            cycle.time()};
+        notify(cycle.ledger(), author, notice);
+        // An agent's token may be long gone.
+        if (!author.sponsor.empty()) {
+            notify(cycle.ledger(), {author.id, author.sponsor, Role::member}, notice);
+        }
+    }
+}
+
+void ReviewStage::on_returned(Cycle& cycle, const LiveProposal& live, const Refusal& refusal) {
+    const Pusher& pusher = live.outcome.pusher;
+    const bool is_own_doing = refusal.code == Code::withdrawn && (refusal.message.starts_with(pusher.user + ' ') ||
+                                                                  refusal.message.starts_with("proposal "));
+    if (live.waiters.empty() && !is_own_doing) {
+        notify(cycle.ledger(), pusher,
+               {refusal.code == Code::rejected ? Notice::Kind::rejected : Notice::Kind::returned,
+                live.id(),
+                {},
+                fmt::format("{}: {}\n{}", name_of(refusal.code), refusal.message, refusal.hint),
+                cycle.time()});
     }
 }
 

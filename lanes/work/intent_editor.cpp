@@ -22,7 +22,12 @@ std::unexpected<Error> in_wrong_state(const Intent& intent, std::string hint) {
                 std::move(hint));
 }
 
-Result<void> check_permission(const Intent& intent, const IntentCall& call) {
+/// Whether its request could not be built without it, as it can without one of several attempts.
+bool is_needed_by_request(const Intent& intent) {
+    return intent.request != RequestId::none && intent.attempt_at == IntentId::none;
+}
+
+Result<void> check_permission(const Intent& intent, const IntentCall& call, const Ledger& ledger) {
     const Pusher& by = call.by;
     const bool is_person = by.role >= Role::member;
     const bool is_creator = intent.creator.user == by.user;
@@ -34,6 +39,12 @@ Result<void> check_permission(const Intent& intent, const IntentCall& call) {
     }
     if (call.verb == Verb::withdraw && !is_person && !is_creator) {
         return only("its creator or a member", "withdraw an intent", "escalate it, and a person will decide");
+    }
+    if (call.verb == Verb::withdraw && is_needed_by_request(intent) && by.role < Role::admin) {
+        if (const std::string maker = find_request(ledger, intent.request).value().creator.user; maker != by.user) {
+            return only("the request's maker or an admin", "withdraw its plan or its tasks",
+                        "escalate it, or ask " + maker);
+        }
     }
     if (call.verb == Verb::reopen && !is_person) {
         return only("a member", "reopen an intent", "it waits for a person; take another");
@@ -63,7 +74,7 @@ Result<IntentView> IntentEditor::apply(const IntentCall& call) {
     if (!intent->is_live()) {
         return in_wrong_state(*intent, "it has ended; take another, or declare what is left to do");
     }
-    auto done = check_permission(*intent, call);
+    auto done = check_permission(*intent, call, cycle_->ledger());
     if (done) {
         done = call.verb == Verb::edit   ? edit(std::move(*intent), call)
                : call.verb == Verb::take ? take(*intent, call.by)
@@ -184,6 +195,9 @@ Result<void> IntentEditor::change_state(Intent intent, const IntentCall& call) {
     intent.reason = call.reason;
     intent.failures = call.verb == Verb::reopen ? 0 : intent.failures;
     if (call.verb == Verb::withdraw) {
+        if (is_needed_by_request(intent)) {
+            intent.reason = call.by.user + (call.reason.empty() ? " gave no reason" : " said: " + call.reason);
+        }
         withdraw(std::move(intent), call.by);
     } else if (call.verb == Verb::escalate) {
         record(std::move(intent), Intent::State::escalated, Kind::intent_escalated, call.by.user);

@@ -8,6 +8,7 @@
 #include "lanes/proposals/journal_publisher.hpp"
 #include "lanes/requests/contest_stage.hpp"
 #include "lanes/review/pause_stage.hpp"
+#include "lanes/review/recheck_stage.hpp"
 #include "lanes/review/review_stage.hpp"
 #include "lanes/upstream/upstream_publisher.hpp"
 #include "lanes/work/intent_stage.hpp"
@@ -39,6 +40,7 @@ public:
           intents(repository.intents, lifecycle),
           contests(ledger, lifecycle, repository.intents, repository.runs),
           review(*context.screen, lifecycle, admission, repository.intents, contests),
+          recheck(lifecycle, pipeline),
           gate(ledger, lifecycle, pipeline, repository.runs),
           generate(context, lifecycle, repository.runs, gate),
           certifier(context, ledger, admission, repository.intents, repository.runs),
@@ -69,8 +71,8 @@ public:
 
     /// The one list of stages, in the order in which they are asked. The stages that cost the least come first, and the
     /// gate comes after all that can refuse, so that no run is spent on a proposal that could not land.
-    const StageList stages{&pause,    &brake,  &turns,    &intents, &backports,
-                           &generate, &review, &contests, &gate,    &certifier};
+    const StageList stages{&pause,   &brake,    &turns,    &intents, &backports, &review,
+                           &recheck, &generate, &contests, &gate,    &certifier};
 
     RepositoryState& repository;
     Lifecycle lifecycle;
@@ -83,6 +85,7 @@ public:
     BackportStage backports;
     ContestStage contests;
     ReviewStage review;
+    RecheckStage recheck;
     GateStage gate;
     GenerateStage generate;
     CertifierStage certifier;

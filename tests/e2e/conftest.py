@@ -7,6 +7,7 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness import BIN, Repo, Server  # noqa: E402
+from harness.browser import Browser  # noqa: E402
 from harness.checks import Signals  # noqa: E402
 from harness.cluster import Cluster  # noqa: E402
 from harness.hosts import DaemonHost  # noqa: E402
@@ -92,6 +93,23 @@ def cluster(tmp_path_factory):
     """Three nodes that the tests of one file share, and leave running."""
     with Cluster(tmp_path_factory.mktemp("cluster")) as shared:
         yield shared.grow(3)
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    with contextlib.closing(Browser()) as browser:
+        yield browser
+
+
+@pytest.fixture
+def browser(chromium, start_server):
+    """It asks for `start_server` only so that it leaves a page before that page's server stops."""
+    chromium.errors()
+    yield chromium
+    errors = chromium.errors()
+    chromium.forget()
+    chromium.show_as()
+    assert errors == []
 
 
 @pytest.fixture

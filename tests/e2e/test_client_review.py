@@ -82,8 +82,8 @@ def test_review_lists_shows_and_approves(repo):
     shown = ft(admin, "review", "show", held["proposal"]).stdout
     assert "+++ infra/dns\n@@ -0,0 +1,2 @@\n+one\n" in shown and "Move the site" in shown and "\x1b" not in shown
     ft(admin, "review", "approve", held["proposal"], "--head", repo.root, status=2)
-    assert "role admin" in ft(repo.clone(), "review", "approve", held["proposal"], status=2).stderr
-    assert "it landed as" in ft(admin, *shlex.split(shown.splitlines()[-2])[2:]).stdout
+    assert "role member" in ft(repo.clone(), "review", "approve", held["proposal"], status=2).stderr
+    assert "it landed as" in ft(admin, *shlex.split(shown.splitlines()[-3])[2:]).stdout
     why = ft(admin.catch_up(), "why", "infra/dns").stdout
     assert f"approve     {admin.user.name}" in why and f"answerable  {admin.user.name}" in why
 

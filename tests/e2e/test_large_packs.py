@@ -146,4 +146,4 @@ def test_revoking_a_token_stops_a_push_that_is_still_arriving(start_server, make
         yield whole[-1:]
 
     assert "revoked" in read_report(repo.wire(token).post("receive-pack", body())).failed("forbidden").text
-    assert set(repo.refs().values()) == {repo.root}
+    assert {tip for ref, tip in repo.refs().items() if not ref.startswith("refs/returned/")} == {repo.root}

@@ -199,14 +199,15 @@ def test_a_landed_proposal_cannot_be_withdrawn(repo):
 
 
 @pytest.mark.parametrize("options", [["read=README"], ["raed=x"], ["read=README", "wait=no"]])
-def test_a_returned_proposal_leaves_nothing_to_fetch(repo, options):
+def test_a_returned_proposal_leaves_nothing_for_others_to_fetch(repo, options):
     repo.propose({"README": "moved\n"}).landed()
     agent, change = repo.wire(), repo.change({"secret": "a password\n"})
     pushed = agent.propose(change, *options)
     assert not pushed.ok or repo.verdict(pushed.proposal)["status"] == "returned"
-    assert agent.can_fetch(repo.tip())
+    other = repo.wire()
+    assert other.can_fetch(repo.tip())
     for object_id in (change[0].id, change[1].id, objects.blob("a password\n").id):
-        assert not agent.can_fetch(object_id)
+        assert not other.can_fetch(object_id)
 
 
 @pytest.mark.parametrize("what", ["token", "its maker", "user"])

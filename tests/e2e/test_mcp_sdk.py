@@ -22,7 +22,8 @@ def test_the_sdk_takes_reads_proposes_and_asks_why(make_repo, revision, transpor
                           env={"TOKEN": clone.user.token}).stdout)
 
     assert told["revision"] == revision
-    assert told["tools"] == ["status", "declare", "take", "read", "propose", "release", "escalate", "why"]
+    assert told["tools"] == ["status", "declare", "take", "read", "propose", "release", "escalate", "why",
+                             "review"]
     assert told["taken"]["structuredContent"]["id"] == number
     assert (told["proposed"]["structuredContent"]["trunk"], repo.files()) == (repo.tip(), {"count": "1\n"})
     [landing] = told["why"]["structuredContent"]["landings"]

@@ -44,9 +44,9 @@ def test_every_commit_is_screened_even_if_a_later_one_undoes_it(repo):
     agent.change({POLICY: None, "harmless": "1\n"}).refused("held")
 
 
-def test_the_hold_comes_before_validation(repo):
+def test_validation_comes_before_the_hold(repo):
     repo.propose({"README": "moved\n"}).landed()
-    repo.propose({POLICY: ""}, "read=README").refused("held")
+    repo.propose({POLICY: ""}, "read=README").refused("stale-read")
 
 
 BROKEN = {

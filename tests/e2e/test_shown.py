@@ -7,7 +7,7 @@ from test_candidates import enter, fates, race
 from test_client import ft
 from test_releases import certify, deployed, ended, released  # noqa: F401
 from test_review import FILES, approve, edited, hold
-from test_web import browser, chromium, visit  # noqa: F401
+from test_web import visit
 
 
 @pytest.fixture
@@ -64,7 +64,7 @@ def test_the_client_answers_the_questions_that_it_showed(repo, ask_again):
     assert answers(repo) == ["Of course", "No"]
 
 
-def test_a_dialog_answers_the_questions_that_it_shows(browser, repo, ask_again):  # noqa: F811
+def test_a_dialog_answers_the_questions_that_it_shows(browser, repo, ask_again):
     visit(browser, repo, "requests/1")
     browser.click("Answer")
     browser.fill("text", "Yes")
@@ -131,7 +131,7 @@ def test_the_client_approves_what_it_showed(repo, held):
     assert repo.outcome(number)["status"] == "landed"
 
 
-def test_a_dialog_approves_what_the_page_showed_when_it_opened(browser, repo, held):  # noqa: F811
+def test_a_dialog_approves_what_the_page_showed_when_it_opened(browser, repo, held):
     visit(browser, repo, f"review/{held['proposal']}")
     browser.click("Approve")
     approve(repo, held)

@@ -1,33 +1,14 @@
 """The web view, in a real browser. Each test also fails if the console has an error."""
 import base64
-import contextlib
 
 import pytest
 from harness import POLICY, wait_for
-from harness.browser import Browser
 from harness.checks import check, settled, status
 from selenium.webdriver.common.keys import Keys
 
 SECTIONS = ["", "landings", "code", "requests", "board", "board?by=person", "review", "checks"]
 FILES = {POLICY: "[review]\nprotect = ['infra/**']\n", "src/rate.ts": "one\ntwo\n", "infra/deploy": "1\n"}
 MARKUP = "<img src=x onerror=alert(1)><b>bold"
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    with contextlib.closing(Browser()) as browser:
-        yield browser
-
-
-@pytest.fixture
-def browser(chromium, start_server):
-    """It asks for `start_server` only so that it leaves a page before that page's server stops."""
-    chromium.errors()
-    yield chromium
-    errors = chromium.errors()
-    chromium.forget()
-    chromium.show_as()
-    assert errors == []
 
 
 @pytest.fixture
@@ -135,6 +116,8 @@ def test_a_red_trunk_shows_its_culprit_and_log_and_can_be_reverted(browser, make
     browser.click("Revert")
     browser.fill("reason", "It broke trunk")
     browser.click("Revert")
+    browser.see("Landed")
+    browser.click("Checks")
     browser.see("Trunk is green")
     assert repo.lineage(status(repo)["certified"])["reverts"] == bad
 
@@ -214,9 +197,9 @@ def test_a_public_repository_reads_without_a_token_and_keeps_its_held_changes_ba
     browser.see("Seen by all")
 
 
-def test_only_an_admin_is_offered_decisions(browser, repo):
+def test_only_an_admin_is_offered_decisions_on_a_protected_path(browser, repo):
     visit(browser, repo, f"review/{hold(repo)}", repo.server.add_user("member"))
-    assert "Only an admin" in browser.text() and not browser.all("main button")
+    assert "does not wait for your decision" in browser.text() and not browser.all(".heading button")
 
 
 def test_empty_pages_give_the_next_command(browser, make_repo):
@@ -281,6 +264,7 @@ def test_a_revoked_token_ends_the_session(browser, repo):
     visit(browser, repo, user=user)
     repo.server.api("DELETE", f"/tokens/{user.token_id}")
     browser.see("Sign in to FastTrunk")
+    browser.see("Your session has ended. Sign in again.")
     assert all("401" in error for error in browser.errors())
 
 

@@ -165,13 +165,20 @@ private:
 
     void check_landing(const NotedProposal& noted, const Files& before, bool was_tested) {
         const bool is_revert = static_cast<bool>(noted.reverts);
-        const bool has_person = is_revert || approved_by_person.contains(noted.original);
+        // An approval of a revision covers its earlier commits.
+        const auto is_by_person = [&](const Decision& made) {
+            return made.layer == layer::human && made.approves() && approved_by_person.contains(made.head);
+        };
+        const bool is_revised =
+            !approved_by_person.contains(noted.original) && std::ranges::any_of(noted.decisions, is_by_person);
+        const bool has_person = is_revert || is_revised || approved_by_person.contains(noted.original);
         const bool has_model = approved_by_model.contains(noted.original);
         for (const NotedWrite& written : noted.write_set) {
             const std::string_view folder = written.path.first_name();
             CAPTURE(written.path.str());
             REQUIRE((folder != "locked" || !before.contains(policy_file::rule) || is_revert));
             REQUIRE((folder != "guarded" || !before.contains(policy_file::protect) || has_person));
+            REQUIRE((folder != "asked" || has_person || noted.backport_of));
             REQUIRE((folder != "risky" || !before.contains(policy_file::models) || has_person || has_model));
             REQUIRE((folder != policy_directory || noted.agent_id == "admin" || has_person));
             REQUIRE((folder == policy_directory || !before.contains(policy_file::gate) || was_tested));
@@ -179,6 +186,7 @@ private:
         ++(*counts_)[was_gated(noted) ? "tested" : "untested"];
         (*counts_)["reverted"] += is_revert ? 1 : 0;
         (*counts_)["approved by a person"] += has_person && !is_revert ? 1 : 0;
+        (*counts_)["revised"] += is_revised ? 1 : 0;
         (*counts_)["approved by a model"] += has_model ? 1 : 0;
     }
 

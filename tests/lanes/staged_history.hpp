@@ -67,6 +67,7 @@ private:
                                                                {3, &StagedHistory::change_policy_upstream},
                                                                {2, &StagedHistory::switch_pause},
                                                                {5, &StagedHistory::rule_on_one},
+                                                               {5, &StagedHistory::converse},
                                                                {5, &StagedHistory::answer_for_models},
                                                                {3, &StagedHistory::work_on_intents},
                                                                {2, &StagedHistory::start_contest},
@@ -84,7 +85,7 @@ private:
                 work_across_branches();
             }
         }
-        std::size_t roll = pick(145);
+        std::size_t roll = pick(150);
         for (const Action& action : actions) {
             if (roll < action.weight) {
                 (this->*action.take)();
@@ -264,6 +265,25 @@ private:
         if (const auto held = awaiting_a_person(); !held.empty()) {
             rule(held.at(pick(held.size())), pick(4) != 0);
         }
+    }
+
+    /// Asks for a review; or sends a change back, which its author then answers with a further commit.
+    void converse() {
+        const auto held = awaiting_a_person();
+        if (held.empty() || pick(3) == 0) {
+            push({{"asked/" + new_name(), ""}}, "agent", {.reviewer = std::string(any_colleague)});
+            return;
+        }
+        const Outcome outcome = world_.writer().find_proposal(held.at(pick(held.size())))->outcome;
+        if (outcome.review.awaits == Review::Awaits::author) {
+            branch_ = outcome.branch;
+            push({{"good/" + new_name(), ""}}, outcome.pusher.user, {}, outcome.head);
+            return;
+        }
+        const Decision decision{layer::human, "request-changes", "admin", outcome.head, "not so"};
+        command(
+            [&](Cycle& cycle, Branch& branch) { return branch.review.rule(cycle, {outcome.proposal, decision, {}}); },
+            outcome.branch);
     }
 
     void answer_for_models() {

@@ -25,6 +25,7 @@ TEST_CASE("nothing takes a change past a stage of the policy then in force, and 
                    "held",
                    "approved by a person",
                    "approved by a model",
+                   "revised",
                    "paused",
                    "braked",
                    "reverted",

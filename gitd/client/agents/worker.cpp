@@ -27,6 +27,8 @@ constexpr auto push_patience = 24h;
 constexpr const char* commit_script = R"(git add --all &&
 { git diff --cached --quiet || git commit --quiet --no-verify --message "$1" --message "$2"; } && git rev-parse HEAD)";
 
+constexpr const char* revise_script = R"(git fetch --quiet origin "refs/held/$1" && git reset --quiet --hard "$2")";
+
 std::string end_of_text(std::string_view text) {
     return to_utf8(trim(text.substr(text.size() - std::min(text.size(), quoted_bytes_max))));
 }
@@ -209,8 +211,24 @@ const AgentCommand& Worker::command_after(const Json& history) const {
     return tiers[std::min(tier, tiers.size() - 1)];
 }
 
-std::string Worker::task_after(const Json& history) const {
+Json Worker::proposal_to_revise() const {
+    for (const Json& held : token_.server.list(token_.server.in_repository("/proposals?status=held"))) {
+        if (json_text(held, "intent") == json_text(intent_, "id") &&
+            json_text(held, "user") == settings_->context.user && json_text(held, "review", "awaits") == "author") {
+            return held;
+        }
+    }
+    return {};
+}
+
+std::string Worker::task_after(const Json& history, const Json& revised) const {
     Json task = intent_;
+    if (!revised.is_null()) {
+        const std::string comments =
+            token_.server.in_repository("/proposals/" + json_text(revised, "proposal") + "/comments");
+        task["review"] = Json::object({{"request", json_text(revised, "message")},
+                                       {"comments", json_items(token_.server.call("GET", comments), "items")}});
+    }
     if (const std::vector<Json> failures = failures_in(history); !failures.empty()) {
         task["refusal"] = json_text(failures.back(), "text");
     }
@@ -224,13 +242,23 @@ std::string Worker::task_after(const Json& history) const {
 Worker::AttemptResult Worker::attempt(const Json& history) {
     const AgentCommand& command = command_after(history);
     const Remote target = settings_->context.remote.on(json_text(intent_, "branch"));
-    const Oid trunk = fresh_tip(settings_->context, target);
-    const AttemptWorktree worktree(settings_->context, token_.server, target, trunk, command.tool(),
+    Oid start = fresh_tip(settings_->context, target);
+    const AttemptWorktree worktree(settings_->context, token_.server, target, start, command.tool(),
                                    json_text(intent_, "id"));
-    tell_progress(fmt::format("running {} on {}", command.label(), trunk.abbreviated()));
+    const Json revised = job_ == Job::agent ? proposal_to_revise() : Json();
+    is_revising_ = !revised.is_null();
+    if (is_revising_) {
+        start = Oid::from_hex(json_text(revised, "head")).value();
+        const WatchedRun fetched = worktree.run(revise_script, {json_text(revised, "proposal"), start.hex()}, {},
+                                                settings_->timeout, [this] { return stop_.stop_requested(); });
+        if (!fetched.succeeded()) {
+            return {"failed", "the proposal to revise could not be fetched\n" + end_of_text(fetched.log), {}};
+        }
+    }
+    tell_progress(fmt::format("running {} on {}", command.label(), start.abbreviated()));
     const WatchedRun run =
         worktree.run(command.script(job_, settings_->context.sandbox.mode == SandboxSettings::Mode::strict), {},
-                     command.input(job_, task_after(history), settings_->prompts), settings_->timeout,
+                     command.input(job_, task_after(history, revised), settings_->prompts), settings_->timeout,
                      [this] { return stop_.stop_requested() || has_lost_lease_; });
     AgentOutput reported = command.parse_output(run.output, worktree.usage());
     if (run.ending == WatchedRun::Ending::abandoned) {
@@ -244,7 +272,7 @@ Worker::AttemptResult Worker::attempt(const Json& history) {
             reported};
     }
     try {
-        return job_ == Job::planner ? submit_plan(reported) : propose(worktree, trunk, reported);
+        return job_ == Job::planner ? submit_plan(reported) : propose(worktree, start, reported);
     } catch (const Fault& fault) {
         return {"failed", fmt::format("what it left could not be proposed\n{}", fault.what()), reported};
     }
@@ -270,6 +298,9 @@ Worker::AttemptResult Worker::submit_plan(const AgentOutput& reported) const {
 /// The outcome, or an error. To push the same commit again is always safe.
 Json Worker::push(const AttemptWorktree& worktree, const std::string& model) const {
     Words arguments{"--json", "--intent", json_text(intent_, "id")};
+    if (is_revising_) {
+        arguments.emplace_back("--squash");
+    }
     if (json_has(intent_, "branch")) {
         arguments.insert(arguments.end(), {"--branch", json_text(intent_, "branch")});
     }

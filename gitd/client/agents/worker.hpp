@@ -45,7 +45,9 @@ private:
 
     [[nodiscard]] IntentResult work_through_tries();
     [[nodiscard]] const AgentCommand& command_after(const Json& history) const;
-    [[nodiscard]] std::string task_after(const Json& history) const;
+    /// The intent's held proposal, if a reviewer has asked for changes to it. Null otherwise.
+    [[nodiscard]] Json proposal_to_revise() const;
+    [[nodiscard]] std::string task_after(const Json& history, const Json& revised) const;
     [[nodiscard]] AttemptResult attempt(const Json& history);
     [[nodiscard]] AttemptResult submit_plan(const AgentOutput& reported) const;
     [[nodiscard]] AttemptResult propose(const AttemptWorktree& worktree, const Oid& trunk,
@@ -61,6 +63,7 @@ private:
     Json intent_;
     std::stop_token stop_;
     Job job_;
+    bool is_revising_ = false;
     std::atomic<bool> has_lost_lease_{false};
 };
 

@@ -1,6 +1,9 @@
 #include "gitd/client/agents/worker_pool.hpp"
 
 #include <csignal>
+#include <random>
+
+#include <fmt/core.h>
 
 #include "gitd/client/terminal.hpp"
 #include "gitd/command_line/failure.hpp"
@@ -13,6 +16,11 @@ constexpr std::chrono::seconds retry_pause{2};
 // For each try, beside the command's own time: the checkout, and the wait for a verdict.
 constexpr std::chrono::seconds try_allowance{1'800};
 constexpr int outages_when_idle_max = 15;
+
+/// Several pools may run on one user's tokens, so a count would not tell their workers apart.
+std::string new_worker_name() {
+    return fmt::format("worker-{:08x}", std::random_device()());
+}
 
 bool is_outage(const Error& error) {
     return error.kind == ErrorKind::busy || error.kind == ErrorKind::uncertain;
@@ -112,7 +120,8 @@ AgentToken WorkerPool::make_token() const {
                                   Json::object({{"role", "agent"},
                                                 {"repos", Words{server.repository()}},
                                                 {"seconds", lifetime.count()},
-                                                {"label", "git ft work"}}));
+                                                {"label", "git ft work"},
+                                                {"worker", new_worker_name()}}));
     return {server.with_token(json_text(made, "token")), json_text(made, "id")};
 }
 

@@ -156,7 +156,9 @@ int check(const Arguments& arguments) {
         base ? LocalTrunk{*base, *base, require_commit(clone, *base)} : find_local_trunk(clone, remote);
     const CloneObjects objects(clone);
     Trees trees(objects);
-    const TrunkPolicy policy(policy_to_use(arguments, trees, policy_commit(clone, remote, trunk.tip)));
+    const Oid ruling = policy_commit(clone, remote, trunk.tip);
+    const TrunkPolicy policy(policy_to_use(arguments, trees, ruling),
+                             CodeOwners::read(objects, CodeOwners::find(trees, read_commit(objects, ruling).tree)));
     const std::vector<Step> steps = steps_of(clone, trees, head, trunk.tip, arguments.has("--squash"));
     const Commit own = read_commit(objects, head);
     const Pusher agent{.role = Role::agent};

@@ -1,3 +1,5 @@
+#include <thread>
+
 #include <fmt/core.h>
 
 #include "gitd/client/api/last_shown.hpp"
@@ -7,10 +9,14 @@
 #include "gitd/client/sync/target.hpp"
 #include "gitd/client/terminal.hpp"
 #include "gitd/command_line/failure.hpp"
+#include "hooks/checks/colours.hpp"
 #include "hooks/http_client/percent.hpp"
+#include "hooks/scan/file_edits.hpp"
 
 namespace ft::client {
 namespace {
+
+constexpr std::chrono::milliseconds follow_pause{500};
 
 std::string run_path(const Server& server, const Arguments& arguments) {
     return server.in_repository("/runs/" + checked_id(arguments.value("RUN").value(), "a run"));
@@ -82,9 +88,25 @@ int show_run(const Arguments& arguments) {
 
 int show_log(const Arguments& arguments) {
     const Server server(Clone(), arguments);
-    const std::string log = server.fetch_bytes(run_path(server, arguments) + "/log");
-    arguments.json() ? say_json(Json::object({{"log", log}})) : say_lines(log);
-    return exit_done;
+    const std::string path = run_path(server, arguments);
+    for (std::size_t said = 0;; std::this_thread::sleep_for(follow_pause)) {
+        const bool is_running = json_text(server.call("GET", path), "status") == "running";
+        const std::string log = server.fetch_bytes(path + "/log?partial=true");
+        const std::string plain = without_colours(log);
+        const std::vector<std::string_view> lines = split(plain, '\n');
+        for (; !arguments.json() && said < lines.size(); ++said) {
+            say(without_line_ending(lines[said]));
+        }
+        std::ignore = std::fflush(stdout);
+        if (!is_running || !arguments.has("--follow")) {
+            if (arguments.json()) {
+                say_json(Json::object({{"log", log}}));
+            } else if (is_running) {
+                tell("The run has not ended. --follow prints the rest as it comes.");
+            }
+            return exit_done;
+        }
+    }
 }
 
 int get_file(const Arguments& arguments) {
@@ -127,7 +149,11 @@ Subcommand checks_command() {
             "  git ft checks\n  git ft checks log 12\n  git ft checks get 12 shots/home.png",
             list_runs,
             {{"show", "Show a run's tests and files", {run, remote_parameter()}, "  git ft checks show 12", show_run},
-             {"log", "Print a run's log", {run, remote_parameter()}, "  git ft checks log 12", show_log},
+             {"log",
+              "Print a run's log",
+              {run, {"--follow", "", "Go on until the run ends"}, remote_parameter()},
+              "  git ft checks log 12",
+              show_log},
              {"get",
               "Save a file that a run has kept",
               {run,

@@ -81,8 +81,9 @@ Words configured_options(const Clone& clone) {
 Words push_options(const Clone& clone, const Arguments& arguments) {
     Words options = configured_options(clone);
     add_reads(clone, arguments, options);
-    for (const auto& [flag, option] : {std::pair{"--no-merge", "merge=no"}, std::pair{"--squash", "squash"},
-                                       std::pair{"--reland", "reland"}, std::pair{"--no-wait", "wait=no"}}) {
+    for (const auto& [flag, option] :
+         {std::pair{"--no-merge", "merge=no"}, std::pair{"--squash", "squash"}, std::pair{"--reland", "reland"},
+          std::pair{"--no-wait", "wait=no"}, std::pair{"--review", "review"}}) {
         if (arguments.has(flag)) {
             options.emplace_back(option);
         }
@@ -93,6 +94,10 @@ Words push_options(const Clone& clone, const Arguments& arguments) {
             std::ranges::replace(*value, '\n', ' ');
             options.push_back(name + '=' + *value);
         }
+    }
+    if (const auto reviewer = arguments.value("--reviewer")) {
+        std::erase(options, "review");
+        options.push_back("review=" + *reviewer);
     }
     if (const auto source = arguments.value("--backport")) {
         options.push_back("backport=" + clone.require_commit(*source).hex());
@@ -263,6 +268,8 @@ Subcommand propose_command() {
              {"--squash", "", "Land all commits as one"},
              {"--reland", "", "Land it although the same work has landed before"},
              {"--no-wait", "", "Return once the proposal is queued"},
+             {"--review", "", "Hold it for a colleague's review"},
+             {"--reviewer", "USER", "Hold it for that one's"},
              {"--topic", "NAME", "Replace your live proposal on this topic"},
              {"--intent", "ID", "The intent that this change fulfils (default: the one taken here)"},
              {"--no-intent", "", "Leave the intent that was taken here open"},

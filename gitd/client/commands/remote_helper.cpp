@@ -151,8 +151,9 @@ private:
         }
         std::string refs;
         for (const std::string_view line : split(listed.output, '\n')) {
-            if (const auto [id, name] = cut(line, '\t');
-                !name.starts_with("refs/held/") && !name.starts_with("refs/checks/")) {
+            if (const auto [id, name] = cut(line, '\t'); !name.starts_with("refs/held/") &&
+                                                         !name.starts_with("refs/checks/") &&
+                                                         !name.starts_with("refs/returned/")) {
                 refs += fmt::format("{} {}\n", id, name);
             }
         }

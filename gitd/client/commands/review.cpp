@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "gitd/client/api/conversation.hpp"
 #include "gitd/client/api/last_shown.hpp"
 #include "gitd/client/api/resources.hpp"
 #include "gitd/client/commands/commands.hpp"
@@ -7,6 +8,7 @@
 #include "gitd/client/terminal.hpp"
 #include "gitd/command_line/failure.hpp"
 #include "hooks/agent/shell/tokens.hpp"
+#include "hooks/http_client/percent.hpp"
 
 namespace ft::client {
 namespace {
@@ -57,17 +59,32 @@ void say_review(const Json& review) {
     for (const Json& made : json_items(review, "decisions")) {
         if (json_text(made, "layer") != "deterministic") {
             const std::string confidence = json_text(made, "confidenceThousandths");
-            say(fmt::format("  {:<14}{}{}{}{}", json_text(made, "action"), json_text(made, "by"),
+            say(fmt::format("  {:<14}{}{}{}{}", json_text(made, "action") + ' ',
+                            json_text(made, "by") + (json_has(made, "self") ? ", whose own change it is" : ""),
                             confidence.empty() ? "" : fmt::format(" (confidence {}/1000)", confidence),
                             json_has(made, "reason") ? ": " : "", json_text(made, "reason")));
         }
     }
 }
 
+/// The review with its comments, and with what has changed since the revision that this clone last showed.
+Json load_review(const Clone& clone, const Server& server, const std::string& path) {
+    const Json outcome = server.call("GET", path);
+    const std::vector<Json> earlier = json_items(json_member(outcome, "review"), "earlier");
+    const LastShown revision(
+        clone, server,
+        "thread-" +
+            checked_id(earlier.empty() ? json_text(outcome, "proposal") : json_text(earlier.front()), "a proposal"));
+    Json shown = server.call("GET", path + "/review?since=" + percent_encoded(json_text(revision.value())));
+    revision.remember(json_member(outcome, "proposal"));
+    shown["comments"] = json_items(server.call("GET", path + "/comments"), "items");
+    return shown;
+}
+
 int show_held(const Arguments& arguments) {
     const Clone clone;
     const Server server(clone, arguments);
-    const Json shown = server.call("GET", proposal_path(server, arguments) + "/review");
+    Json shown = load_review(clone, server, proposal_path(server, arguments));
     shown_review(clone, server, arguments).remember(json_member(shown, "version"));
     if (arguments.json()) {
         say_json(shown);
@@ -82,6 +99,12 @@ int show_held(const Arguments& arguments) {
         }
     }
     say_review(json_member(shown, "review"));
+    say_comments(json_items(shown, "comments"), "  ");
+    if (json_has(shown, "since")) {
+        say(fmt::format("Changed since proposal {}, which you last saw:", json_text(shown, "since", "proposal")));
+        say_lines(json_text(shown, "since", "diff") + '\n', "");
+        say("The whole change:");
+    }
     if (!json_has(shown, "diff")) {
         return exit_done;
     }
@@ -90,10 +113,14 @@ int show_held(const Arguments& arguments) {
         say(fmt::format("Not all is shown, because {}. Fetch it all with: git fetch origin refs/held/{}",
                         json_text(shown, "omitted"), id));
     }
+    if (json_member(shown, "mayApprove") != true) {
+        return exit_done;
+    }
     if (const std::string awaits = json_text(shown, "review", "awaits"); !awaits.empty() && awaits != "nobody") {
-        say(fmt::format("It waits for a {}. To decide:", awaits));
+        say(fmt::format("It waits for {} {}. To decide:", awaits == "author" ? "its" : "a", awaits));
         say(fmt::format("git ft review approve {} --head {} --seen {}", id, json_text(shown, "head").substr(0, 12),
                         json_text(shown, "version")));
+        say(fmt::format("git ft review request-changes {} --reason TEXT", id));
     }
     say(std::string(trim(fmt::format("git ft review reject {} --reason TEXT {}", id, suggestion_in(shown)))));
     return exit_done;
@@ -114,6 +141,34 @@ int approve(const Arguments& arguments) {
         {{"head", head}, {"version", version_seen(shown, arguments)}, {"reason", arguments.value("--reason")}});
     const Json outcome = shown.decide(path + "/approve", body, "git ft review show");
     return say_outcome(outcome, fmt::format("Approved {}", head.substr(0, 7)), arguments.json());
+}
+
+int comment(const Arguments& arguments) {
+    const Clone clone;
+    const Server server(clone, arguments);
+    const auto path = arguments.value("--path");
+    const Json made = server.call("POST", proposal_path(server, arguments) + "/comments",
+                                  Json::object({{"text", arguments.value("TEXT")},
+                                                {"path", path ? Json(clone.path_from_root(*path).str()) : Json()},
+                                                {"line", number_option(arguments, "--line", INT32_MAX)},
+                                                {"replyTo", arguments.value("--reply-to")}}));
+    arguments.json() ? say_json(made) : say_comments({made}, "");
+    return exit_done;
+}
+
+int request_changes(const Arguments& arguments) {
+    const Clone clone;
+    const Server server(clone, arguments);
+    const std::string path = proposal_path(server, arguments);
+    const LastShown shown = shown_review(clone, server, arguments);
+    const Json body = Json::object({{"head", json_text(server.call("GET", path), "head")},
+                                    {"version", version_seen(shown, arguments)},
+                                    {"reason", arguments.value("--reason")}});
+    const Json outcome = shown.decide(path + "/request-changes", body, "git ft review show");
+    arguments.json()
+        ? say_json(outcome)
+        : say(fmt::format("Proposal {} now waits for {}.", json_text(outcome, "proposal"), json_text(outcome, "user")));
+    return exit_done;
 }
 
 int reject(const Arguments& arguments) {
@@ -174,7 +229,7 @@ Subcommand review_command() {
                          "Only if its review is still as then; default as this clone last showed it"};
     return {
         "review",
-        "List, show, approve and reject the proposals that wait for a person",
+        "List, show, discuss and decide on the proposals that wait for a person",
         {remote_parameter()},
         R"(  git ft review
   git ft review show 17
@@ -196,6 +251,22 @@ Subcommand review_command() {
            remote_parameter()},
           "  git ft review approve 17\n\nThe exit code is 1 if it was then returned or held again.",
           approve},
+         {"comment",
+          "Comment on one, on a line of it, or on a comment",
+          {id,
+           {"TEXT", "", "What to say", Parameter::Count::required},
+           {"--path", "PATH", "The file that it is about"},
+           {"--line", "N", "The line, as the proposal has that file"},
+           {"--reply-to", "COMMENT", "The comment that it answers"},
+           remote_parameter()},
+          "  git ft review comment 17 'Why 30?' --path src/rate.ts --line 12\n  git ft review comment 17 'It is the "
+          "limit of the API' --reply-to 4",
+          comment},
+         {"request-changes",
+          "Send one back to its author, and keep it held for you",
+          {id, {"--reason", "TEXT", "What must change", Parameter::Count::required}, seen, remote_parameter()},
+          "  git ft review request-changes 17 --reason 'See the comments'",
+          request_changes},
          {"reject",
           "Return one, and perhaps make a rule of it",
           {id,

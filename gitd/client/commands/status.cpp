@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "gitd/client/api/conversation.hpp"
 #include "gitd/client/api/resources.hpp"
 #include "gitd/client/commands/commands.hpp"
 #include "gitd/client/remote.hpp"
@@ -81,15 +82,18 @@ int status(const Arguments& arguments) {
     const Json me = server.has_token() ? server.call("GET", "/api/v1/me") : Json{};
     const TakenIntent taken(clone);
     const std::vector<Json> own = own_intents(server, me, taken);
+    const std::vector<Json> inbox = server.has_token() ? take_inbox(server) : std::vector<Json>{};
     if (arguments.json()) {
         state.update(Json::object({{"repository", server.repository()},
                                    {"user", json_member(me, "user")},
                                    {"worktreeIntent", taken.id()},
-                                   {"ownIntents", own}}));
+                                   {"ownIntents", own},
+                                   {"inbox", inbox}}));
         say_json(state);
     } else {
         show(server, state, me, arguments.value("--branch").value_or("trunk"));
         std::ranges::for_each(own, say_intent);
+        std::ranges::for_each(inbox, say_inbox_item);
     }
     return exit_done;
 }
@@ -98,7 +102,7 @@ int status(const Arguments& arguments) {
 
 Subcommand status_command() {
     return {"status",
-            "Show trunk, the queue, the intents, and what you have taken",
+            "Show trunk, the queue, the intents, what you have taken, and your inbox",
             {branch_parameter(), remote_parameter()},
             R"(  git ft status           also renews your lease, as any call does
   git ft status --json)",

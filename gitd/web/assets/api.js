@@ -1,7 +1,8 @@
 // Calls to the server. The token goes in a header and never in a cookie, so no other site's request can carry it.
 
-const tokenKey = "fasttrunk.token";
-const sessionSeconds = 12 * 3600;
+export const tokenKey = "fasttrunk.token";
+// A server that takes longer to answer a read is as good as away.
+const readPatienceMs = 20000;
 
 export class Refused extends Error {
     /** @param {number} status @param {Problem} problem */
@@ -20,8 +21,14 @@ export async function send(path, options = {}, token = localStorage.getItem(toke
     const headers = { ...(token && { Authorization: `Bearer ${token}` }), ...options.headers };
     // Without "omit", a 401 would open the browser's own password box.
     const response = await fetch(`/api/v1${path}`, { ...options, headers, credentials: "omit" }).catch(() => {
-        throw new Refused(0, { message: "the server cannot be reached", hint: "this page keeps trying" });
+        const hint = options.method
+            ? "try again when it is back; nothing is sent until then"
+            : "this page keeps trying";
+        throw new Refused(0, { message: "the server cannot be reached", hint });
     });
+    if (response.status === 401 && token && token === localStorage.getItem(tokenKey)) {
+        throw new Refused(401, { message: "Your session has ended", hint: "Sign in again" });
+    }
     if (!response.ok) {
         const body = await response.json().catch(() => ({}));
         throw new Refused(response.status, body.error ?? { message: `the answer was ${response.status}`, hint: "" });
@@ -35,7 +42,24 @@ export async function send(path, options = {}, token = localStorage.getItem(toke
  * @returns {Promise<Answer>}
  */
 export async function get(path) {
-    return (await send(path)).json();
+    return (await send(path, { signal: AbortSignal.timeout(readPatienceMs) })).json();
+}
+
+/**
+ * Every page of a list.
+ * @template Item
+ * @param {string} path It has a query already.
+ * @returns {Promise<Item[]>}
+ */
+export async function getAll(path) {
+    const items = [];
+    for (let cursor = /** @type {string | null} */ (""); cursor !== null; ) {
+        /** @type {List<Item>} */
+        const list = await get(`${path}&cursor=${encodeURIComponent(cursor)}`);
+        items.push(...list.items);
+        cursor = list.next;
+    }
+    return items;
 }
 
 /**
@@ -44,39 +68,8 @@ export async function get(path) {
  * @param {object} body
  * @returns {Promise<Answer>}
  */
-export async function post(path, body = {}) {
-    return (await send(path, { method: "POST", body: JSON.stringify(body) })).json();
-}
-
-/** @returns {Promise<Me | null>} */
-export async function whoAmI() {
-    try {
-        return localStorage.getItem(tokenKey) ? await get("/me") : null;
-    } catch (error) {
-        if (error instanceof Refused && error.status === 401) {
-            localStorage.removeItem(tokenKey);
-            return null;
-        }
-        throw error;
-    }
-}
-
-/**
- * The browser keeps only a short-lived token that is made from the one given.
- * @param {string} token
- */
-export async function signIn(token) {
-    if (!/^[!-~]+$/.test(token)) {
-        throw new Refused(401, { message: "that is not a token", hint: "paste it with nothing around it" });
-    }
-    const body = JSON.stringify({ seconds: sessionSeconds, label: "web view" });
-    localStorage.setItem(tokenKey, (await (await send("/tokens", { method: "POST", body }, token)).json()).token);
-}
-
-/** @param {Me} me */
-export async function signOut(me) {
-    await send(`/tokens/${me.tokenId}`, { method: "DELETE" }).catch(() => null);
-    localStorage.removeItem(tokenKey);
+export async function post(path, body = {}, method = "POST") {
+    return (await send(path, { method, body: JSON.stringify(body) })).json();
 }
 
 /**

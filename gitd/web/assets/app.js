@@ -1,21 +1,31 @@
 // Finds the page for an address, draws it, and draws it again as events arrive.
 
-import { follow, get, Refused, signIn, signOut, whoAmI } from "./api.js";
+import { follow, get, getAll, Refused } from "./api.js";
 import { boardPage } from "./board.js";
 import { checksPage } from "./checks.js";
 import { codePage } from "./code.js";
-import { ask, askToSignIn } from "./dialogs.js";
+import { ask } from "./dialogs.js";
 import { h, redraw } from "./dom.js";
-import { homePage, signInPage } from "./home.js";
+import { homePage } from "./home.js";
 import { landingsPage } from "./landings.js";
 import { overviewPage } from "./overview.js";
-import { badge, button, explain, link, notice, queryOf } from "./parts.js";
+import { ago, badge, button, counted, explain, hasRole, link, notice, queryOf } from "./parts.js";
 import { requestsPage } from "./requests.js";
 import { reviewPage } from "./review.js";
+import {
+    pendingRevocations,
+    retryRevocations,
+    returnFromProvider,
+    sessionHasEnded,
+    signIn,
+    signOut,
+    whoAmI,
+} from "./session.js";
+import { askToSignIn, signInPage } from "./signin.js";
+import { usersPage } from "./users.js";
 
 // The least time between two redraws, and the most: not all that changes has an event, and a visitor may have no feed.
 const [redrawGapMs, redrawEveryMs] = [700, 4000];
-const roles = ["viewer", "agent", "member", "admin", "owner"];
 
 /** @type {[string, string, (visit: Visit) => Promise<Page>][]} pages.cpp lists the same addresses. */
 const sections = [
@@ -37,22 +47,15 @@ let session = null;
 let feed = null;
 /** What is on the screen. */
 let shown = { address: "", page: /** @type {Page | null} */ (null), visit: /** @type {Visit | null} */ (null) };
-let linkProblem = "";
+/** @type {Child} Why the last sign-in by a link or through the provider failed. */
+let signInProblem = null;
 let drawings = 0;
 let timer = 0;
 let isDrawing = false;
 let hasNews = false;
 
 async function loadSession() {
-    const me = await whoAmI();
-    const repositories = [];
-    for (let cursor = /** @type {string | null} */ (""); cursor !== null; ) {
-        /** @type {List<Repository>} */
-        const list = await get(`/repos?limit=1000&cursor=${cursor}`);
-        repositories.push(...list.items);
-        cursor = list.next;
-    }
-    return { me, repositories };
+    return { me: await whoAmI(), repositories: /** @type {Repository[]} */ (await getAll("/repos?limit=1000")) };
 }
 
 /**
@@ -67,12 +70,12 @@ async function visitTo(me, repository, rest) {
     const branch = query.get("branch") === repository.trunk ? null : query.get("branch");
     return {
         repository,
+        user: me?.user ?? null,
         branch,
         status: await get(`/repos/${name}/status${queryOf({ branch })}`),
         rest: rest.join("/"),
         query,
-        may: (role) =>
-            me !== null && (me.repos?.includes(name) ?? true) && roles.indexOf(me.role) >= roles.indexOf(role),
+        may: (role) => (me?.repos?.includes(name) ?? true) && hasRole(me, role),
         to: (...parts) =>
             [`/${name}`, ...parts.filter(Boolean).map(encodeURIComponent)].join("/") + queryOf({ branch }),
         api: (path, fields = {}) => `/repos/${name}/${path}${queryOf({ branch, ...fields })}`,
@@ -109,6 +112,7 @@ async function leave(me, visit) {
         visit?.status.queued && visit.may("admin")
             ? await get(visit.api("proposals", { status: "queued", limit: "1000" })).catch(() => null)
             : null;
+    signInProblem = null;
     const finish = () => signOut(me).then(startAfresh);
     if (queued?.items.some((outcome) => outcome.user === me.user)) {
         const warning =
@@ -126,13 +130,40 @@ function address() {
 }
 
 /**
+ * What every page must say.
+ * @param {Visit | null} visit
+ */
+function alerts(visit) {
+    const paused = visit?.status.paused;
+    return [
+        !session?.me && signInProblem && notice("bad", signInProblem),
+        sessionHasEnded() && notice("warn", h("strong", {}, "Your session has ended."), " Sign in again."),
+        pendingRevocations().length > 0 &&
+            notice(
+                "warn",
+                "You are signed out here, but the server does not know yet. This page keeps trying to tell it.",
+            ),
+        paused &&
+            notice(
+                "warn",
+                h("strong", {}, "Landing is paused"),
+                [` by ${paused.by}, `, ago(paused.since), paused.reason && `: ${paused.reason}`, ". "],
+                link(visit.to("review"), `${counted(visit.status.queued, "change")} queued`),
+            ),
+    ];
+}
+
+/**
  * @param {Visit | null} visit
  * @param {boolean} isOffline
  */
 function drawBanner(visit, isOffline) {
     const me = session?.me;
     const account = me
-        ? [h("span", { class: "user" }, me.user), button("Sign out", () => leave(me, visit), "quiet")]
+        ? [
+              h("a", { class: "user", href: `/-/users/${me.user}` }, me.user),
+              button("Sign out", () => leave(me, visit), "quiet"),
+          ]
         : !document.querySelector(".welcome") && button("Sign in", askToSignIn, "quiet");
     redraw(banner, [
         h(
@@ -154,6 +185,7 @@ function drawBanner(visit, isOffline) {
             account,
         ),
         visit && tabs(visit),
+        alerts(visit),
     ]);
 }
 
@@ -166,6 +198,26 @@ function problemPage(why) {
         title: "Not shown",
         body: [notice("bad", why), h("p", {}, link(`/${shown.visit?.repository.name ?? ""}`, "Back to the start"))],
     };
+}
+
+/**
+ * The page for an address that is in no repository.
+ * @param {{ me: Me | null, repositories: Repository[] }} known
+ * @param {string} name
+ * @param {string[]} rest
+ */
+function outsidePage({ me, repositories }, name, [section, user = ""]) {
+    if (!name) {
+        return homePage(me, repositories);
+    }
+    if (!me) {
+        return signInPage(
+            name === "-" ? "See your tokens and keys." : "This repository is private, or does not exist.",
+        );
+    }
+    return name === "-" && section === "users"
+        ? usersPage(me, user)
+        : problemPage(`There is no repository named ${name} that you can read.`);
 }
 
 /**
@@ -182,16 +234,7 @@ async function load(keepsPage) {
     const { me, repositories } = session;
     const repository = repositories.find(isNamed);
     if (!repository) {
-        return [
-            null,
-            keepsPage
-                ? null
-                : !name
-                  ? await homePage(me, repositories)
-                  : !me
-                    ? signInPage(linkProblem || "This repository is private, or does not exist.")
-                    : problemPage(`There is no repository named ${name} that you can read.`),
-        ];
+        return [null, keepsPage ? null : await outsidePage(session, name, [section, ...rest])];
     }
     const visit = await visitTo(me, repository, rest);
     const pageOf = sections.find(([known]) => known === section)?.[2] ?? overviewPage;
@@ -211,9 +254,14 @@ function listen(visit) {
     const opened = path ? { path, stop: new AbortController() } : null;
     feed = opened;
     if (opened) {
+        const since = Date.now();
         follow(opened.path, opened.stop.signal, hear)
             .catch(() => null)
             .then(() => {
+                // A feed that has run and ended may mean that the server has gone.
+                if (feed === opened && Date.now() - since > redrawEveryMs) {
+                    hear();
+                }
                 feed = feed === opened ? null : feed;
             });
     }
@@ -260,6 +308,7 @@ async function draw(isAsked) {
     clearTimeout(timer);
     const isHere = !isAsked && shown.address === address();
     let isOffline = false;
+    await retryRevocations();
     const [visit, page] = await load(isHere && (shown.page?.still ?? false)).catch((error) => {
         const status = error instanceof Refused ? error.status : null;
         isOffline = [0, 502, 503, 504].includes(status ?? -1);
@@ -283,6 +332,7 @@ async function draw(isAsked) {
 
 function startAfresh() {
     session = null;
+    shown.visit = null;
     listen(null);
     return draw(true);
 }
@@ -300,13 +350,18 @@ function followLink(event) {
 
 /** A link may carry a token after "#token=", which no server is sent. It never replaces a session. */
 async function start() {
+    if (location.pathname === "/-/sign-in") {
+        await returnFromProvider().catch((error) => {
+            signInProblem = explain(error);
+        });
+    }
     const token = new URLSearchParams(location.hash.slice(1)).get("token");
     if (token) {
         history.replaceState(null, "", location.pathname + location.search);
         await whoAmI()
             .then((me) => (me ? undefined : signIn(token)))
             .catch(() => {
-                linkProblem = "The token in that link does not work any more.";
+                signInProblem = "The token in that link does not work any more.";
             });
     }
     if (token || !shown.address) {

@@ -1,13 +1,14 @@
 // The board of intents, and one intent.
 
-import { get } from "./api.js";
+import { get, post } from "./api.js";
 import { attemptsCard, contestCard, raceButton } from "./attempts.js";
-import { confirmButton } from "./dialogs.js";
+import { ask, confirmButton, reasonField } from "./dialogs.js";
 import { h } from "./dom.js";
 import { dependencyGraph } from "./graph.js";
 import {
     ago,
     badge,
+    button,
     card,
     commitLink,
     empty,
@@ -40,6 +41,7 @@ export function stateBadge({ state }) {
  * @param {boolean} showsState
  */
 function intentCard(visit, intent, showsState) {
+    const awaited = intent.waitsOn ?? [];
     return h(
         "li",
         { class: "intent", "data-key": intent.id },
@@ -48,6 +50,8 @@ function intentCard(visit, intent, showsState) {
             `#${intent.id}`,
             intent.lease?.user ?? `from ${intent.createdBy}`,
             intent.priority !== 5 && `priority ${intent.priority}`,
+            intent.state === "blocked" &&
+                (awaited.length > 0 ? `waits for ${awaited.map((id) => `#${id}`).join(", ")}` : intent.reason),
         ),
         h(
             "div",
@@ -111,12 +115,72 @@ async function withDependencies(visit, intents) {
     ];
 }
 
+/** @param {Intent[]} intents */
+function noteWaits(intents) {
+    const landed = new Set(intents.flatMap(({ id, state }) => (state === "landed" ? [id] : [])));
+    for (const intent of intents) {
+        intent.waitsOn = intent.after.filter((id) => !landed.has(id));
+    }
+}
+
+/**
+ * An old intent may land late, so the latest landings count beside the newest intents.
+ * @param {Visit} visit
+ * @returns {Promise<List<Intent>>}
+ */
+async function landedLately(visit) {
+    /** @type {[List<Landing>, List<Intent>]} */
+    const [landings, newest] = await Promise.all([
+        get(visit.api("landings", { limit: "30" })),
+        get(visit.api("intents", { state: "landed", order: "newest", limit: String(landedMax) })),
+    ]);
+    const ids = [...new Set(landings.items.map(({ intent }) => intent ?? ""))].filter((id) => /^\d+$/.test(id));
+    /** @type {(Intent | null)[]} */
+    const closed = await Promise.all(
+        ids
+            .slice(0, landedMax)
+            .map(
+                (id) => newest.items.find((one) => one.id === id) ?? get(visit.api(`intents/${id}`)).catch(() => null),
+            ),
+    );
+    const items = [...new Set([...closed.flatMap((one) => (one?.state === "landed" ? [one] : [])), ...newest.items])];
+    return {
+        items: items.sort((one, other) => other.updated.localeCompare(one.updated)).slice(0, landedMax),
+        next: null,
+    };
+}
+
+/**
+ * What a request needs is withdrawn by the rule for cancelling it.
+ * @param {Visit} visit
+ * @param {Intent} intent
+ */
+async function withdrawButton(visit, intent) {
+    /** @type {Wish | null} */
+    const request = intent.request && !intent.attemptAt ? await get(visit.api(`requests/${intent.request}`)) : null;
+    const fields = () => [
+        h(
+            "p",
+            {},
+            request
+                ? `It ends undone, and request ${request.id} is then not built.`
+                : "It ends undone, and what waits for it is escalated.",
+        ),
+        reasonField("Why", false, "It is recorded, with your name."),
+    ];
+    const withdraw = () =>
+        ask("Withdraw", "Withdraw", "danger", fields(), (value) =>
+            post(visit.api(`intents/${intent.id}/withdraw`), { reason: value("reason") }),
+        );
+    return (!request || request.createdBy === visit.user || visit.may("admin")) && button("Withdraw…", withdraw);
+}
+
 /**
  * @param {Visit} visit
  * @returns {Promise<Page>}
  */
 async function intentPage(visit) {
-    const path = visit.api(`intents/${encodeURIComponent(visit.rest)}`);
+    const path = `/repos/${visit.repository.name}/intents/${encodeURIComponent(visit.rest)}`;
     /** @type {Intent} */
     const intent = await get(path);
     /** @param {string[]} ids */
@@ -125,8 +189,7 @@ async function intentPage(visit) {
     const actions = visit.may("member") && [
         raceButton(intent, path),
         isEscalated && confirmButton("Reopen", "Agents can then take it again.", `${path}/reopen`),
-        liveStates.some((state) => state === intent.state) &&
-            confirmButton("Withdraw", "It ends undone, and what waits for it is escalated.", `${path}/withdraw`),
+        liveStates.some((state) => state === intent.state) && (await withdrawButton(visit, intent)),
     ];
     return {
         title: intent.title,
@@ -160,9 +223,12 @@ async function intentPage(visit) {
                         ["Priority", String(intent.priority)],
                         ["Held by", intent.lease?.user],
                         ["Paths", intent.paths.join("\n")],
-                        ["Waits for", links(intent.after)],
+                        ["Comes after", links(intent.after)],
                         ["Conflicts with", links(intent.conflictsWith)],
-                        ["Landed as", intent.commit && commitLink(visit, intent.commit)],
+                        [
+                            Number(intent.proposal) > 0 ? "Landed as" : "Found done at",
+                            intent.kind !== "plan" && intent.commit && commitLink(visit, intent.commit),
+                        ],
                     ]),
                 ),
             ),
@@ -181,10 +247,12 @@ export async function boardPage(visit) {
     /** @type {List<Intent>[]} */
     const lists = await Promise.all([
         ...liveStates.map((state) => get(visit.api("intents", { state, limit: String(perState) }))),
-        get(visit.api("intents", { state: "landed", order: "newest", limit: String(landedMax) })),
+        landedLately(visit),
     ]);
     // One that moved on between two of the calls is in both lists.
     const all = [...new Map(lists.flatMap((list) => list.items).map((intent) => [intent.id, intent])).values()];
+    const known = await withDependencies(visit, all);
+    noteWaits(known);
     const top = heading(
         "Board",
         meta("Work that is wanted, and who has it"),
@@ -238,7 +306,7 @@ export async function boardPage(visit) {
             h("div", { class: "board" }, columns),
             lists.some((list, at) => list.next && at < liveStates.length) &&
                 meta(`Only the oldest ${perState} of each state are shown. git ft intent list has all.`),
-            card("Dependencies", null, dependencyGraph(visit, await withDependencies(visit, all))),
+            card("Dependencies", null, dependencyGraph(visit, known)),
         ],
     };
 }

@@ -1,7 +1,7 @@
 // The overview's charts.
 
 import { h, svg } from "./dom.js";
-import { card, counted, duration, empty } from "./parts.js";
+import { card, counted, duration, empty, meta } from "./parts.js";
 
 /**
  * The next of 1, 2, 5, 10 and so on.
@@ -94,7 +94,11 @@ export function bars(items, tone = "") {
 /** @param {Activity} activity */
 export function charts(activity) {
     const { steps, total } = activity;
-    const rates = steps.map((step) => [(step.landings * 60) / activity.stepSeconds]);
+    const counts = steps.map((step) => step.landings);
+    // The peak is a count that really happened: within a minute, or within one step if that is longer.
+    const width = Math.ceil(60 / activity.stepSeconds);
+    const peak = Math.max(...counts.map((_, at) => counts.slice(at, at + width).reduce((sum, count) => sum + count)));
+    const span = Math.round((width * activity.stepSeconds) / 60);
     const waits = steps.map((step) => [step.slowWaitMs ?? 0, step.waitMs ?? 0]);
     const returns = Object.entries(total.returns).sort((one, other) => other[1] - one[1]);
     const returned = returns.reduce((sum, [, count]) => sum + count, 0);
@@ -102,14 +106,17 @@ export function charts(activity) {
         "div",
         { class: "charts" },
         card(
-            "Landings a minute",
-            null,
+            "Landings",
+            meta(`each ${duration(activity.stepSeconds * 1000)}`),
             figure(
-                Math.round(Math.max(...rates.flat())).toLocaleString("en"),
-                `at the peak, ${total.landings.toLocaleString("en")} in all`,
+                peak.toLocaleString("en"),
+                `in the busiest ${span === 1 ? "minute" : `${span} minutes`}, ${total.landings.toLocaleString("en")} in all`,
             ),
-            columns(activity, counted(total.landings, "landing"), rates, (rate) =>
-                Number(rate.toFixed(1)).toLocaleString("en"),
+            columns(
+                activity,
+                counted(total.landings, "landing"),
+                counts.map((count) => [count]),
+                (count) => count.toLocaleString("en"),
             ),
         ),
         card(
@@ -118,7 +125,7 @@ export function charts(activity) {
             total.waitMs === null || total.slowWaitMs === null
                 ? empty("Nothing has landed in this time.")
                 : [
-                      figure(duration(total.waitMs), `for half, ${duration(total.slowWaitMs)} for 95% (pale)`),
+                      figure(duration(total.waitMs), `at the median; 95% within ${duration(total.slowWaitMs)}`),
                       columns(activity, `Half landed within ${duration(total.waitMs)}`, waits, duration),
                   ],
         ),

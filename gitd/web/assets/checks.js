@@ -3,7 +3,6 @@
 import { get, send } from "./api.js";
 import { confirmButton, revertButton } from "./dialogs.js";
 import { h } from "./dom.js";
-import { needsToken } from "./home.js";
 import { landingRow } from "./landings.js";
 import {
     ago,
@@ -26,10 +25,14 @@ import {
     rows,
     sentence,
 } from "./parts.js";
+import { needsToken } from "./signin.js";
 
 const culpritsMax = 6;
 const culpritKeptMs = 10000;
 const picturesMax = 6;
+// Colours, moves of the cursor, and links.
+// eslint-disable-next-line no-control-regex
+const terminalCodes = /\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(\x07|\x1b\\)|[()][0-9A-Z])/g;
 
 /** @param {Run} run */
 function statusBadge({ status }) {
@@ -64,11 +67,12 @@ let lastLog = null;
  * @param {number} linesMax
  */
 async function logView(visit, run, linesMax) {
-    const path = visit.api(`runs/${run.id}/log`);
-    if (["running", "cancelled", "error"].includes(run.status)) {
-        return empty(run.status === "running" ? "The log is shown once the run has ended." : "This run has no log.");
+    const isRunning = run.status === "running";
+    const path = visit.api(`runs/${run.id}/log`, { partial: isRunning ? "true" : null });
+    if (["cancelled", "error"].includes(run.status)) {
+        return empty("This run has no log.");
     }
-    if (lastLog?.path !== path) {
+    if (lastLog?.path !== path || isRunning) {
         lastLog = {
             path,
             text: send(path).then(
@@ -77,14 +81,16 @@ async function logView(visit, run, linesMax) {
             ),
         };
     }
-    const lines = (await lastLog.text)
-        .replace(/\p{Cc}\[[\d;]*[A-Za-z]/gu, "")
-        .trimEnd()
-        .split("\n");
+    const lines = (await lastLog.text).replace(terminalCodes, "").trimEnd().split("\n");
     return [
         lines.length > linesMax &&
             notice("info", `The last ${linesMax} lines. For all: `, h("code", {}, `git ft checks log ${run.id}`)),
-        h("pre", { class: "log", tabindex: 0 }, lines.slice(-linesMax).join("\n") || "It printed nothing."),
+        h(
+            "pre",
+            { class: "log", tabindex: 0 },
+            lines.slice(-linesMax).join("\n") ||
+                (isRunning ? "Nothing yet. Another machine's log comes at its end." : "It printed nothing."),
+        ),
     ];
 }
 

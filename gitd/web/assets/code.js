@@ -2,7 +2,6 @@
 
 import { get } from "./api.js";
 import { h, redraw } from "./dom.js";
-import { needsToken } from "./home.js";
 import {
     ago,
     badge,
@@ -11,6 +10,7 @@ import {
     counted,
     empty,
     explain,
+    followsTrunk,
     heading,
     intentLink,
     link,
@@ -20,6 +20,8 @@ import {
     row,
     rows,
 } from "./parts.js";
+import { needsToken } from "./signin.js";
+import { highlighted } from "./syntax.js";
 
 /** @typedef {{ leases: [string, Intent][], landed: string[][], hot: Activity["hotFiles"] }} Marks */
 
@@ -273,32 +275,29 @@ function fileView(visit, file) {
         h(
             "tbody",
             {},
-            file.text
-                .replace(/\r?\n$/, "")
-                .split(/\r?\n/)
-                .map((text, at) => {
-                    const line = file.firstLine + at;
-                    /** @type {HTMLElement} */
-                    const shown = h(
-                        "tr",
-                        { click: () => getSelection()?.toString() || toggleWhy(visit, file, shown, line) },
+            highlighted(file.path, file.text.replace(/\r?\n$/, "").split(/\r?\n/)).map((text, at) => {
+                const line = file.firstLine + at;
+                /** @type {HTMLElement} */
+                const shown = h(
+                    "tr",
+                    { click: () => getSelection()?.toString() || toggleWhy(visit, file, shown, line) },
+                    h(
+                        "td",
+                        { class: "number" },
                         h(
-                            "td",
-                            { class: "number" },
-                            h(
-                                "button",
-                                {
-                                    type: "button",
-                                    tabindex: at === 0 ? 0 : -1,
-                                    "aria-label": `Why line ${line} exists`,
-                                },
-                                line,
-                            ),
+                            "button",
+                            {
+                                type: "button",
+                                tabindex: at === 0 ? 0 : -1,
+                                "aria-label": `Why line ${line} exists`,
+                            },
+                            line,
                         ),
-                        h("td", { class: "text" }, text),
-                    );
-                    return shown;
-                }),
+                    ),
+                    h("td", { class: "text" }, text),
+                );
+                return shown;
+            }),
         ),
     );
     table.onkeydown = moveByArrows;
@@ -328,12 +327,14 @@ export async function codePage(visit) {
     if (!visit.status.trunk) {
         return { title, body: [heading("Code", null), h("section", { class: "card" }, nothingImported(visit))] };
     }
-    /** @type {Directory | TextFile} */
-    const place = await get(visit.api("files", { path: visit.rest, limit: "100", cursor: visit.query.get("cursor") }));
+    /** @returns {Promise<Directory | TextFile>} */
+    const load = () => get(visit.api("files", { path: visit.rest, limit: "100", cursor: visit.query.get("cursor") }));
+    const place = await load();
     if (!("items" in place)) {
         return {
             title,
             still: true,
+            isOutdated: followsTrunk(visit, { ...place, commit: "" }, async () => ({ ...(await load()), commit: "" })),
             body: [heading(breadcrumbs(visit), null), fileView(visit, place), pager(visit, place.next, "Later lines")],
         };
     }

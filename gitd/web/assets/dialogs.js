@@ -1,6 +1,6 @@
 // Everything that changes something asks first, in a dialog that redraws of the page leave alone.
 
-import { post, Refused, signIn } from "./api.js";
+import { post, Refused } from "./api.js";
 import { h } from "./dom.js";
 import { button, explain } from "./parts.js";
 
@@ -14,6 +14,23 @@ export function field(label, input, help = "") {
 }
 
 /**
+ * The server quotes a field by its name in the API, where the form has a label.
+ * @param {HTMLFormElement} shown
+ * @param {unknown} error
+ */
+function inFormsWords(shown, error) {
+    /** @param {string} text */
+    const reworded = (text) =>
+        text.replace(/"(\w+)"/g, (quoted, name) => {
+            const label = shown.querySelector(`.field:has([name="${name}"]) > span`)?.textContent;
+            return label ? `“${label}”` : quoted;
+        });
+    return error instanceof Refused
+        ? new Refused(error.status, { message: reworded(error.message), hint: reworded(error.hint) })
+        : error;
+}
+
+/**
  * A form that shows why `work` has failed, and otherwise has the page drawn again.
  * @param {Child} fields
  * @param {Child} buttons
@@ -21,27 +38,43 @@ export function field(label, input, help = "") {
  */
 export function form(fields, buttons, work) {
     const problem = h("div", { class: "notice bad", role: "alert", hidden: true });
-    const controls = h("fieldset", {}, fields, problem, h("div", { class: "actions" }, buttons));
-    const made = h("form", {}, controls);
+    const inputs = h("fieldset", {}, fields);
+    const made = h("form", {}, inputs, problem, h("div", { class: "actions" }, buttons));
+    /** A dialog can be closed while it waits. @param {boolean} isBusy */
+    const setBusy = (isBusy) =>
+        [inputs, ...made.querySelectorAll(".actions button:not([type])")].forEach((part) =>
+            part.toggleAttribute("disabled", isBusy),
+        );
     made.onsubmit = async (event) => {
         event.preventDefault();
         const data = new FormData(made);
-        controls.disabled = true;
+        const dialog = made.closest("dialog");
+        setBusy(true);
         try {
             await work((name) => String(data.get(name) ?? "").trim());
-            made.closest("dialog")?.close();
+            dialog?.close();
             dispatchEvent(new Event("changed"));
         } catch (error) {
-            problem.replaceChildren(h("div", {}, explain(error)));
+            problem.replaceChildren(h("div", {}, explain(inFormsWords(made, error))));
             problem.hidden = false;
+            if (dialog && !dialog.open) {
+                open(dialog);
+            }
             // What the dialog was about has moved, so the page behind it shows how it stands.
             if (error instanceof Refused && error.status === 409) {
                 dispatchEvent(new Event("changed"));
             }
         }
-        controls.disabled = false;
+        setBusy(false);
     };
     return made;
+}
+
+/** @param {HTMLDialogElement} dialog */
+function open(dialog) {
+    dialog.onclose = () => dialog.open || dialog.remove();
+    document.body.append(dialog);
+    dialog.showModal();
 }
 
 /**
@@ -55,9 +88,28 @@ export function ask(title, verb, kind, fields, work) {
     const dialog = h("dialog", { "aria-labelledby": "question" }, h("h2", { id: "question" }, title));
     const buttons = [button("Cancel", () => dialog.close()), h("button", { class: `button ${kind}` }, verb)];
     dialog.append(form(fields, buttons, work));
-    dialog.onclose = () => dialog.remove();
-    document.body.append(dialog);
-    dialog.showModal();
+    open(dialog);
+}
+
+/**
+ * @param {string} title
+ * @param {Child[]} content
+ */
+export function tell(title, ...content) {
+    const dialog = h("dialog", { "aria-label": title }, h("h2", {}, title));
+    dialog.append(
+        h(
+            "div",
+            { class: "stack" },
+            content,
+            h(
+                "div",
+                { class: "actions" },
+                button("Close", () => dialog.close()),
+            ),
+        ),
+    );
+    open(dialog);
 }
 
 /**
@@ -66,52 +118,27 @@ export function ask(title, verb, kind, fields, work) {
  * @param {string} help
  */
 export function reasonField(label, required, help) {
-    return field(label, h("textarea", { name: "reason", rows: 3, maxlength: 1000, required }), help);
-}
-
-export function tokenField() {
-    return field(
-        "Token",
-        h("input", { name: "token", type: "password", required: true, autocomplete: "off" }),
-        "The first one is in owner.token in the server's data directory. gitd user add makes more.",
-    );
-}
-
-/** @param {(name: string) => string} value */
-export async function useToken(value) {
-    await signIn(value("token"));
-    dispatchEvent(new Event("signed"));
-}
-
-export function askToSignIn() {
-    ask("Sign in", "Sign in", "primary", tokenField(), useToken);
+    return field(label, h("textarea", { name: "reason", rows: 3, required }), help);
 }
 
 /**
+ * The revert is a proposal, whose page then tells how it stands.
  * @param {Visit} visit
  * @param {Landing} landing
  */
 export function revertButton(visit, landing) {
-    /** @type {HTMLElement[]} */
-    const fields = [
+    const fields = () => [
         h("p", {}, `“${landing.subject}” is undone by a new landing. Later work stays.`),
         reasonField("Why", true, "It goes into the commit, and to whoever takes the work up again."),
     ];
     const revert = () =>
-        ask(`Revert ${landing.commit.slice(0, 7)}`, "Revert", "danger", fields, async (value) => {
-            /** @type {Promise<Outcome>} */
-            const ordered = post(visit.api(`landings/${landing.commit}/revert`), { reason: value("reason") });
-            const waiting = setTimeout(
-                () =>
-                    fields[0]?.replaceChildren(
-                        "The revert is queued, and waits for checks or the upstream. It goes on if you press Esc.",
-                    ),
-                1000,
-            );
-            const outcome = await ordered.finally(() => clearTimeout(waiting));
-            if (outcome.status === "returned") {
-                throw new Refused(409, { message: outcome.message ?? "", hint: outcome.hint ?? "" });
-            }
+        ask(`Revert ${landing.commit.slice(0, 7)}`, "Revert", "danger", fields(), async (value) => {
+            /** @type {Outcome} */
+            const outcome = await post(visit.api(`landings/${landing.commit}/revert`), {
+                reason: value("reason"),
+                wait: false,
+            });
+            history.pushState(null, "", visit.to("review", outcome.proposal));
         });
     return visit.may("admin") && landing.proposal && !landing.revertedBy && button("Revert…", revert, "danger");
 }

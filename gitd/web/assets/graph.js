@@ -1,27 +1,53 @@
 // Which intents wait for which, from left to right.
 
+import { Graph, layout } from "./dagre.js";
 import { h, svg } from "./dom.js";
 import { empty, meta } from "./parts.js";
 
-const nodesMax = 60;
-const [width, height, columnGap, rowGap] = [236, 46, 56, 12];
+// The layout's time grows quickly with the edges.
+const [nodesMax, edgesMax] = [60, 150];
+const [width, height, columnGap, rowGap] = [236, 46, 56, 16];
 const titleLength = 31;
 
+/** @type {{ key: string, graph: Graph } | null} A board is drawn again far more often than its order changes. */
+let lastLayout = null;
+
 /**
- * The column of each: one past the furthest that it waits for.
- * @param {Map<string, string[]>} after
+ * @param {string[]} ids
+ * @param {[string, string][]} edges
  */
-function columnsOf(after) {
-    /** @type {Map<string, number>} */
-    const columns = new Map();
-    /** @param {string} id @returns {number} */
-    const columnOf = (id) => {
-        const column = columns.get(id) ?? Math.max(-1, ...(after.get(id) ?? []).map(columnOf)) + 1;
-        columns.set(id, column);
-        return column;
-    };
-    [...after.keys()].forEach(columnOf);
-    return columns;
+function laidOut(ids, edges) {
+    const key = JSON.stringify([ids, edges]);
+    if (lastLayout?.key !== key) {
+        const graph = new Graph();
+        graph.setGraph({ rankdir: "LR", nodesep: rowGap, edgesep: rowGap, ranksep: columnGap, marginx: 2, marginy: 2 });
+        ids.forEach((id) => graph.setNode(id, { width, height }));
+        edges.forEach(([from, to]) => graph.setEdge(from, to, {}));
+        layout(graph);
+        lastLayout = { key, graph };
+    }
+    return lastLayout.graph;
+}
+
+/**
+ * An edge keeps to the row that the layout has left free for it in each column, and bends only between columns.
+ * @param {Graph} graph
+ * @param {[string, string]} edge
+ */
+function arrow(graph, [from, to]) {
+    const [start, end] = [graph.node(from), graph.node(to)];
+    // The layout gives a point for each gap and each column that lies between, in turn.
+    const passed = graph
+        .edge(from, to)
+        .points.slice(1, -1)
+        .filter((_, at) => at % 2 === 1);
+    let [path, y] = [`M${start.x + width / 2} ${start.y}`, start.y];
+    for (const point of [...passed, end]) {
+        const left = point.x - width / 2;
+        path += `C${left - columnGap / 2} ${y} ${left - columnGap / 2} ${point.y} ${left} ${point.y}${point === end ? "" : `h${width}`}`;
+        y = point.y;
+    }
+    return svg("path", { d: `${path}m-6 -4l6 4l-6 4` });
 }
 
 /**
@@ -60,49 +86,38 @@ export function dependencyGraph(visit, intents, showsAll = false) {
     if (waiting.length === 0) {
         return empty("No intent waits for another. To declare one that does:", 'git ft intent add "TITLE" --after ID');
     }
-    const after = new Map(waiting.slice(0, nodesMax).map((intent) => [intent.id, intent.after.slice(0, nodesMax)]));
-    /** @type {number[]} */
-    const filled = [];
-    const places = new Map(
-        [...columnsOf(after)].map(([id, column]) => {
-            const place = filled[column] ?? 0;
-            filled[column] = place + 1;
-            return [id, { x: 2 + column * (width + columnGap), y: 2 + place * (height + rowGap) }];
-        }),
+    const shown = waiting.slice(0, nodesMax);
+    const all = shown.flatMap(({ id, after }) =>
+        after.map((earlier) => /** @type {[string, string]} */ ([earlier, id])),
     );
-    const edges = [...after].flatMap(([id, earlier]) =>
-        earlier.map((other) => {
-            const [from, to] = [places.get(other), places.get(id)];
-            const bend = columnGap / 2;
-            return (
-                from &&
-                to &&
-                svg("path", {
-                    d: `M${from.x + width} ${from.y + height / 2}H${to.x - columnGap}c${bend} 0 ${bend} ${to.y - from.y} ${columnGap} ${to.y - from.y}m-6 -4l6 4l-6 4`,
-                })
-            );
-        }),
-    );
-    const size = {
-        width: filled.length * (width + columnGap) - columnGap + 4,
-        height: Math.max(...filled) * (height + rowGap) - rowGap + 4,
-    };
+    const edges = all.slice(0, edgesMax);
+    const ids = [...new Set([...edges.flat(), ...shown.map(({ id }) => id)])];
+    const graph = laidOut(ids, edges);
+    const size = graph.graph();
+    const nodes = ids.map((id) => {
+        const { x, y } = graph.node(id);
+        return node(
+            visit,
+            id,
+            intents.find((intent) => intent.id === id),
+            { x: x - width / 2, y: y - height / 2 },
+        );
+    });
     return h(
         "div",
         { class: "graph" },
-        waiting.length > nodesMax && meta(`The first ${nodesMax} of those that wait`),
+        (waiting.length > nodesMax || all.length > edgesMax) &&
+            meta("This is only a part. Each card says all that it waits for."),
         svg(
             "svg",
-            { ...size, role: "group", "aria-label": "Intents, each to the right of those that it waits for" },
-            edges,
-            [...places].map(([id, place]) =>
-                node(
-                    visit,
-                    id,
-                    intents.find((intent) => intent.id === id),
-                    place,
-                ),
-            ),
+            {
+                width: size.width,
+                height: size.height,
+                role: "group",
+                "aria-label": "Intents, each to the right of those that it waits for",
+            },
+            edges.map((edge) => arrow(graph, edge)),
+            nodes,
         ),
     );
 }

@@ -1,9 +1,10 @@
-// The front page, and what stands in for a page that needs a token.
+// The front page.
 
-import { askToSignIn, form, tokenField, useToken } from "./dialogs.js";
-import { get } from "./api.js";
+import { ask, field } from "./dialogs.js";
+import { get, post } from "./api.js";
 import { h } from "./dom.js";
-import { badge, button, card, counted, empty, heading, link, meta, row, rows } from "./parts.js";
+import { badge, button, card, counted, empty, hasRole, heading, link, meta, row, rows } from "./parts.js";
+import { signInPage } from "./signin.js";
 
 // Each takes a call.
 const statusesMax = 30;
@@ -11,32 +12,6 @@ const statusesMax = 30;
 /** @param {Status} status */
 export function healthBadge(status) {
     return status.health === "unknown" ? null : badge(status.health, status.health === "red" ? "bad" : "good");
-}
-
-/**
- * @param {string} why
- * @returns {Page}
- */
-export function signInPage(why) {
-    const body = h(
-        "section",
-        { class: "card welcome" },
-        h("img", { src: "/-/icon.svg", alt: "" }),
-        h("h1", {}, "Sign in to FastTrunk"),
-        h("p", {}, why),
-        form(tokenField(), h("button", { class: "button primary" }, "Sign in"), useToken),
-    );
-    return { title: "Sign in", body: [body], still: true };
-}
-
-/** @param {string} things */
-export function needsToken(things) {
-    return h(
-        "div",
-        { class: "empty" },
-        h("p", {}, `${things} are shown only to those whose token covers this repository.`),
-        button("Sign in…", askToSignIn, "primary"),
-    );
 }
 
 /**
@@ -53,11 +28,40 @@ async function repositoryRow(repository, place) {
         meta(
             repository.public ? "public" : "private",
             status && counted(status.landings, "landing"),
-            status && `${status.queued} queued`,
+            status && link(`/${repository.name}/review`, `${status.queued} queued`),
         ),
         waiting > 0 && badge(`${waiting} for a person`, "warn"),
+        status?.paused && badge("paused", "warn"),
+        status?.halted && badge("halted", "bad"),
         status && healthBadge(status),
     );
+}
+
+function askForRepository() {
+    const fields = [
+        field("Name", h("input", { name: "name", required: true })),
+        field("Trunk", h("input", { name: "trunk", placeholder: "main" }), "The branch on which changes land."),
+        field(
+            "Import from",
+            h("input", { name: "url" }),
+            "A git address to copy a history from. Leave it empty to push one later.",
+        ),
+        h(
+            "label",
+            { class: "choice" },
+            h("input", { type: "checkbox", name: "public" }),
+            "Anyone may read it, without signing in",
+        ),
+    ];
+    ask("New repository", "Create", "primary", fields, async (value) => {
+        await post("/repos", {
+            name: value("name"),
+            trunk: value("trunk") || null,
+            public: value("public") !== "",
+            import: value("url") ? { url: value("url") } : null,
+        });
+        history.pushState(null, "", `/${value("name")}`);
+    });
 }
 
 /**
@@ -72,9 +76,22 @@ export async function homePage(me, repositories) {
     const list =
         repositories.length > 0
             ? rows(await Promise.all(repositories.map(repositoryRow)))
-            : empty("There is no repository that you can read. On the server, make one with:", "gitd repo create NAME");
+            : empty(
+                  "There is no repository that you can read. An admin makes one here, or on the server with:",
+                  "gitd repo create NAME",
+              );
     return {
         title: "Repositories",
-        body: [heading("Repositories", null), card(me ? "Yours, and public ones" : "Public ones", null, list)],
+        body: [
+            heading(
+                "Repositories",
+                null,
+                hasRole(me, "admin") && [
+                    h("a", { class: "button", href: "/-/users" }, "Users"),
+                    button("New repository…", askForRepository, "primary"),
+                ],
+            ),
+            card(me ? "Yours, and public ones" : "Public ones", null, list),
+        ],
     };
 }

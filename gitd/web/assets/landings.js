@@ -14,6 +14,7 @@ import {
     duration,
     empty,
     facts,
+    followsTrunk,
     heading,
     intentLink,
     link,
@@ -129,12 +130,14 @@ function lineage(visit, landing, noted) {
         card(
             "Why",
             null,
-            h("p", { class: "prose" }, intent.why ?? "No reason was given."),
+            h("p", { class: "prose" }, intent.why || landing.body || "No reason was given."),
             facts([
                 ["For", intent.id && [intentLink(visit, intent.id), `: ${intent.title}`]],
                 ["Request", intent.request && link(visit.to("requests", intent.request), `request ${intent.request}`)],
                 ["Answerable", landing.answerable ?? "nobody"],
                 ["Pushed by", `${landing.user} (${noted.agentKind === "human" ? "a person" : "an agent"})`],
+                ["Worker", noted.worker],
+                ["Sponsor", noted.sponsor],
                 ["Model", noted.model],
                 ["Lane", noted.lane],
                 ["Merged", noted.merged?.map((merge) => merge.path).join(", ")],
@@ -163,8 +166,16 @@ function lineage(visit, landing, noted) {
  * @returns {Promise<Page>}
  */
 async function landingPage(visit) {
-    /** @type {WholeLanding} */
-    const landing = await get(visit.api(`landings/${encodeURIComponent(visit.rest)}`));
+    /** @returns {Promise<WholeLanding>} */
+    const load = () => get(visit.api(`landings/${encodeURIComponent(visit.rest)}`));
+    const landing = await load();
+    /** @param {Visit} at @param {WholeLanding} loaded */
+    const stateOf = ({ status }, { commit, certified, revertedBy }) => [
+        certified,
+        revertedBy,
+        commit === status.firstBad,
+        commit === status.certified,
+    ];
     const noted = landing.note?.proposals[0];
     const diff = diffView(
         landing.diff,
@@ -182,7 +193,7 @@ async function landingPage(visit) {
     return {
         title: landing.subject,
         still: true,
-        isOutdated: ({ status }) => !landing.certified && status.certified !== visit.status.certified,
+        isOutdated: followsTrunk(visit, stateOf(visit, landing), async (now) => stateOf(now, await load())),
         body: [
             heading(landing.subject || "(no subject)", below, badges(visit, landing), revertButton(visit, landing)),
             signature(landing),

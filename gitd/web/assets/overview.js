@@ -3,9 +3,10 @@
 import { get, post } from "./api.js";
 import { branchesCard, pullCard } from "./branches.js";
 import { bars, charts } from "./charts.js";
+import { inboxCard } from "./conversation.js";
 import { ask, confirmButton, reasonField } from "./dialogs.js";
 import { h } from "./dom.js";
-import { healthBadge, needsToken } from "./home.js";
+import { healthBadge } from "./home.js";
 import { landingRow, nothingLanded } from "./landings.js";
 import {
     ago,
@@ -25,8 +26,10 @@ import {
     sentence,
     switcher,
 } from "./parts.js";
+import { latestReleases, releaseLink } from "./releases.js";
 import { gist, requestsForPeople } from "./requests.js";
 import { heldRow } from "./review.js";
+import { needsToken } from "./signin.js";
 
 const listedMax = 5;
 
@@ -81,7 +84,7 @@ function troubles(visit) {
         paused &&
             row(
                 "paused",
-                "Landing is paused",
+                link(visit.to("review"), "Landing is paused"),
                 meta(`by ${paused.by}`, ago(paused.since), paused.reason),
                 badge("paused", "warn"),
             ),
@@ -95,26 +98,50 @@ function troubles(visit) {
 }
 
 /**
+ * A failure counts until a later release has worked.
+ * @param {Visit} visit
+ * @param {Releases | null} releases
+ */
+function failedRelease(visit, releases) {
+    const last = releases?.items.find(({ state }) => state === "failed" || state === "released");
+    return (
+        last?.state === "failed" &&
+        row(
+            "release",
+            link(visit.to("requests"), `Release ${last.id} has failed`),
+            meta(last.summary),
+            badge("release", "bad"),
+        )
+    );
+}
+
+/**
  * @param {Visit} visit
  * @param {Outcome[]} held
  * @param {Intent[]} escalated
- * @param {Wish[]} asking
+ * @param {WishGroup} asking
+ * @param {Releases | null} releases
  */
-function needsPerson(visit, held, escalated, asking) {
+function needsPerson(visit, held, escalated, asking, releases) {
     const { status } = visit;
     const [moreHeld, moreEscalated] = [status.held - held.length, status.intents.escalated - escalated.length];
     const items = [
         ...troubles(visit),
+        failedRelease(visit, releases),
         ...held.map((outcome) => heldRow(visit, outcome)),
-        ...asking
-            .slice(0, listedMax)
-            .map((request) =>
-                row(
-                    `request-${request.id}`,
-                    link(visit.to("requests", request.id), gist(request)),
-                    meta(request.reason, request.createdBy),
-                    badge("request", "warn"),
-                ),
+        ...asking.items.map((request) =>
+            row(
+                `request-${request.id}`,
+                link(visit.to("requests", request.id), gist(request)),
+                meta(request.reason, request.createdBy),
+                badge("request", "warn"),
+            ),
+        ),
+        asking.next &&
+            row(
+                "requests",
+                link(visit.to("requests"), `And ${counted(asking.count - asking.items.length, "more request")}`),
+                null,
             ),
         status.overBudget > 0 &&
             row(
@@ -162,8 +189,10 @@ function tile(label, value, below) {
 /**
  * @param {Visit} visit
  * @param {string} trunk
+ * @param {Releases | null} releases
  */
-function tiles(visit, trunk) {
+function tiles(visit, trunk, releases) {
+    const live = releases?.items.find(({ id }) => id === releases.live);
     const { certified, uncertified, testing, intents, landings, queued, held } = visit.status;
     const lag = !certified
         ? link(visit.to("checks"), "no commit has passed yet")
@@ -179,7 +208,13 @@ function tiles(visit, trunk) {
             counted(landings, "landing"),
         ),
         tile("Certified", certified ? commitLink(visit, certified) : "none", lag),
-        tile("Queued", queued.toLocaleString("en"), `and ${held} held`),
+        live &&
+            tile("Live", link(visit.to("requests"), `Release ${live.id}`), [
+                commitLink(visit, live.commit),
+                " ",
+                releaseLink(live),
+            ]),
+        tile("Queued", link(visit.to("review"), queued.toLocaleString("en")), `and ${held} held`),
         tile(
             "Being worked on",
             link(visit.to("board"), intents.taken.toLocaleString("en")),
@@ -279,6 +314,7 @@ export async function overviewPage(visit) {
         status.held > 0 && visit.may("viewer") && get(visit.api("proposals", { status: "held", limit })),
         status.intents.escalated > 0 && get(visit.api("intents", { state: "escalated", limit })),
     ]);
+    const releases = await latestReleases(visit);
     return {
         title: "Overview",
         body: [
@@ -287,9 +323,11 @@ export async function overviewPage(visit) {
                 visit,
                 held ? held.items : [],
                 escalated ? escalated.items : [],
-                await requestsForPeople(visit),
+                await requestsForPeople(visit, listedMax),
+                releases,
             ),
-            tiles(visit, status.trunk),
+            await inboxCard(visit),
+            tiles(visit, status.trunk, releases),
             h(
                 "div",
                 { class: "heading minor" },

@@ -3,6 +3,16 @@
 import { Refused } from "./api.js";
 import { h } from "./dom.js";
 
+export const roles = ["viewer", "agent", "member", "admin", "owner"];
+
+/**
+ * @param {Me | null} me
+ * @param {string} role
+ */
+export function hasRole(me, role) {
+    return me !== null && roles.indexOf(me.role) >= roles.indexOf(role);
+}
+
 /**
  * @param {number} count
  * @param {string} noun
@@ -38,7 +48,9 @@ export function ago(time) {
 export function sentence(text) {
     // A first word that is a path or a name keeps its spelling.
     const plain =
-        /^(the|that|this|there|it|a|no|only|ask|give|try|name|look|paste|say|landings?|trunk|intent|its) /.test(text);
+        /^(the|that|this|there|it|a|no|only|ask|give|try|name|look|paste|say|landings?|trunk|intent|its|you|your|proposal|sign|choose|use|shorten) /.test(
+            text,
+        );
     return (plain ? text.charAt(0).toUpperCase() + text.slice(1) : text) + (/[.!?]$/.test(text) ? "" : ".");
 }
 
@@ -237,6 +249,28 @@ export function pager(visit, next, label) {
     );
 }
 
+/**
+ * For a still page that was made from `shown`: tells whether it would now be made from something else. It asks only once
+ * trunk or its checks have moved, and at most every few seconds.
+ * @param {Visit} visit
+ * @param {unknown} shown
+ * @param {(now: Visit) => Promise<unknown>} load
+ * @returns {(now: Visit) => Promise<boolean>}
+ */
+export function followsTrunk(visit, shown, load) {
+    /** @param {Visit} at */
+    const stateOf = ({ status }) => [status.trunk, status.certified, status.firstBad].join();
+    let [state, asked] = [stateOf(visit), 0];
+    return async (now) => {
+        if (stateOf(now) === state || Date.now() - asked < 3000) {
+            return false;
+        }
+        const loaded = await load(now);
+        [state, asked] = [stateOf(now), Date.now()];
+        return JSON.stringify(loaded) !== JSON.stringify(shown);
+    };
+}
+
 /** @param {unknown} error */
 export function explain(error) {
     const hint = error instanceof Refused && error.hint;
@@ -253,10 +287,12 @@ export function decisionRows(decisions) {
         decisions.map((made, at) =>
             row(
                 String(at),
-                `${made.action}, by ${made.model ?? made.by}`,
+                `${made.action}, by ${made.model ?? made.by}${made.self ? ", whose own change it is" : ""}`,
                 meta(
                     made.reason,
-                    made.confidenceThousandths !== undefined && `${made.confidenceThousandths / 10}% sure`,
+                    made.action !== "fail" &&
+                        made.confidenceThousandths !== undefined &&
+                        `${made.confidenceThousandths / 10}% sure`,
                 ),
                 badge(made.layer === "human" || made.layer === "llm" ? who[made.layer] : "rules"),
             ),

@@ -3,20 +3,32 @@
 import { get } from "./api.js";
 import { confirmButton } from "./dialogs.js";
 import { h } from "./dom.js";
-import { ago, badge, card, commitLink, meta, row, rows } from "./parts.js";
+import { ago, badge, card, commitLink, meta, outsideLink, row, rows } from "./parts.js";
 
 /**
- * A command has printed the address, so only a web address becomes a link.
+ * A command has printed the address.
  * @param {Release} release
  */
 export function releaseLink({ url }) {
-    return url && /^https?:\/\//.test(url) && h("a", { href: url, rel: "noreferrer" }, url);
+    return outsideLink(url, url ?? "");
+}
+
+/**
+ * The latest, newest first, and then the live one if it is not among them.
+ * @param {Visit} visit
+ */
+export async function latestReleases(visit) {
+    /** @type {Releases | null} */
+    const list = visit.may("viewer") ? await get(visit.api("releases", { limit: "6" })) : null;
+    if (list?.live && !list.items.some(({ id }) => id === list.live)) {
+        list.items.push(await get(visit.api(`releases/${list.live}`)));
+    }
+    return list;
 }
 
 /** @param {Visit} visit */
 export async function releasesCard(visit) {
-    /** @type {(List<Release> & { live: string | null, previous: string | null }) | null} */
-    const list = visit.may("viewer") ? await get(visit.api("releases", { limit: "6" })) : null;
+    const list = await latestReleases(visit);
     if (!list?.items.length) {
         return null;
     }

@@ -1,6 +1,6 @@
 // Requests in plain words, from proposed to shipped.
 
-import { get, post, Refused, send } from "./api.js";
+import { get, post, Refused } from "./api.js";
 import { attemptsCard, spendText } from "./attempts.js";
 import { stateBadge } from "./board.js";
 import { ask, field, reasonField } from "./dialogs.js";
@@ -18,13 +18,15 @@ import {
     link,
     meta,
     notice,
-    pager,
+    queryOf,
     row,
     rows,
     sentence,
     switcher,
 } from "./parts.js";
 import { releaseLink, releasesCard } from "./releases.js";
+
+const perColumn = 20;
 
 /** @type {Record<string, string>} */
 const stages = {
@@ -48,13 +50,14 @@ function stageBadge({ stage, needsPerson }) {
 }
 
 /**
- * Among the latest, those whose cause the overview does not show already.
+ * The newest few, and how many there are.
  * @param {Visit} visit
+ * @param {number} limit
  */
-export async function requestsForPeople(visit) {
-    /** @type {List<Wish>} */
-    const list = await get(visit.api("requests", { limit: "30" }));
-    return list.items.filter((request) => request.needsPerson && ["needs-answer", "checking"].includes(request.stage));
+export async function requestsForPeople(visit, limit) {
+    /** @type {List<WishGroup>} */
+    const { items } = await get(visit.api("request-groups", { by: "need", limit: String(limit) }));
+    return items.find(({ name }) => name === "person") ?? { name: "person", count: 0, items: [], next: null };
 }
 
 /** @param {Visit} visit */
@@ -67,8 +70,8 @@ function askForRequest(visit) {
     );
     const text = field(
         "What do you want?",
-        h("textarea", { name: "text", rows: 5, maxlength: 4000, required: true }),
-        "A planner turns it into tasks, or asks you first.",
+        h("textarea", { name: "text", rows: 5, required: true }),
+        "At most 6,000 bytes. A planner turns it into tasks, or asks you first.",
     );
     ask("New request", "Request", "primary", [text, forces], async (value) => {
         /** @type {Wish} */
@@ -89,7 +92,7 @@ function askForRequest(visit) {
  * @param {Wish} request
  */
 function actions(visit, request) {
-    const path = visit.api(`requests/${request.id}`);
+    const path = `/repos/${visit.repository.name}/requests/${request.id}`;
     const answer = () =>
         ask(
             "Answer the planner",
@@ -118,7 +121,8 @@ function actions(visit, request) {
                 field(
                     "Dollars",
                     h("input", {
-                        name: "cost",
+                        name: "costMicros",
+                        max: 1e9,
                         type: "number",
                         min: 0,
                         step: "0.01",
@@ -131,6 +135,7 @@ function actions(visit, request) {
                     "Tokens",
                     h("input", {
                         name: "tokens",
+                        max: 1e15,
                         type: "number",
                         min: 0,
                         required: true,
@@ -140,19 +145,17 @@ function actions(visit, request) {
                 ),
             ],
             (value) =>
-                send(`${path}/budget`, {
-                    method: "PATCH",
-                    body: JSON.stringify({
-                        costMicros: Math.round(Number(value("cost")) * 1e6),
-                        tokens: Number(value("tokens")),
-                    }),
-                }),
+                post(
+                    `${path}/budget`,
+                    { costMicros: Math.round(Number(value("costMicros")) * 1e6), tokens: Number(value("tokens")) },
+                    "PATCH",
+                ),
         );
     return (
         ["proposed", "needs-answer", "building"].includes(request.stage) && [
             visit.may("admin") && button("Budget…", raise),
             visit.may("member") && [
-                button("Cancel…", cancel, "danger"),
+                (visit.may("admin") || request.createdBy === visit.user) && button("Cancel…", cancel, "danger"),
                 request.stage === "needs-answer" && button("Answer…", answer, "primary"),
             ],
         ]
@@ -203,7 +206,12 @@ async function requestPage(visit) {
                 stageBadge(request),
                 actions(visit, request),
             ),
-            request.reason && notice(request.needsPerson ? "warn" : "info", sentence(request.reason)),
+            request.reason &&
+                notice(
+                    request.needsPerson ? "warn" : "info",
+                    sentence(request.reason),
+                    request.held && [" ", link(visit.to("review", request.held), "Review it")],
+                ),
             h(
                 "div",
                 { class: "split" },
@@ -217,10 +225,12 @@ async function requestPage(visit) {
                         null,
                         tasks.length > 0
                             ? rows(tasks.map((task) => taskRow(visit, task)))
-                            : empty(
-                                  "It has no plan yet. This runs a planner, and agents:",
-                                  "git ft work --agents 4 --agent @claude",
-                              ),
+                            : request.stage === "not-built"
+                              ? empty("It ended before it had any.")
+                              : empty(
+                                    "It has no plan yet. This runs a planner, and agents:",
+                                    "git ft work --agents 4 --agent @claude",
+                                ),
                     ),
                 ),
                 h(
@@ -238,13 +248,14 @@ async function requestPage(visit) {
 /**
  * @param {Visit} visit
  * @param {string} title
- * @param {Wish[]} requests
+ * @param {WishGroup} group
  */
-function requestColumn(visit, title, requests) {
+function requestColumn(visit, title, { name, count, items: requests, next }) {
+    const by = visit.query.get("by");
     return h(
         "section",
         { class: "column", "data-key": title },
-        h("h2", {}, title, badge(String(requests.length))),
+        h("h2", {}, title, badge(count.toLocaleString("en"))),
         h(
             "ul",
             {},
@@ -262,12 +273,14 @@ function requestColumn(visit, title, requests) {
                     h(
                         "div",
                         { class: "actions" },
-                        visit.query.get("by") === "person"
-                            ? stageBadge(request)
-                            : request.needsPerson && badge("needs a person", "warn"),
+                        by === "person" ? stageBadge(request) : request.needsPerson && badge("needs a person", "warn"),
                     ),
                 ),
             ),
+        ),
+        meta(
+            visit.query.get("group") === name && link(location.pathname + queryOf({ by }), "Newest"),
+            next && link(queryOf({ by, group: name, cursor: next }), "Older"),
         ),
     );
 }
@@ -280,22 +293,17 @@ export async function requestsPage(visit) {
     if (visit.rest) {
         return requestPage(visit);
     }
-    /** @type {List<Wish>} */
-    const { items, next } = await get(visit.api("requests", { limit: "60", cursor: visit.query.get("cursor") }));
+    const [by = null, group = null, cursor = null] = ["by", "group", "cursor"].map((name) => visit.query.get(name));
+    /** @type {List<WishGroup>} */
+    const { items } = await get(visit.api("request-groups", { by, group, cursor, limit: String(perColumn) }));
     const columns =
-        visit.query.get("by") === "person"
-            ? [...new Set(items.map((request) => request.createdBy))].sort().map((user) =>
-                  requestColumn(
-                      visit,
-                      user,
-                      items.filter((request) => request.createdBy === user),
-                  ),
-              )
-            : Object.entries(stages).map(([stage, title]) =>
+        by === "person"
+            ? items.map((own) => requestColumn(visit, own.name, own))
+            : Object.entries(stages).map(([name, title]) =>
                   requestColumn(
                       visit,
                       title,
-                      items.filter((request) => request.stage === stage),
+                      items.find((known) => known.name === name) ?? { name, count: 0, items: [], next: null },
                   ),
               );
     return {
@@ -325,7 +333,6 @@ export async function requestsPage(visit) {
                           'git ft request "Let guests order"',
                       ),
                   ),
-            pager(visit, next, "Older"),
             await releasesCard(visit),
         ],
     };

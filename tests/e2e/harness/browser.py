@@ -57,7 +57,7 @@ class Browser:
         """Clicks the first that has `words`, in the dialog if one is open."""
         def attempt():
             with contextlib.suppress(StaleElementReferenceException):
-                [scope] = self.all("dialog") or self.all("body")
+                *_, scope = self.all("dialog[open]") or self.all("body")
                 found = [one for one in scope.find_elements(By.CSS_SELECTOR, selector) if words in one.text]
                 return found and not found[0].click()
         wait_for(attempt, f"{words!r} to click")

@@ -77,8 +77,9 @@ class Server:
         return urlsplit(self.url).port
 
     def command(self):
-        return [str(word) for word in (BIN / "gitd", "serve", "--data", self.data, "--http", "127.0.0.1:0",
-                                       "--ssh", "127.0.0.1:0", *self.flags)]
+        http = [] if "--http" in self.flags else ["--http", "127.0.0.1:0"]
+        return [str(word) for word in (BIN / "gitd", "serve", "--data", self.data, *http, "--ssh", "127.0.0.1:0",
+                                       *self.flags)]
 
     def start(self):
         endpoints = self.data / "endpoints.json"
