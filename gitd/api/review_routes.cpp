@@ -13,6 +13,7 @@
 #include "lanes/land/orders.hpp"
 #include "lanes/ledger/returned_work.hpp"
 #include "lanes/review/deciders.hpp"
+#include "notes/excerpt.hpp"
 #include "notes/fold.hpp"
 #include "notes/message.hpp"
 #include "notes/secrets.hpp"

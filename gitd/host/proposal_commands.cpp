@@ -7,6 +7,7 @@
 #include "lanes/land/protected_branches.hpp"
 #include "lanes/ledger/notices.hpp"
 #include "lanes/review/clearance.hpp"
+#include "notes/excerpt.hpp"
 #include "notes/secrets.hpp"
 
 namespace ft {

@@ -9,11 +9,13 @@ from test_client import ft
 from test_releases import certify, ended, released  # noqa: F401
 from test_web import FILES, hold, visit
 
-# The points of every arrow that lie within a card, apart from its ends.
+# The points of every arrow that lie within a card, apart from its ends, or outside the picture.
 HIDDEN_POINTS = """
 const boxes = [...document.querySelectorAll('.graph rect')].map((box) => box.getBBox());
+const view = document.querySelector('.graph svg').viewBox.baseVal;
 return [...document.querySelectorAll('.graph path')].flatMap((path) =>
     Array.from({length: 200}, (_, at) => path.getPointAtLength(path.getTotalLength() * at / 200))).filter(({x, y}) =>
+    y < view.y || y > view.y + view.height ||
     boxes.some((box) => x > box.x + 1 && x < box.x + box.width - 1 && y > box.y && y < box.y + box.height)).length
 """
 

@@ -94,6 +94,9 @@ export function dependencyGraph(visit, intents, showsAll = false) {
     const ids = [...new Set([...edges.flat(), ...shown.map(({ id }) => id)])];
     const graph = laidOut(ids, edges);
     const size = graph.graph();
+    // The layout's size leaves out an edge that passes above or below all cards.
+    const heights = [0, size.height, ...edges.flatMap(([from, to]) => graph.edge(from, to).points.map(({ y }) => y))];
+    const [top, bottom] = [Math.min(...heights) - 2, Math.max(...heights) + 2];
     const nodes = ids.map((id) => {
         const { x, y } = graph.node(id);
         return node(
@@ -112,7 +115,8 @@ export function dependencyGraph(visit, intents, showsAll = false) {
             "svg",
             {
                 width: size.width,
-                height: size.height,
+                height: bottom - top,
+                viewBox: `0 ${top} ${size.width} ${bottom - top}`,
                 role: "group",
                 "aria-label": "Intents, each to the right of those that it waits for",
             },
