@@ -59,6 +59,10 @@ private:
             if (said.contains("Unable to exchange encryption keys")) {
                 fail_with(Problem::unreachable, said + "; if known_hosts has only its RSA key, add its others");
             }
+            // Gitea answers a wrong token without naming a scheme, for which libgit2 blames itself.
+            if (has_signed_in_ && said.contains("authentication that we do not support")) {
+                fail_with(Problem::denied, "it refuses the server's token");
+            }
             const bool is_denial = code == GIT_EAUTH || said.contains("status code: 4") || said.contains("denied") ||
                                    said.contains("uthenticat") || said.contains("does not appear to be");
             fail_with(is_denial && !says_later(said) ? Problem::denied : Problem::unreachable, said);

@@ -179,11 +179,11 @@ void share_requests_on_paths(const Ledger& ledger, const PreparedPush& push, Pro
         return;
     }
     for (const std::string& row : path_rows(push)) {
-        const LiveProposal* held = table.find(ledger.get_or_default<ProposalId>(Table::revisions, row));
-        // A push that builds on it waits for it anyway.
-        if (held != nullptr && held->is<state::Held>() &&
-            std::ranges::count(push.proposal->commits, held->outcome.head) == 0) {
-            share_requests_for_review(held->outcome.review, to);
+        const auto earlier = revisable(ledger.get<ProposalId>(Table::revisions, row), ledger, table);
+        // A push that builds on a held one waits for it anyway.
+        if (earlier && (earlier->status == Status::held ? std::ranges::count(push.proposal->commits, earlier->head) == 0
+                                                        : earlier->refusal.value().code != Code::withdrawn)) {
+            share_requests_for_review(earlier->review, to);
         }
     }
 }

@@ -22,8 +22,8 @@ void remember_revision(Cycle& cycle, const LiveProposal& held, ProposalTable& ta
 /// For a proposal that would land some of another's commits without it: whoever waits to see those must see it too.
 void share_requests_for_review(const Review& from, Review& to);
 
-/// As above, from each held proposal of the same author that writes a path that `push` does. Work that was split,
-/// squashed or committed anew has nothing else in common with it.
+/// As above, from each proposal of the same author that writes a path that `push` does, and is held or was returned
+/// from a hold. Work that was split, squashed or redone has nothing else in common with it.
 void share_requests_on_paths(const Ledger& ledger, const PreparedPush& push, ProposalTable& table, Review& to);
 
 }  // namespace ft

@@ -234,6 +234,21 @@ def test_work_of_two_commits_stays_held_however_it_is_reworked(repo, rework, cau
         assert len(repo.api("GET", f"/proposals/{pushed.proposal}/comments")["items"]) == 1
 
 
+def test_work_that_is_redone_after_a_conflict_still_waits_for_its_objector(repo):
+    agent, colleague = repo.clone(), repo.server.add_user("member")
+    first = agent.change({"a": "mine\n"}, "review").refused("held").outcome
+    decide(repo, colleague, "request-changes", first, "Not so")
+    repo.propose({"a": "theirs\n"}).landed()
+    wait_for(lambda: repo.outcome(first["proposal"])["status"] == "returned", "its return")
+    agent.catch_up().commit({"a": "redone\n"})
+    agent.git("commit", "--amend", "--no-edit", "--date", "2020-01-01T00:00:00")
+    second = agent.propose().refused("held").outcome
+    assert colleague.name in second["message"]
+    decide(repo, colleague, "approve", second, "")
+    assert repo.verdict(second["proposal"])["status"] == "landed"
+    agent.catch_up().land({"a": "free again\n"})
+
+
 def test_a_sponsor_is_told_of_a_revert(repo):
     agent, sponsor = repo.server.add_user(), repo.server.add_user("member")
     repo.server.api("PATCH", f"/users/{agent.name}", {"sponsor": sponsor.name})

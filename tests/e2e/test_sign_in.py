@@ -128,6 +128,13 @@ def test_only_a_session_from_an_unlimited_token_makes_lasting_ones(server):
     assert made == [201, 403, 403, 403]
 
 
+def test_any_node_of_a_cluster_finishes_what_another_began(start_cluster, provider):
+    nodes = start_cluster(2, config="public-url = 'https://git.invalid'\n" + provider.config()).nodes
+    for first, second in (nodes, nodes[::-1]):
+        session = finish(second, begin(first, provider)).json
+        assert first.api("GET", "/me", user=User(session["user"], session["token"]))["role"] == "member"
+
+
 def test_a_provider_that_is_away_or_absent_is_named(configured, server):
     gone = Provider()
     gone.close()

@@ -37,6 +37,11 @@ class TestGitea(OnAnyHost):
         repo.api("PATCH", "/upstream", {"pullRequests": True})
         repo.clone().land({"a": ""})
 
+    def test_a_wrong_token_is_named(self, forge, gitea, configured, make_repo):
+        repo = make_repo(server=configured(forge.config.replace(gitea.tokens["server"], "0" * 40)),
+                         upstream={"url": forge.url})
+        assert "refuses the server's token" in repo.clone().change({"a": ""}).refused("upstream").text
+
     def test_nothing_is_lost_while_gitea_is_down(self, make_team, gitea):  # noqa: F811
         team = make_team()
         team.land({"a": ""})
