@@ -128,6 +128,14 @@ def test_only_a_session_from_an_unlimited_token_makes_lasting_ones(server):
     assert made == [201, 403, 403, 403]
 
 
+def test_a_session_an_identity_and_a_begun_sign_in_outlast_a_restart(configured, provider):
+    server = configured("public-url = 'https://git.invalid'\n" + provider.config())
+    session, begun = sign_in(server, provider), begin(server, provider)
+    server.restart()
+    assert server.call("POST", f"/users/{session.name}/tokens", {}, session).status == 201
+    assert finish(server, begun).json["user"] == session.name
+
+
 def test_any_node_of_a_cluster_finishes_what_another_began(start_cluster, provider):
     nodes = start_cluster(2, config="public-url = 'https://git.invalid'\n" + provider.config()).nodes
     for first, second in (nodes, nodes[::-1]):
