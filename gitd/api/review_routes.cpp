@@ -148,20 +148,21 @@ ApiAnswer show_review(const Call& call, Repository& repository) {
     return answer(shown);
 }
 
-ApiAnswer approve(const Call& call, Repository& repository) {
+/// For a decision that is about one pushed commit.
+ApiAnswer rule_on_head(const Call& call, Repository& repository, const char* action, Reason need) {
     const Body body = call.body({"head", "version", "reason"});
     const Oid head = commit_in(body.required_text("head"), "\"head\"", "give the pushed commit that you looked at");
     rule_on(call, repository, find_outcome(call, repository).proposal,
-            {layer::human, "approve", call.user(), head, reason_in(body, Reason::optional)}, body);
+            {layer::human, action, call.user(), head, reason_in(body, need)}, body);
     return answer(to_json(find_outcome(call, repository), repository.settings().trunk));
 }
 
+ApiAnswer approve(const Call& call, Repository& repository) {
+    return rule_on_head(call, repository, "approve", Reason::optional);
+}
+
 ApiAnswer request_changes(const Call& call, Repository& repository) {
-    const Body body = call.body({"head", "version", "reason"});
-    const Oid head = commit_in(body.required_text("head"), "\"head\"", "give the pushed commit that you looked at");
-    rule_on(call, repository, find_outcome(call, repository).proposal,
-            {layer::human, "request-changes", call.user(), head, reason_in(body, Reason::required)}, body);
-    return answer(to_json(find_outcome(call, repository), repository.settings().trunk));
+    return rule_on_head(call, repository, "request-changes", Reason::required);
 }
 
 ApiAnswer reject(const Call& call, Repository& repository) {

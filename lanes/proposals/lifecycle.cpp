@@ -243,10 +243,10 @@ void Lifecycle::send_back(Cycle& cycle, ProposalId id, Refusal refusal) {
 void Lifecycle::keep_work_of(Cycle& cycle, LiveProposal& live) const {
     try {
         const PreparedPush& push = push_of(cycle, live);
-        Submission whole = push.submission;
-        if (whole.order || push.objects.size_bytes() > returned_bytes_max) {
+        if (push.submission.order || push.objects.size_bytes() > returned_bytes_max) {
             return;
         }
+        Submission whole = push.submission;
         // The kept originals that it builds on expire sooner.
         whole.objects = whole.kept_since >= whole.arrived ? push.objects.all()
                                                           : gather(PushObjects(push, cycle.objects(), cycle.ledger()),

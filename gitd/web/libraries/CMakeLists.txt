@@ -1,10 +1,6 @@
 # The pages' libraries, from their makers' npm packages: dagre lays out graphs, and Prism finds a file's tokens.
-set(setup "${PROJECT_SOURCE_DIR}/.ci/setup")
-execute_process(COMMAND "${setup}" web COMMAND_ERROR_IS_FATAL ANY)
-execute_process(COMMAND "${setup}" --where web OUTPUT_VARIABLE packages OUTPUT_STRIP_TRAILING_WHITESPACE
-                COMMAND_ERROR_IS_FATAL ANY)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS package-lock.json)
-string(APPEND packages /node_modules)
+include("${CMAKE_CURRENT_LIST_DIR}/../../../.ci/npm_packages.cmake")
+install_npm_packages(web packages)
 
 configure_file("${packages}/@dagrejs/dagre/dist/dagre.esm.js" dagre.js COPYONLY)
 

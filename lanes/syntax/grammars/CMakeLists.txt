@@ -1,11 +1,7 @@
 # tree-sitter's runtime and grammars, compiled from the C in their makers' npm packages. Debian's runtime is too old
 # for these grammars.
-set(setup "${CMAKE_CURRENT_LIST_DIR}/../../../.ci/setup")
-execute_process(COMMAND "${setup}" grammars COMMAND_ERROR_IS_FATAL ANY)
-execute_process(COMMAND "${setup}" --where grammars OUTPUT_VARIABLE packages OUTPUT_STRIP_TRAILING_WHITESPACE
-                COMMAND_ERROR_IS_FATAL ANY)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS package-lock.json)
-string(APPEND packages /node_modules)
+include("${CMAKE_CURRENT_LIST_DIR}/../../../.ci/npm_packages.cmake")
+install_npm_packages(grammars packages)
 set(runtime "${packages}/tree-sitter/vendor/tree-sitter/lib")
 
 add_library(ft_grammars STATIC "${runtime}/src/lib.c")
