@@ -15,9 +15,10 @@ pkg_check_modules(libraries REQUIRED IMPORTED_TARGET libcrypto libdeflate libgit
 
 cmake_path(SET root NORMALIZE "${PROJECT_SOURCE_DIR}/../..")
 # Whole folders, so that a new file needs no line here. The linker takes only what the targets reach.
-set(patterns gitd/os/files.cpp gitd/wire/*.cpp hooks/receive/*.cpp hooks/scan/*.cpp hooks/screen/policy_file.cpp
-             hooks/screen/danger/*.cpp lanes/ledger/gather.cpp lanes/merge/*.cpp lanes/structure/*.cpp lanes/syntax/*.cpp
-             lanes/validate/read_syntax.cpp notes/*.cpp notes/git/*.cpp notes/text/*.cpp)
+set(patterns gitd/os/files.cpp gitd/wire/*.cpp hooks/receive/*.cpp hooks/scan/*.cpp hooks/screen/*.cpp
+             hooks/screen/danger/*.cpp lanes/land/*.cpp lanes/ledger/*.cpp lanes/lockfiles/*.cpp lanes/merge/*.cpp
+             lanes/references/*.cpp lanes/references/*/*.cpp lanes/structure/*.cpp lanes/syntax/*.cpp
+             lanes/validate/*.cpp notes/*.cpp notes/git/*.cpp notes/text/*.cpp)
 list(TRANSFORM patterns PREPEND "${root}")
 file(GLOB parsers CONFIGURE_DEPENDS ${patterns})
 add_subdirectory("${root}lanes/syntax/grammars" grammars)
