@@ -8,8 +8,8 @@ namespace ft {
 namespace {
 
 constexpr std::chrono::hours retry_state_lifetime{1};
-// Twice a quick attempt is too short to cover a network's or a scheduler's hiccup.
-constexpr std::chrono::seconds turn_min{1};
+// A model needs this long to read a refusal, look at the files and answer, however quick its last attempt was.
+constexpr std::chrono::seconds turn_min{60};
 // Work that comes back after this many of the longest turns is taken for other work. No turn could help it anyway.
 constexpr int attempt_turns_max = 5;
 constexpr std::size_t covered_paths_max = 1000;

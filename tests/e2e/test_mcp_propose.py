@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from harness import POLICY, executable, wait_for
+from harness import POLICY, SHORT_TURNS, executable, wait_for
 from harness.mcp import Agent, change
 
 TEXT = "".join(f"line {number}\n" for number in range(1, 21))
@@ -195,7 +195,7 @@ def test_racing_agents_lose_no_update(make_repo):
 
 
 def test_work_read_at_different_trunks_earns_a_turn_and_others_wait_without_threads(make_repo):
-    repo = make_repo({"a": "0\n", "b": "0\n"})
+    repo = make_repo({"a": "0\n", "b": "0\n", **SHORT_TURNS})
     slow = Agent(repo)
     for number in "12":
         slow.read("a")
@@ -235,7 +235,7 @@ def test_proposals_count_against_the_rate_of_pushes(make_repo, start_server):
 
 
 def test_a_read_made_while_a_proposal_waits_does_not_undo_that_proposal(make_repo):
-    repo = make_repo({"text": TEXT})
+    repo = make_repo({"text": TEXT, **SHORT_TURNS})
     slow, agent = Agent(repo), Agent(repo)
     for number in (10, 11):
         slow.read("text")

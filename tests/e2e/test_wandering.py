@@ -3,7 +3,7 @@ import random
 from collections import Counter
 
 import pytest
-from harness import numbered
+from harness import SHORT_TURNS, numbered
 
 PATHS = ["top", "src/middle", "src/deep/bottom"]
 
@@ -46,7 +46,7 @@ class Wanderer:
 
 @pytest.mark.parametrize("seed", range(2))
 def test_every_acknowledged_line_is_on_trunk_once(make_repo, seed):
-    chance, repo = random.Random(seed), make_repo(dict.fromkeys(PATHS, numbered(6)))
+    chance, repo = random.Random(seed), make_repo(dict.fromkeys(PATHS, numbered(6)) | SHORT_TURNS)
     agents = [Wanderer(repo.clone("--config=transfer.fsckObjects=true", flag), chance)
               for flag in ("--config=protocol.version=2", "--config=protocol.version=0", "--depth=1")]
     for action in chance.choices([Wanderer.commit, Wanderer.push, Wanderer.pull, Wanderer.amend], [4, 4, 2, 1], k=90):

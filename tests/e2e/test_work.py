@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from harness import POLICY, unique, wait_for
+from harness import POLICY, SHORT_TURNS, unique, wait_for
 
 
 def declare(repo, *paths, user=None, **fields):
@@ -212,7 +212,7 @@ def test_everything_survives_a_kill(make_repo, start_server):
 
 
 def test_a_refusal_tells_of_its_turn_which_ends_by_itself(make_repo):
-    repo = make_repo({"count": "0\n"})
+    repo = make_repo({"count": "0\n", **SHORT_TURNS})
     slow, quick = repo.clones(2)
     refusal = earn_turn(slow, quick)
     assert refusal.outcome["turnSeconds"] >= 1 and "your turn" in refusal.text

@@ -58,13 +58,17 @@ std::uint32_t turn_of(const Pending& pending) {
 }  // namespace
 
 TEST_CASE_FIXTURE(Race, "work that is overtaken twice gets a turn, and other writers of its path wait for it") {
-    CHECK(earn_turn("slow", 10s) == 20);
+    CHECK(earn_turn("slow", 40s) == 80);
     const Pending quick = push(increment(), "quick");
     CHECK_FALSE(quick->has_value());
     CHECK(world.land(increment("calm"), "other").landed());
     CHECK(world.land(copy("copy"), "reader").landed());
     CHECK(world.land(increment(), "slow").landed());
     CHECK(quick->value().refusal.value().code == Code::same_edit);
+}
+
+TEST_CASE_FIXTURE(Race, "a turn is long enough for a model, however quick the last attempt was") {
+    CHECK(earn_turn("slow", 2s) == 60);
 }
 
 TEST_CASE_FIXTURE(Race, "a turn ends at twice the last attempt, up to the cap, and outlasts a restart") {
@@ -78,7 +82,7 @@ TEST_CASE_FIXTURE(Race, "a turn ends at twice the last attempt, up to the cap, a
 }
 
 TEST_CASE_FIXTURE(Race, "a turn covers reads, and readers share one") {
-    for (const std::uint32_t turn : {0U, 6U}) {
+    for (const std::uint32_t turn : {0U, 60U}) {
         const Oid one = copy("one");
         const Oid two = copy("two");
         CHECK(overtaken(one, "one").refusal.value().turn_seconds == turn);

@@ -9,6 +9,7 @@ from .server import Server, User
 from .wire import Wire
 
 POLICY = ".fasttrunk/policy.toml"
+SHORT_TURNS = {POLICY: "[leases]\nturn_seconds = 1\n"}
 
-__all__ = ["BIN", "ENVIRONMENT", "NOTES_REF", "NO_ID", "POLICY", "Clone", "Entry", "Push", "Repo", "Server", "User",
-           "Wire", "executable", "numbered", "run", "submodule", "symlink", "unique", "wait_for"]
+__all__ = ["BIN", "ENVIRONMENT", "NOTES_REF", "NO_ID", "POLICY", "SHORT_TURNS", "Clone", "Entry", "Push", "Repo",
+           "Server", "User", "Wire", "executable", "numbered", "run", "submodule", "symlink", "unique", "wait_for"]
