@@ -16,7 +16,7 @@ constexpr auto model_keys =
     std::to_array<std::string_view>({"api", "url", "name", "family", "key", "key-file", "key-env", "timeout-seconds",
                                      "retries", "answer-tokens", "confidence"});
 
-/// `claude` for `anthropic/claude-sonnet-4`.
+/// `claude` for `anthropic/claude-sonnet-5`.
 std::string family_of(std::string_view name) {
     const std::string model = ascii_lower(name.substr(name.rfind('/') + 1));
     return model.substr(0, model.find_first_not_of("abcdefghijklmnopqrstuvwxyz"));
@@ -31,6 +31,13 @@ std::string call_url(std::string url, Model::Api api) {
     }
     const bool has_version = api == Model::Api::anthropic ? url.ends_with("/v1") : std::ranges::count(url, '/') > 2;
     return url.append(has_version ? "" : "/v1").append(call);
+}
+
+bool is_openais(const Model& model) {
+    const std::string name = ascii_lower(model.name.substr(model.name.rfind('/') + 1));
+    const bool is_o_series = name.size() > 1 && name[0] == 'o' && name[1] >= '1' && name[1] <= '9';
+    return model.url.starts_with("https://api.openai.com/") || is_o_series ||
+           (name.starts_with("gpt-") && !name.starts_with("gpt-oss"));
 }
 
 Model read_model(const ConfigTable& table) {
@@ -55,6 +62,7 @@ Model read_model(const ConfigTable& table) {
         table.number("timeout-seconds", static_cast<std::uint32_t>(model.timeout.count()), 1, 3600));
     model.retries = table.number("retries", model.retries, 0, 10);
     model.answer_tokens = table.number("answer-tokens", model.answer_tokens, 1, 1'000'000);
+    model.takes_max_completion_tokens = model.api == Model::Api::openai && is_openais(model);
     if (const toml::node* given = table.find("confidence")) {
         const double share = given->is_number() ? given->value_or(-1.0) : -1;
         if (!(share >= 0 && share <= 1)) {

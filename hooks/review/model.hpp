@@ -20,6 +20,8 @@ struct Model {
     std::uint32_t retries = 2;
     /// A model that reasons spends this on its thoughts too.
     std::uint32_t answer_tokens = 4096;
+    /// OpenAI's own models take that limit only as `max_completion_tokens`, which Ollama ignores and Mistral refuses.
+    bool takes_max_completion_tokens = false;
     /// A verdict with less confidence counts as unsure.
     std::uint32_t confidence_min_thousandths = 800;
 };

@@ -1,5 +1,6 @@
 #include "hooks/review/model_api.hpp"
 
+#include <bit>
 #include <cmath>
 
 #include <fmt/core.h>
@@ -117,6 +118,49 @@ ModelReply read_completion(const json& body, const Model& model) {
             tokens_of(usage, "prompt_tokens"), tokens_of(usage, "completion_tokens")};
 }
 
+const char* limit_field_of(const Model& model) {
+    return model.takes_max_completion_tokens ? "max_completion_tokens" : "max_tokens";
+}
+
+bool refuses_limit_field(const Model& model, const http_client::Response& response) {
+    const std::string said = ascii_lower(response.body);
+    const auto says = [&](const char* words) { return said.contains(words); };
+    return model.api == Model::Api::openai && (response.status == 400 || response.status == 422) &&
+           says(limit_field_of(model)) &&
+           std::ranges::any_of(std::array{"unsupported", "not supported", "not permitted", "unrecognized", "unknown"},
+                               says);
+}
+
+/// No tokenizer joins two words, or a word and the marks that end it.
+std::uint64_t tokens_at_least(std::string_view text) {
+    enum class Kind { space, word, mark };
+    std::uint64_t count = 0;
+    Kind last = Kind::space;
+    for (const unsigned char byte : text) {
+        const Kind kind = byte <= ' ' ? Kind::space : std::isalnum(byte) != 0 || byte > '~' ? Kind::word : Kind::mark;
+        count += (kind == Kind::word && last != Kind::word) || (kind == Kind::space && last == Kind::mark) ? 1 : 0;
+        last = kind;
+    }
+    return count;
+}
+
+/// A server that cuts a prompt to its context reports that size, give or take its own few tokens.
+bool is_usual_context_size(std::uint64_t tokens) {
+    constexpr std::uint64_t smallest = 2'048;
+    constexpr std::uint64_t slack = 4;
+    const std::uint64_t size = std::bit_floor(tokens + slack);
+    return tokens == 4'000 || (size >= smallest && tokens <= size + slack);
+}
+
+/// Some servers drop the start of a prompt that is too long, and say nothing. The instructions do not count, since a
+/// server may leave out the tokens that it had cached.
+bool was_cut(std::string_view question, std::uint64_t reported, const Model& model) {
+    constexpr std::uint64_t bytes_in_a_short_token = 3;
+    return reported < tokens_at_least(question) ||
+           (model.api == Model::Api::openai && is_usual_context_size(reported) &&
+            question.size() + instructions.size() > reported * bytes_in_a_short_token);
+}
+
 /// Both APIs give an error the same outline, and charge nothing for it.
 ModelReply read_error(const json& body, const http_client::Response& response, const Model& model) {
     const json& error = json_member(body, "error");
@@ -172,7 +216,7 @@ http_client::Request request_for(const Model& model, const std::string& question
         request.headers.emplace_back("anthropic-version: 2023-06-01");
     } else {
         body["messages"] = json::array({{{"role", "system"}, {"content", instructions}}, asked});
-        body["max_completion_tokens"] = model.answer_tokens;
+        body[limit_field_of(model)] = model.answer_tokens;
     }
     if (!model.key.empty()) {
         request.headers.push_back((model.api == Model::Api::anthropic ? "x-api-key: " : "Authorization: Bearer ") +
@@ -182,7 +226,7 @@ http_client::Request request_for(const Model& model, const std::string& question
     return request;
 }
 
-ModelReply read_reply(const Model& model, const http_client::Response& response) {
+ModelReply read_reply(const Model& model, std::string_view question, const http_client::Response& response) {
     if (response.error) {
         // A request that was sent may have been paid for.
         const auto tokens = response.was_sent ? std::nullopt : std::optional<std::uint64_t>(0);
@@ -190,9 +234,20 @@ ModelReply read_reply(const Model& model, const http_client::Response& response)
     }
     const json body = json::parse(response.body, nullptr, false);
     if (response.status != 200) {
-        return read_error(body, response, model);
+        ModelReply refusal = read_error(body, response, model);
+        refusal.wants_other_limit_field = refuses_limit_field(model, response);
+        return refusal;
     }
-    return model.api == Model::Api::anthropic ? read_message(body, model) : read_completion(body, model);
+    ModelReply reply = model.api == Model::Api::anthropic ? read_message(body, model) : read_completion(body, model);
+    // A server that counts nothing reports zero.
+    if (reply.input_tokens > 0 && was_cut(question, *reply.input_tokens, model)) {
+        reply.verdict =
+            fail(ErrorKind::invalid,
+                 fmt::format("its server counted only {} tokens in {} bytes, so it has cut the change short; give "
+                             "it a longer context, as with OLLAMA_CONTEXT_LENGTH",
+                             *reply.input_tokens, question.size()));
+    }
+    return reply;
 }
 
 }  // namespace ft

@@ -31,8 +31,10 @@ struct ModelReply {
     std::optional<std::uint64_t> output_tokens;
     bool may_retry = false;
     std::optional<std::chrono::milliseconds> retry_after;
+    bool wants_other_limit_field = false;  ///< The server does not take the answer's limit under that name.
 };
 
-[[nodiscard]] ModelReply read_reply(const Model& model, const http_client::Response& response);
+[[nodiscard]] ModelReply read_reply(const Model& model, std::string_view question,
+                                    const http_client::Response& response);
 
 }  // namespace ft

@@ -31,20 +31,21 @@ void wait(std::chrono::milliseconds pause, const std::function<bool()>& abandon)
 }
 
 /// Asks one model, with retries. An error of the kind `too_large` means that a budget has no room.
-Result<ModelVerdict> consult(const Model& model, const std::string& question, const Spender& spender, Budgets& budgets,
+Result<ModelVerdict> consult(Model model, const std::string& question, const Spender& spender, Budgets& budgets,
                              const std::function<bool()>& abandon, ModelUse& use) {
-    http_client::Request request = request_for(model, question);
-    request.is_cancelled = abandon;
-    // No token is shorter than a byte.
-    const std::uint64_t input_max = request.body.size();
-    for (std::uint32_t attempt = 0;; ++attempt) {
+    bool has_other_field = false;
+    for (std::uint32_t attempt = 0;;) {
+        http_client::Request request = request_for(model, question);
+        request.is_cancelled = abandon;
+        // No token is shorter than a byte.
+        const std::uint64_t input_max = request.body.size();
         auto reservation = budgets.reserve(spender, input_max + model.answer_tokens);
         if (!reservation) {
             return pass_on(reservation);
         }
         ModelReply reply;
         try {
-            reply = read_reply(model, http_client::Client().send(request));
+            reply = read_reply(model, question, http_client::Client().send(request));
         } catch (const std::exception& failure) {
             reply.verdict = fail(ErrorKind::internal, failure.what());
         }
@@ -52,8 +53,12 @@ Result<ModelVerdict> consult(const Model& model, const std::string& question, co
                        reply.input_tokens.value_or(input_max) + reply.output_tokens.value_or(model.answer_tokens));
         use.input_tokens += reply.input_tokens.value_or(0);
         use.output_tokens += reply.output_tokens.value_or(0);
+        if (reply.wants_other_limit_field && !std::exchange(has_other_field, true)) {
+            model.takes_max_completion_tokens = !model.takes_max_completion_tokens;
+            continue;
+        }
         const auto pause = reply.retry_after.value_or(backoff(attempt));
-        if (!reply.may_retry || attempt == model.retries || pause > retry_wait_max) {
+        if (!reply.may_retry || attempt++ == model.retries || pause > retry_wait_max) {
             return reply.verdict;
         }
         wait(pause, abandon);

@@ -310,3 +310,39 @@ def test_an_operators_command_on_a_stopped_server_lands_nothing_that_a_model_mus
     model.will(model.verdict("reject"))
     repo.server.start()
     assert repo.verdict(proposal)["code"] == "rejected"
+
+
+MISTRALS_REFUSAL = Reply(422, {"object": "error", "message": {"detail": [
+    {"type": "extra_forbidden", "loc": ["body", "max_completion_tokens"], "msg": "Extra inputs are not permitted"}]}})
+OPENAIS_REFUSAL = Reply(400, {"error": {
+    "message": "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.", "param": "max_tokens"}})
+
+
+@pytest.mark.parametrize("name, refusals, fields", [
+    ("qwen3-coder", [], ["max_tokens"]), ("gpt-oss:20b", [], ["max_tokens"]), ("mistral-large", [], ["max_tokens"]),
+    ("openai/o3", [], ["max_completion_tokens"]), ("gpt-5", [], ["max_completion_tokens"]),
+    ("gpt-alias", [MISTRALS_REFUSAL], ["max_completion_tokens", "max_tokens"]),
+    ("my-deployment", [OPENAIS_REFUSAL], ["max_tokens", "max_completion_tokens"]),
+])
+def test_the_answers_limit_goes_by_the_name_that_the_server_takes(reviewed, stand_in, name, refusals, fields):
+    model = stand_in("openai")
+    model.name = name
+    repo = reviewed(model.config(answer_tokens=77, retries=0))
+    model.will(*refusals, model.verdict("approve"))
+    repo.propose(DEPENDENCY).landed()
+    assert [[key for key, value in body.items() if value == 77] for body in model.asked] == [[one] for one in fields]
+
+
+@pytest.mark.parametrize("lines, counted, verdict, lands", [
+    (1200, 4000, "approve", False), (1200, 4000, "reject", False), (450, 4096, "approve", False),
+    (450, 1000, "approve", False), (450, 5300, "approve", True), (1200, 14_000, "approve", True),
+    (1, 4096, "approve", True)])
+def test_a_verdict_on_a_prompt_that_was_cut_short_counts_for_nothing(
+        reviewed, stand_in, lines, counted, verdict, lands):
+    model = stand_in("openai")
+    repo = reviewed(model.config())
+    model.will(model.verdict(verdict, tokens=(counted, 40)))
+    source = "".join(f"export const value{number} = compute({number});\n" for number in range(lines))
+    outcome = repo.propose(DEPENDENCY | {"values.js": source}).outcome
+    assert outcome["status"] == ("landed" if lands else "held")
+    assert lands or "OLLAMA_CONTEXT_LENGTH" in outcome["message"]

@@ -72,7 +72,7 @@ class StandIn:
                      and roles == ["user"] and body["system"])
         else:
             signed_in = request.headers["Authorization"] == f"Bearer {self.key}"
-            sound = roles == ["system", "user"] and body["max_completion_tokens"] > 0 and "max_tokens" not in body
+            sound = roles == ["system", "user"] and ("max_completion_tokens" in body) != ("max_tokens" in body)
         if request.path != PATHS[self.api] or body["model"] != self.name:
             return self.error(404, "not_found_error")
         if not signed_in:
