@@ -49,6 +49,7 @@ add_executable(git-ft
     push/checked_push.cpp
     push/silent_merges.cpp
     sync/carried_reads.cpp
+    sync/landed_branches.cpp
     sync/merger.cpp
     sync/move_head.cpp
     sync/plan.cpp

@@ -244,3 +244,26 @@ def test_a_clone_made_before_the_import_moves_onto_trunk(make_repo):
     assert (clone.path / "a").read_text() == "a\n"
     stranger.commit({"b": "b\n"})
     assert "shares no history" in ft(stranger, "sync", status=2).stderr
+
+
+def test_sync_deletes_the_branches_that_have_landed_and_no_other(repo, tmp_path):
+    clone = repo.clone()
+
+    def branch(name, lands=True):
+        clone.run("switch", "--quiet", "--no-track", "--create", name, repo.root)
+        clone.commit({name: name})
+        return lands and clone.propose().landed()
+
+    for name in ("landed", "continued", "elsewhere", "synced"):
+        branch(name)
+    ft(clone, "sync", "--keep-branches")
+    branch("unlanded", lands=False)
+    clone.run("switch", "--quiet", "continued")
+    clone.commit({"more": ""})
+    clone.run("switch", "--quiet", "main")
+    clone.run("branch", "--no-track", "fresh", "origin/main")
+    clone.run("worktree", "add", "--quiet", tmp_path / "other", "elsewhere")
+    tips = {name: clone.id(name) for name in ("landed", "synced")}
+    assert {gone["name"]: gone["tip"] for gone in ft_json(clone, "sync")["deletedBranches"]} == tips
+    assert clone.git("branch", "--format=%(refname:short)").split() == [
+        "continued", "elsewhere", "fresh", "main", "unlanded"]

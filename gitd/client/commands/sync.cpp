@@ -6,6 +6,7 @@
 #include "gitd/client/clone_objects.hpp"
 #include "gitd/client/commands/commands.hpp"
 #include "gitd/client/remote.hpp"
+#include "gitd/client/sync/landed_branches.hpp"
 #include "gitd/client/sync/move_head.hpp"
 #include "gitd/client/sync/target.hpp"
 #include "gitd/client/terminal.hpp"
@@ -111,15 +112,24 @@ int sync(const Arguments& arguments) {
     if (const auto stop = moves ? move_head(clone, objects, head, replayed->head) : std::nullopt) {
         return report_stop(clone, objects, trunk, *stop, arguments.json());
     }
+    const bool keeps = arguments.has("--keep-branches");
+    const auto deleted = keeps ? std::vector<DeletedBranch>{} : delete_landed_branches(clone, objects, remote, trunk);
     if (arguments.json()) {
+        const auto to_json = [](const DeletedBranch& gone) {
+            return Json::object({{"name", gone.name}, {"tip", gone.tip}});
+        };
         say_json(Json::object({{"status", moves ? "synced" : "unchanged"},
                                {"branch", remote.target()},
                                {"trunk", trunk},
                                {"head", replayed->head},
                                {"landed", json_array(plan.landed, replaced_to_json)},
                                {"unlanded", json_array(replayed->commits, replaced_to_json)},
+                               {"deletedBranches", json_array(deleted, to_json)},
                                {"warnings", replayed->warnings}}));
     } else {
+        for (const auto& [name, tip] : deleted) {
+            say(fmt::format("deleted   the branch {}, which has landed; it was at {}", name, tip.abbreviated()));
+        }
         say_synced(
             objects, plan, *replayed,
             fmt::format("{} on {} at {}", moves ? "Now" : "Already", remote.tracking_name(), trunk.abbreviated()));
@@ -132,7 +142,11 @@ int sync(const Arguments& arguments) {
 Subcommand sync_command() {
     return {"sync",
             "Move onto the newest trunk, dropping your commits that have landed",
-            {branch_parameter(), to_trunk_parameter(), remote_parameter(), trunk_parameter()},
+            {{"--keep-branches", "", "Do not delete the local branches that have landed"},
+             branch_parameter(),
+             to_trunk_parameter(),
+             remote_parameter(),
+             trunk_parameter()},
             R"(  git ft sync                      before you start, and when a proposal comes back
   git ft propose && git ft sync    land, then continue from the landed copies
 
