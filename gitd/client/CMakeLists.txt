@@ -47,6 +47,7 @@ add_executable(git-ft
     commands/work.cpp
     push/base_changes.cpp
     push/checked_push.cpp
+    push/jujutsu_rebases.cpp
     push/silent_merges.cpp
     sync/carried_reads.cpp
     sync/landed_branches.cpp

@@ -5,6 +5,7 @@
 #include "gitd/client/capture/resolved_read.hpp"
 #include "gitd/client/capture/unfinished_work.hpp"
 #include "gitd/client/push/base_changes.hpp"
+#include "gitd/client/push/jujutsu_rebases.hpp"
 #include "gitd/client/sync/carried_reads.hpp"
 #include "gitd/client/sync/merger.hpp"
 #include "gitd/client/sync/plan.hpp"
@@ -338,6 +339,8 @@ std::optional<Refusal> find_silent_merges(const Clone& clone, const Remote& remo
     }
     const CloneObjects objects(clone);
     WorkHistory history = trace_work(clone, objects, head, trunk);
+    const std::vector<BaseChange> by_jujutsu = find_jujutsu_rebases(clone, objects, head, trunk);
+    history.changes.insert(history.changes.begin(), by_jujutsu.begin(), by_jujutsu.end());
     SilentMergeFinder finder(clone, objects, remote, head, trunk, std::move(history.left_behind));
     std::vector<PathProblem> problems;
     const auto take_unchecked = [&] {
