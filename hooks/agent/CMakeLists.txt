@@ -10,6 +10,7 @@ add_library(ft_agent STATIC
     shell/syntax.cpp
     shell/tokens.cpp
     shell/walk.cpp
+    shell/wrappers.cpp
     payload.cpp
     settings.cpp
 )

@@ -35,4 +35,7 @@ struct Invocation {
 /// The output of a program that searches or lists, such as `rg`, `ls` or `git-grep`. None for any other.
 [[nodiscard]] std::optional<Flow> run_searcher(const Invocation& call);
 
+/// What any other program may have shown: the files that its arguments name, and a search that it may be wrapping.
+[[nodiscard]] Flow run_unknown(const Invocation& call);
+
 }  // namespace ft::agent::shell

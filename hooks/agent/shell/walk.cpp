@@ -203,10 +203,13 @@ private:
             return {};
         }
         const std::string program = command[0].substr(command[0].rfind('/') + 1);
-        const auto output = run_program({program, command.subspan(1), scope_.directory, input});
+        Invocation call{program, command.subspan(1), scope_.directory, input};
+        const std::string subcommand = program == "git" ? enter_git(call) : "";
+        call.program = subcommand.empty() ? call.program : subcommand;
+        const auto output = run_program(call);
         // The globs of `rm` or `git add` show the agent nothing.
         keep({output ? globs : ObservedReads{}});
-        return output ? *output : input.value_or(Flow{}).digested();
+        return output ? *output : run_unknown(call);
     }
 
     std::optional<Flow> run_program(const Invocation& call) {
@@ -220,9 +223,7 @@ private:
             return has_script ? std::optional(apart([&] { return run_text(flags.operands[0], call.input); }))
                               : std::nullopt;
         }
-        if (call.program == "git") {
-            return run_git(call);
-        }
+
         if (call.program == "git-ft" && !call.arguments.empty()) {
             mark(&ObservedRead::before_move, call.arguments[0] == "sync");
             mark(&ObservedRead::before_proposal, call.arguments[0] == "propose");
@@ -232,7 +233,8 @@ private:
         return output ? output : run_searcher(call);
     }
 
-    std::optional<Flow> run_git(Invocation call) {
+    /// Takes git's own options and its subcommand off `call`, and returns that as a program's name.
+    static std::string enter_git(Invocation& call) {
         while (call.arguments.size() > 1 && call.arguments[0].starts_with('-')) {
             if (call.arguments[0] == "-C") {
                 call.directory = locate(call.directory, call.arguments[1]);
@@ -240,10 +242,9 @@ private:
             call.arguments = call.arguments.subspan(is_among(call.arguments[0], "-C -c") ? 2 : 1);
         }
         if (call.arguments.empty()) {
-            return std::nullopt;
+            return {};
         }
-        const std::string program = "git-" + call.arguments[0];
-        return run_program({program, call.arguments.subspan(1), call.directory, call.input});
+        return "git-" + std::exchange(call.arguments, call.arguments.subspan(1))[0];
     }
 
     void mark(bool ObservedRead::* flag, bool applies) {
