@@ -1,4 +1,5 @@
-add_library(ft_os STATIC os/confinement.cpp os/files.cpp os/private_files.cpp os/process.cpp os/watched_run.cpp)
+add_library(ft_os STATIC os/confinement.cpp os/file_cache.cpp os/files.cpp os/private_files.cpp os/process.cpp
+            os/watched_run.cpp)
 target_link_libraries(ft_os PUBLIC ft_include Threads::Threads)
 
 add_library(ft_parsers STATIC parsers/parser_pool.cpp parsers/parser_process.cpp parsers/protocol.cpp)
@@ -39,6 +40,7 @@ add_library(ft_server STATIC
     api/sign_in_routes.cpp
     api/upstream_routes.cpp
     app/config.cpp
+    app/config_follower.cpp
     app/config_lists.cpp
     app/config_table.cpp
     app/monitoring.cpp
@@ -60,6 +62,7 @@ add_library(ft_server STATIC
     checks/dispatcher.cpp
     checks/memory_use.cpp
     checks/sandbox.cpp
+    checks/trials.cpp
     cluster/applier.cpp
     cluster/barrier.cpp
     cluster/disk_watch.cpp
@@ -123,6 +126,7 @@ add_library(ft_server STATIC
     mcp/draft.cpp
     mcp/edits.cpp
     mcp/endpoint.cpp
+    mcp/landed_notice.cpp
     mcp/read_set.cpp
     mcp/review_tool.cpp
     mcp/submit.cpp
@@ -153,7 +157,6 @@ add_library(ft_server STATIC
     store/database.cpp
     store/delta_chains.cpp
     store/disk_objects.cpp
-    store/file_cache.cpp
     store/git_store.cpp
     store/lfs_store.cpp
     store/memory_packs.cpp
@@ -203,6 +206,7 @@ add_executable(gitd
     cli/admin_client.cpp
     cli/local_http.cpp
     cli/repository_commands.cpp
+    cli/repository_from_clone.cpp
     cli/runner.cpp
     cli/runner_command.cpp
     cli/runner_client.cpp

@@ -12,6 +12,7 @@ add_library(ft_hooks STATIC
     events/networks.cpp
     events/webhook.cpp
     events/webhook_sender.cpp
+    notices/notice.cpp
     receive/fsck.cpp
     receive/options.cpp
     receive/ref_rules.cpp
@@ -33,6 +34,8 @@ add_library(ft_hooks STATIC
     screen/code_owners.cpp
     screen/imports.cpp
     screen/policy_file.cpp
+    screen/policy_keys.cpp
+    screen/protected_keys.cpp
     screen/ref_patterns.cpp
     screen/rules.cpp
     screen/trunk_policy.cpp

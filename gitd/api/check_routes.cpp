@@ -169,6 +169,40 @@ ApiAnswer test_again(const Call& call, Repository& repository) {
     return show_check_status(call, repository);
 }
 
+ApiAnswer trial_answer(const Call& call, const Repository& repository, RunId id) {
+    const Run run = or_not_found(call.services.checks->trials().find(repository.settings().name, id),
+                                 "there is no such trial", "the server forgets them when it stops; start another");
+    const CheckSettings settings = call.services.checks->settings();
+    Json shown = run_json(run);
+    shown.update({{"purpose", "trial"},
+                  {"log", run.result.log_end},
+                  {"inSetup", run.result.in_setup},
+                  {"setupNetwork", settings.setup_network},
+                  {"local", settings.local}});
+    return answer(shown);
+}
+
+ApiAnswer show_trial(const Call& call, Repository& repository) {
+    return trial_answer(call, repository, RunId{call.id_in_path()});
+}
+
+ApiAnswer start_trial(const Call& call, Repository& repository) {
+    const Body body = call.body({"run", "setup", "setupFiles", "reports", "timeout"});
+    const Check check{.name = "trial",
+                      .run = body.required_text("run"),
+                      .timeout_seconds = body.count("timeout", UINT32_MAX, 0).value_or(Check{}.timeout_seconds),
+                      .setup = body.text("setup").value_or(""),
+                      .setup_files = body.texts("setupFiles").value_or(std::vector<std::string>{}),
+                      .reports = body.texts("reports").value_or(std::vector<std::string>{})};
+    if (!repository.head().tip) {
+        throw CallFailed{{ErrorKind::conflict, "trunk is empty", "push the project's history first"}};
+    }
+    ApiAnswer started =
+        trial_answer(call, repository, or_fail(call.services.checks->try_check(repository.shared_from_this(), check)));
+    started.status = 201;
+    return started;
+}
+
 }  // namespace
 
 Json to_json(const CheckStatus& checks) {
@@ -193,6 +227,8 @@ std::vector<Route> check_routes() {
         {"GET", "repos/*/runs/*/log", permit::not_public("runs"), Need::kept_file, show_log},
         {"GET", "repos/*/runs/*/file", permit::not_public("runs"), Need::kept_file, show_file},
         {"POST", "repos/*/runs/*/result", permit::not_public("runs"), Need::leader_write, take_result},
+        {"POST", "repos/*/trials", permit::in_repository(Role::admin), Need::leader_write, start_trial},
+        {"GET", "repos/*/trials/*", permit::in_repository(Role::admin), Need::leader_read, show_trial},
         {"POST", "repos/*/checks/accept", permit::in_repository(Role::admin), Need::leader_write, accept_loss},
         {"POST", "repos/*/checks/again", permit::in_repository(Role::member), Need::leader_write, test_again},
     };

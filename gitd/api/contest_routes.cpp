@@ -4,6 +4,7 @@
 #include "gitd/host/intent_commands.hpp"
 #include "lanes/requests/contests.hpp"
 #include "lanes/work/spending.hpp"
+#include "notes/excerpt.hpp"
 #include "notes/text/encoding.hpp"
 
 namespace ft {
@@ -30,7 +31,8 @@ ApiAnswer list_attempts(const Call& call, Repository& repository) {
                          {"model", attempt.model},
                          {"text", attempt.text},
                          {"spent", to_json(attempt.spend)},
-                         {"time", to_json(attempt.time)}});
+                         {"time", to_json(attempt.time)},
+                         {"newFiles", attempt.new_files}});
     }
     const auto over = why_over_budget(ledger, intent, repository.now());
     return answer({{"items", items},
@@ -41,16 +43,21 @@ ApiAnswer list_attempts(const Call& call, Repository& repository) {
 
 ApiAnswer add_attempt(const Call& call, Repository& repository) {
     const Pusher& by = call.caller().pusher;
-    const Body body = call.body({"ending", "text", "model", "tokens", "costMicros"});
+    const Body body = call.body({"ending", "text", "model", "tokens", "costMicros", "newFiles"});
     const auto ending = enum_or_invalid<Attempt::Ending>(Attempt::ending_names, body.required_text("ending"),
                                                          "that is not how an attempt ends",
                                                          "docs/use/running-agents.md lists the endings");
-    const Attempt attempt{
+    Attempt attempt{
         ending,
         by.user,
         clip(body.text("model").value_or(""), 200),
         body.text("text").value_or(""),
         {body.count("tokens", reported_max, 0).value_or(0), body.count("costMicros", reported_max, 0).value_or(0)}};
+    for (const std::string& path : body.texts("newFiles").value_or(std::vector<std::string>{})) {
+        if (attempt.new_files.size() < Attempt::new_files_max) {
+            attempt.new_files.push_back(masked_excerpt(path, 300));
+        }
+    }
     const IntentId id = named_intent(call, repository.ledger()).id;
     or_fail(report_attempt(repository, id, by, attempt));
     ApiAnswer listed = list_attempts(call, repository);

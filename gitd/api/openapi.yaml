@@ -849,6 +849,7 @@ paths:
                 model: {type: string}
                 tokens: {type: integer}
                 costMicros: {type: integer}
+                newFiles: {type: array, items: {type: string}}
       responses:
         '201': {description: Created, content: {application/json: {schema: {$ref: '#/components/schemas/Attempts'}}}}
         default: {$ref: '#/components/responses/Error'}
@@ -1155,6 +1156,37 @@ paths:
       security: [{token: [member]}]
       responses:
         '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Standing'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /repos/{repo}/trials:
+    parameters: [{$ref: '#/components/parameters/repo'}]
+    post:
+      operationId: startTrial
+      summary: Run a check that is in no policy yet on trunk's tip
+      security: [{token: [admin]}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [run]
+              properties:
+                run: {type: string}
+                setup: {type: string}
+                setupFiles: {type: array, items: {type: string}}
+                reports: {type: array, items: {type: string}}
+                timeout: {type: integer}
+      responses:
+        '201': {description: Created, content: {application/json: {schema: {$ref: '#/components/schemas/Run'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /repos/{repo}/trials/{id}:
+    parameters: [{$ref: '#/components/parameters/repo'}, {$ref: '#/components/parameters/id'}]
+    get:
+      operationId: showTrial
+      summary: A trial, with its result once it has ended
+      security: [{token: [admin]}]
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Run'}}}}
         default: {$ref: '#/components/responses/Error'}
 components:
   securitySchemes: {token: {type: http, scheme: bearer}}
@@ -1518,7 +1550,7 @@ components:
       properties:
         id: {type: string}
         check: {type: string}
-        purpose: {type: string, enum: [gate, certify, again, bisect, candidate, compare, generate]}
+        purpose: {type: string, enum: [gate, certify, again, bisect, candidate, compare, generate, trial]}
         status: {type: string, enum: [running, passed, failed, timed-out, crashed, no-tests, error, cancelled]}
         summary: {type: string}
         tree: {type: string}
@@ -1535,6 +1567,10 @@ components:
         ref: {type: string}
         offered: {type: string}
         url: {type: [string, 'null']}
+        log: {type: string, description: 'Of a trial: the end of its output'}
+        inSetup: {type: boolean, description: 'Of a trial: it got no further than its set-up'}
+        setupNetwork: {type: boolean, description: 'Of a trial: set-ups have the network'}
+        local: {type: boolean, description: 'Of a trial: the server runs checks itself'}
     Spend: {type: object, properties: {tokens: {type: integer}, costMicros: {type: integer}}}
     Budgets:
       type: object
@@ -1554,6 +1590,7 @@ components:
         text: {type: string}
         spent: {$ref: '#/components/schemas/Spend'}
         time: {type: string, format: date-time}
+        newFiles: {type: array, items: {type: string}}
     Attempts:
       type: object
       required: [items, next]

@@ -1,7 +1,10 @@
 #include "gitd/app/config.hpp"
 
+#include <sstream>
+
 #include <fmt/core.h>
 
+#include "ft/variable_name.hpp"
 #include "gitd/app/config_lists.hpp"
 #include "gitd/upstream/access.hpp"
 
@@ -123,6 +126,26 @@ Result<void> read_setting(ServerConfig& config, std::string_view name, const tom
     return set_setting(config, name, value.as_string()->get(), base);
 }
 
+Result<void> read_check_variables(SandboxSettings& sandbox, const toml::table& variables) {
+    for (const auto& [name, value] : variables) {
+        if (!is_variable_name(name.str()) || !value.is_string()) {
+            return fail(ErrorKind::invalid, fmt::format("\"{}\" is not a variable with a text", name.str()),
+                        R"(write it as env = { RUSTUP_HOME = "/opt/rustup" })");
+        }
+        sandbox.variables.push_back(fmt::format("{}={}", name.str(), value.value_or("")));
+    }
+    return {};
+}
+
+/// All of `document` but what a running server can take up as it goes, in one spelling.
+std::string settings_for_services(toml::table document) {
+    document.erase("checks");
+    document.erase("log-level");
+    std::ostringstream written;
+    written << toml::json_formatter(document);
+    return document.empty() ? "" : written.str();
+}
+
 Result<void> read_check_setting(CheckSettings& checks, std::string_view name, const toml::node& value) {
     if ((name == "local" || name == "setup-network") && value.is_boolean()) {
         (name == "local" ? checks.local : checks.setup_network) = value.value_or(false);
@@ -132,10 +155,14 @@ Result<void> read_check_setting(CheckSettings& checks, std::string_view name, co
         checks.sandbox.path = value.value_or("");
         return {};
     }
+    if (name == "env" && value.is_table()) {
+        return read_check_variables(checks.sandbox, *value.as_table());
+    }
     if (name != "mounts" || !value.is_array()) {
         return fail(
             ErrorKind::invalid, "there is no such setting, or its value has the wrong form",
-            R"(they are local = true, setup-network = false, path = "/usr/bin:/bin" and mounts = ["/opt/tools"])");
+            R"(they are local = true, setup-network = false, path = "/usr/bin:/bin", mounts = ["/opt/tools"] and )"
+            R"(env = { NAME = "text" })");
     }
     for (const toml::node& item : *value.as_array()) {
         const fs::path& mount = checks.sandbox.mounts.emplace_back(item.value_or(""));
@@ -245,7 +272,9 @@ Result<void> read_config_file(ServerConfig& config, const fs::path& file) {
     }
     config.checks.sandbox.hidden.push_back(fs::absolute(file));
     try {
-        read_document(config, toml::parse(*text), file);
+        const toml::table document = toml::parse(*text);
+        read_document(config, document, file);
+        config.service_settings = settings_for_services(document);
         return {};
     } catch (const ConfigTable::Mistake& mistake) {
         return std::unexpected(mistake.error);

@@ -32,6 +32,9 @@ struct ServerConfig {
     std::vector<UpstreamAccess> upstreams;
     std::vector<ReleaseSettings> releases;
     std::vector<Model> models;  ///< The one that decides, then the one for when that is unsure.
+    fs::path file;              ///< The config file, which need not exist yet. Empty if none is followed.
+    /// What the file says beside `[checks]` and the log's level. If that changes, the services are opened again.
+    std::string service_settings;
 };
 
 /// Sets the limit called `name` to `value`: a whole number, with `K`, `M` or `G` for powers of 1024.

@@ -78,11 +78,11 @@ class StopSignal {
 public:
     [[nodiscard]] bool has_come() const { return has_come_; }
 
-    /// Waits until a signal comes, or `is_over` returns true. `is_over` may be null.
+    /// Waits until a signal comes, or `is_over` returns true.
     void wait(const std::function<bool()>& is_over) {
         constexpr timespec poll_pause{.tv_nsec = 20'000'000};
-        while (!has_come_ && !(is_over && is_over())) {
-            has_come_ = sigtimedwait(&signals_, nullptr, is_over ? &poll_pause : nullptr) > 0;
+        while (!has_come_ && !is_over()) {
+            has_come_ = sigtimedwait(&signals_, nullptr, &poll_pause) > 0;
         }
     }
 
@@ -96,6 +96,56 @@ private:
     sigset_t signals_ = take_over_signals();
     bool has_come_ = false;
 };
+
+/// What outlasts one opening of the services.
+struct ServerRun {
+    ServerConfig config;
+    ConfigFollower follower;
+    StopSignal signal;
+    /// The addresses that were bound for `config`'s, in which a port may be 0.
+    Address http = config.http;
+    Address ssh = config.ssh;
+    std::optional<ServerConfig> next;  ///< A config that needs the services opened again.
+    Descriptor kept_listener;
+    bool has_opened = false;  ///< The services have opened with `config`.
+
+    void adopt(ServerConfig other) {
+        if (other.http.str() != config.http.str()) {
+            http = other.http;
+            kept_listener.close();
+        }
+        ssh = other.ssh.str() != config.ssh.str() ? other.ssh : ssh;
+        config = std::move(other);
+        has_opened = false;
+        set_log_level(config.log_level);
+    }
+};
+
+/// Takes up what it can of a changed config at once. Returns whether the services are now to be opened again.
+bool follow_config(ServerRun& run, const std::string& fingerprint, Services& services, const Releaser& releaser) {
+    if (auto changed = run.follower.poll()) {
+        set_log_level(changed->log_level);
+        services.checks.open(check_settings(*changed, services.hosting.storage.directory));
+        run.config.checks = changed->checks;
+        run.config.log_level = changed->log_level;
+        run.next = services_fingerprint(*changed) != fingerprint ? std::move(changed) : std::nullopt;
+        log_info(!run.next            ? "took up the changed config"
+                 : releaser.is_busy() ? "the changed config waits for a release to end"
+                                      : "the changed config needs the services opened again");
+    }
+    return run.next && !releaser.is_busy();
+}
+
+void stop_serving(Storage& storage, Catalog& catalog, cluster::Node* node) {
+    storage.is_stopping = true;
+    fs::remove(storage.directory.endpoints());
+    for (const RepositoryPtr& repository : catalog.all()) {
+        repository->stop_waiting();
+    }
+    if (node != nullptr) {
+        node->hand_over();
+    }
+}
 
 /// A server that listens on every address goes by the machine's name.
 std::string public_url_of(const ServerConfig& config, const Listener& listener) {
@@ -126,9 +176,11 @@ void announce(const ServerConfig& config, const DataDirectory& directory, const 
                          {"data", directory.root().string()}});
 }
 
-/// `node` is null for a single server. A node also stops when it needs a snapshot, and leaves its ports in `config`.
-void serve_until_signal(ServerConfig& config, Services& services, Catalog& catalog, cluster::Node* node,
-                        StopSignal& signal) {
+/// `node` is null for a single server. It also stops for a changed config, and a node when it needs a snapshot.
+void serve_until_signal(ServerRun& run, Services& services, Catalog& catalog, cluster::Node* node) {
+    const ServerConfig& config = run.config;
+    StopSignal& signal = run.signal;
+    const std::string fingerprint = services_fingerprint(config);
     Storage& storage = services.hosting.storage;
     const DataDirectory& directory = storage.directory;
     Pools& pools = services.pools;
@@ -150,7 +202,7 @@ void serve_until_signal(ServerConfig& config, Services& services, Catalog& catal
             repository->watchers().notify();
         }
     });
-    Listener listener(config.http, config.tls);
+    Listener listener(run.http, config.tls, run.kept_listener);
     const Provider provider(config.provider, public_url_of(config, listener), storage.clock);
     const Api api(catalog, {&services.checks, &services.upstreams, &services.sync, &webhooks, node,
                             config.provider.issuer.empty() ? nullptr : &provider});
@@ -162,10 +214,12 @@ void serve_until_signal(ServerConfig& config, Services& services, Catalog& catal
     // No task may outlive what it refers to.
     const OnExit stop_pools([&] { services.stop(); });
     // Declared after `stop_pools`: destroying the SSH server first frees the tasks that wait for its clients.
-    SshServer ssh(config.ssh, {&storage.limits, &storage.accounts, &pools.requests, node, directory.keys(),
-                               SshCommands(catalog, upload_pack, receive_pack, public_url_of(config, listener))});
-    config.http = listener.address();
-    config.ssh = ssh.address();
+    SshServer ssh(run.ssh, {&storage.limits, &storage.accounts, &pools.requests, node, directory.keys(),
+                            SshCommands(catalog, upload_pack, receive_pack, public_url_of(config, listener))});
+    run.http = listener.address();
+    run.ssh = ssh.address();
+    run.kept_listener.close();
+    run.has_opened = true;
     services.checks.open(check_settings(config, directory));
     const OnExit stop_node([node] {
         if (node != nullptr) {
@@ -182,21 +236,22 @@ void serve_until_signal(ServerConfig& config, Services& services, Catalog& catal
 
     // Declared after `stop_pools`: the releaser waits for the writers, so it must end while they still run.
     const Releaser releaser(catalog, config.releases, secrets);
-    signal.wait(node != nullptr ? std::function([node] { return node->needs_snapshot(); }) : nullptr);
-    log_info(signal.has_come() ? "stopping" : "the journal has been trimmed past this node, which starts again");
-    storage.is_stopping = true;
-    fs::remove(directory.endpoints());
-    for (const RepositoryPtr& repository : catalog.all()) {
-        repository->stop_waiting();
+    signal.wait([&] {
+        return (node != nullptr && node->needs_snapshot()) || follow_config(run, fingerprint, services, releaser);
+    });
+    if (signal.has_come() || !run.next) {
+        log_info(signal.has_come() ? "stopping" : "the journal has been trimmed past this node, which starts again");
+    } else {
+        run.kept_listener = listener.keep();
     }
-    if (node != nullptr) {
-        node->hand_over();
-    }
+    stop_serving(storage, catalog, node);
     ssh.stop(stop_grace);
     http.stop(stop_grace);
 }
 
-Result<void> serve_once(ServerConfig& config, StopSignal& signal) {
+Result<void> serve_once(ServerRun& run) {
+    const ServerConfig& config = run.config;
+    StopSignal& signal = run.signal;
     auto directory = DataDirectory::open(config.data);
     if (!directory) {
         return pass_on(directory);
@@ -223,11 +278,35 @@ Result<void> serve_once(ServerConfig& config, StopSignal& signal) {
     // Recovery posts tasks too, which must not outlive the catalog and the node.
     const OnExit stop_pools([&] { services.stop(); });
     flush_all(catalog);
-    serve_until_signal(config, services, catalog, node.get(), signal);
+    serve_until_signal(run, services, catalog, node.get());
     if (!flush_all(catalog)) {
         return fail(ErrorKind::internal, "a bare repository could not be brought up to date",
                     "nothing is lost: mend the disk, and the next start writes it from the journal");
     }
+    return {};
+}
+
+/// Serves with `run.next`. If the services cannot open with that, as on a port that is taken, the last config returns.
+Result<void> serve_with_next(ServerRun& run) {
+    ServerConfig last = run.config;
+    const std::pair addresses(run.http, run.ssh);
+    run.adopt(*std::exchange(run.next, std::nullopt));
+    std::string cause;
+    try {
+        auto served = serve_once(run);
+        if (served || run.has_opened) {
+            return served;
+        }
+        cause = served.error().message;
+    } catch (const Fault& fault) {
+        if (run.has_opened) {
+            throw;
+        }
+        cause = fault.what();
+    }
+    log_error("the changed config is not taken up", {{"cause", cause}});
+    run.adopt(std::move(last));
+    std::tie(run.http, run.ssh) = addresses;
     return {};
 }
 
@@ -245,14 +324,13 @@ sigset_t take_over_signals() {
     return stopping;
 }
 
-Result<void> serve(const ServerConfig& config) {
-    StopSignal signal;
+Result<void> serve(const ServerConfig& config, ConfigReader read_again) {
+    ServerRun run{config, {config, std::move(read_again)}};
     raise_descriptor_limit();
     set_log_level(config.log_level);
-    ServerConfig current = config;
     Result<void> served;
-    while (served && !signal.has_come()) {
-        served = serve_once(current, signal);
+    while (served && !run.signal.has_come()) {
+        served = run.next ? serve_with_next(run) : serve_once(run);
     }
     if (config.cluster.is_wanted()) {
         cluster::finish_with_nats();

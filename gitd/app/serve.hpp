@@ -2,7 +2,7 @@
 
 #include <csignal>
 
-#include "gitd/app/config.hpp"
+#include "gitd/app/config_follower.hpp"
 
 namespace ft {
 
@@ -10,7 +10,7 @@ namespace ft {
 sigset_t take_over_signals();
 
 /// Runs a server until SIGTERM or SIGINT, then finishes the cycles in flight and brings the bare repositories up to
-/// date.
-[[nodiscard]] Result<void> serve(const ServerConfig& config);
+/// date. With `read_again`, it takes up each change to `config.file`.
+[[nodiscard]] Result<void> serve(const ServerConfig& config, ConfigReader read_again = {});
 
 }  // namespace ft

@@ -151,16 +151,22 @@ void Assignment::conclude(const Execution& execution) {
             result.summary = made.error().message;
         }
     }
+    if (!order_.on_result) {
+        keep_evidence(log, !result.files.empty());
+    }
+    tell(std::move(result));
+}
+
+void Assignment::keep_evidence(std::string_view log, bool has_files) const {
     const FileCache& evidence = repository_->evidence();
     const auto name_for = [&](const char* file) {
         return evidence_name(repository_->settings().id, order_.run.id, file);
     };
     NewFile(directory() / "masked", 0600).write(log);
     evidence.put(directory() / "masked", name_for(job_file::log));
-    if (!result.files.empty()) {
+    if (has_files) {
         evidence.put(directory() / job_file::kept, name_for(job_file::kept));
     }
-    tell(std::move(result));
 }
 
 void Assignment::give_up(const std::string& problem) {
@@ -173,7 +179,8 @@ void Assignment::tell(RunResult result) {
     }
     ++repository_->counters().runs_by_status.at(static_cast<std::size_t>(result.status));
     result.runner = runner_;
-    report_run_result(*repository_, order_.run.id, std::move(result));
+    order_.on_result ? order_.on_result(std::move(result))
+                     : report_run_result(*repository_, order_.run.id, std::move(result));
 }
 
 }  // namespace ft

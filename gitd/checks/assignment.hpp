@@ -42,6 +42,7 @@ private:
     [[nodiscard]] std::map<Path, std::string> provide_large_files(const std::vector<Change>& files, Trees& trees) const;
     [[nodiscard]] Result<void> store_large_files(MadeFiles& made, const Objects& objects) const;
     [[nodiscard]] Result<MadeFiles> take_made_files() const;
+    void keep_evidence(std::string_view log, bool has_files) const;
     void tell(RunResult result);
 
     std::shared_ptr<Repository> repository_;

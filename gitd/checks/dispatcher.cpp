@@ -43,6 +43,27 @@ void Dispatcher::dispatch(const std::shared_ptr<Repository>& repository, std::ve
     start_local_runs();
 }
 
+Result<RunId> Dispatcher::try_check(const std::shared_ptr<Repository>& repository, Check check) {
+    const Head head = repository->head();
+    Run run{.check = std::move(check),
+            .purpose = Run::Purpose::gate,
+            .tree = head.tree,
+            .commit = head.tip,
+            .started = storage_->clock.now()};
+    auto id = trials_.add(repository->settings().name, run);
+    if (id) {
+        run.id = *id;
+        dispatch(repository, {{run, nullptr, [this, id](RunResult result) { trials_.end(*id, std::move(result)); }}},
+                 {});
+    }
+    return id;
+}
+
+CheckSettings Dispatcher::settings() {
+    const std::scoped_lock lock(mutex_);
+    return settings_.value_or(CheckSettings{});
+}
+
 Dispatcher::TakenRuns::iterator Dispatcher::take(const Caller* runner, bool urgent_only) {
     for (const bool is_urgent : {true, false}) {
         for (auto next = waiting_.begin(); next != waiting_.end() && (is_urgent || !urgent_only); ++next) {
@@ -89,10 +110,11 @@ void Dispatcher::run_locally(const std::string& lease, const std::shared_ptr<Ass
         return assignment->cancelled || assignment->repository().closed() || storage_->is_stopping;
     };
     try {
-        if (!abandon() && assignment->prepare(settings_->setup_network)) {
+        const CheckSettings present = settings();
+        if (!abandon() && assignment->prepare(present.setup_network)) {
             assignment->is_running_here = true;
             const Execution execution =
-                execute(assignment->job(), assignment->directory(), settings_->sandbox, setup_cache_, abandon);
+                execute(assignment->job(), assignment->directory(), present.sandbox, setup_cache_, abandon);
             // The signal that stops the server may have reached the check first, which is no failure of its own.
             if (!abandon()) {
                 assignment->conclude(execution);
@@ -133,7 +155,7 @@ std::optional<Lease> Dispatcher::lease(const Caller& runner) {
     // However long the inputs take, that is not the runner's silence.
     taken->second.heard = Time::max();
     lock.unlock();
-    const bool is_ready = assignment->prepare(settings_->setup_network);
+    const bool is_ready = assignment->prepare(settings().setup_network);
     lock.lock();
     if (!is_ready) {
         taken_.erase(id);

@@ -9,6 +9,7 @@
 #include "gitd/auth/access.hpp"
 #include "gitd/checks/assignment.hpp"
 #include "gitd/checks/settings.hpp"
+#include "gitd/checks/trials.hpp"
 #include "gitd/host/storage.hpp"
 #include "gitd/os/pool.hpp"
 
@@ -25,10 +26,15 @@ public:
           pool_(&pool),
           setup_cache_(storage.directory.setups(), storage.limits.setup_cache_bytes_max) {}
 
-    /// Until this is called, runs only queue.
+    /// Until this is called, runs only queue. A later call gives the settings for the runs that have not started.
     void open(CheckSettings settings);
     void dispatch(const std::shared_ptr<Repository>& repository, std::vector<RunOrder> start,
                   const std::vector<RunId>& cancel);
+
+    /// Starts a trial of `check` on trunk's tip, as urgently as a run for the gate.
+    [[nodiscard]] Result<RunId> try_check(const std::shared_ptr<Repository>& repository, Check check);
+    [[nodiscard]] const Trials& trials() const { return trials_; }
+    [[nodiscard]] CheckSettings settings();
 
     /// The next run that `runner` may make, with its inputs written; none if there is none.
     [[nodiscard]] std::optional<Lease> lease(const Caller& runner);
@@ -67,8 +73,9 @@ private:
     const Storage* storage_;
     Pool* pool_;
     const FileCache setup_cache_;
+    Trials trials_;
     std::mutex mutex_;
-    std::optional<CheckSettings> settings_;  ///< Set once.
+    std::optional<CheckSettings> settings_;
     std::list<Waiting> waiting_;
     TakenRuns taken_;  ///< By lease.
     std::uint64_t leases_ = 0;

@@ -37,7 +37,7 @@ IFS=$'\n'; shopt -s globstar nullglob
 printf '%s\n' root:x:0:0:root:/root:/bin/sh nobody:x:65534:65534:nobody:/tmp/home:/bin/sh >/tmp/.passwd || exit
 printf '%s\n' root:x:0: nogroup:x:65534: >/tmp/.group || exit
 mkdir /tmp/work /tmp/home && tar -xif - -C /tmp --no-same-owner --warning=none && cd /tmp/work && rm -rf -- $4 || exit
-nice sh -c "$2" >&2 </dev/null
+nice env PATH="$FT_TOOLS/bin:$PATH" sh -c "$2" >&2 </dev/null
 status=$?
 kill -KILL -1 2>/dev/null
 if [ "$3" = everything ]; then
@@ -120,6 +120,21 @@ void add_mounts(Words& words, const SandboxSettings& settings) {
     }
 }
 
+void add_variables(Words& words, const SandboxSettings& settings, bool has_network) {
+    constexpr const char* authorities = "/etc/ssl/certs/ca-certificates.crt";
+    add(words, {"--setenv", "LANG", "C.UTF-8", "--setenv", "CI", "true", "--setenv", "FT_TOOLS", "/tmp/home/tools"});
+    // Installers bring their own lists of authorities, which lack those that the machine's owner has added.
+    for (const char* name : {"NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "PIP_CERT"}) {
+        if (has_network && fs::exists(authorities)) {
+            add(words, {"--setenv", name, authorities});
+        }
+    }
+    for (const std::string& variable : settings.variables) {
+        const auto [name, value] = cut(variable, '=');
+        add(words, {"--setenv", std::string(name), std::string(value)});
+    }
+}
+
 Command command_for(const SandboxedCommand& sandboxed, const SandboxSettings& settings) {
     const Job& job = *sandboxed.job;
     const char* own_path = std::getenv("PATH");
@@ -140,7 +155,7 @@ Command command_for(const SandboxedCommand& sandboxed, const SandboxSettings& se
     add_mounts(words, settings);
     add(words, {"--remount-ro", "/dev", "--remount-ro", "/"});
     add(words, {"--clearenv", "--setenv", "PATH", settings.path, "--setenv", "HOME", "/tmp/home"});
-    add(words, {"--setenv", "LANG", "C.UTF-8", "--setenv", "CI", "true"});
+    add_variables(words, settings, sandboxed.has_network);
     add(words, {"/bin/bash", "-c", wrapper_script, "check", std::to_string(job.processes_max), sandboxed.command});
     add(words, {keeps_names.at(static_cast<std::size_t>(sandboxed.keeps)),
                 sandboxed.keeps == Keeps::named_files ? lines_of(job.check.reports) : "", lines_of(job.check.keep)});

@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "gitd/checks/settings.hpp"
-#include "gitd/store/file_cache.hpp"
+#include "gitd/os/file_cache.hpp"
 #include "hooks/checks/job.hpp"
 
 namespace ft {

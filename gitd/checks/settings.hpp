@@ -11,7 +11,8 @@ namespace ft {
 struct SandboxSettings {
     std::vector<fs::path> mounts;  ///< Read only, each at its own path.
     std::string path = "/usr/local/bin:/usr/bin:/bin";
-    std::vector<fs::path> hidden;  ///< Even if they lie in what is mounted.
+    std::vector<fs::path> hidden;        ///< Even if they lie in what is mounted.
+    std::vector<std::string> variables;  ///< Each is `NAME=value`.
 };
 
 /// The `[checks]` table of the server's config.

@@ -6,6 +6,7 @@
 #include "ft/text.hpp"
 #include "gitd/cli/answers.hpp"
 #include "gitd/cli/commands.hpp"
+#include "gitd/cli/repository_from_clone.hpp"
 
 namespace ft::cli {
 namespace {
@@ -50,6 +51,12 @@ int create_repository(const Arguments& arguments) {
     if (!upstream.empty() && !upstream.contains("url")) {
         give_up(ErrorKind::invalid, "--interval, --poll and --pull-requests need --upstream",
                 "add --upstream URL, or leave them out");
+    }
+    if (arguments.has("--from")) {
+        if (!upstream.empty()) {
+            give_up(ErrorKind::invalid, "--from does not go with --upstream", "leave one of them out");
+        }
+        return create_from_clone(arguments, *arguments.value("NAME"));
     }
     return make_repository(arguments, *arguments.value("NAME"),
                            upstream.empty() ? upstream : Json{{"upstream", upstream}});
@@ -195,15 +202,17 @@ Subcommand repo_commands() {
     const Parameter branch{"--branch", "BRANCH", "A protected branch, in place of trunk"};
     std::vector<Subcommand> actions{
         {"create",
-         "Make an empty repository, or one in front of an upstream",
+         "Make an empty repository, one from a clone, or one in front of an upstream",
          {name,
           {"--trunk", "BRANCH", "Trunk's name; default main, or the upstream's default branch"},
           open,
+          {"--from", "DIR", "Import this clone's current branch, and set the clone up for the server"},
           {"--upstream", "URL", "Import this, and land changes by pushing to it"},
           interval,
           poll,
           pulls},
-         "  gitd repo create web\n  gitd repo create site --trunk master --public\n  gitd repo create web "
+         "  gitd repo create web --from ~/src/web\n  gitd repo create site --trunk master --public\n  gitd repo create "
+         "web "
          "--upstream git@github.com:TEAM/web.git --interval 10",
          create_repository},
         {"import",

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "ft/text.hpp"
+#include "ft/variable_name.hpp"
 #include "gitd/cli/commands.hpp"
 #include "gitd/cli/runner.hpp"
 
@@ -44,6 +45,12 @@ int run_runner(const Arguments& arguments) {
     config.sandbox.hidden = {config.directory, fs::absolute(token_file)};
     std::ranges::transform(arguments.all("--mount"), std::back_inserter(config.sandbox.mounts),
                            [](const fs::path& mount) { return fs::absolute(mount); });
+    config.sandbox.variables = arguments.all("--env");
+    for (const std::string& variable : config.sandbox.variables) {
+        if (!variable.contains('=') || !is_variable_name(cut(variable, '=').first)) {
+            give_up(ErrorKind::invalid, "--env: that is not NAME=VALUE", "write it as --env RUSTUP_HOME=/opt/rustup");
+        }
+    }
     or_give_up(serve_as_runner(config));
     return exit_done;
 }
@@ -59,6 +66,7 @@ Subcommand runner_command() {
              {"--cache", "DIR", "For set-ups and scratch files; default $XDG_CACHE_HOME/fasttrunk-runner"},
              {"--mount", "DIR", "Let checks read this too; may be repeated", Parameter::Count::repeated},
              {"--path", "DIRS", "The PATH of checks"},
+             {"--env", "NAME=VALUE", "Set this variable for checks; may be repeated", Parameter::Count::repeated},
              {"--ca-file", "FILE", "Trust these certificates, and not the system's"}},
             "  gitd runner --server https://ft.example.com --token-file runner.token --jobs 4",
             run_runner};

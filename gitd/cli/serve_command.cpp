@@ -17,6 +17,7 @@ void check_option(std::string_view option, const Result<void>& set) {
 void read_file_settings(ServerConfig& config, const Arguments& arguments) {
     const fs::path data = config.data;
     const fs::path file = arguments.value("--config").value_or(data / "config.toml");
+    config.file = file;
     if (!arguments.has("--config") && !fs::exists(file)) {
         return;
     }
@@ -41,6 +42,7 @@ void read_options(ServerConfig& config, const Arguments& arguments) {
             check_option(option, set_setting(config, name, name == "stale-reads" ? "true" : *value, {}));
         }
     }
+    config.checks.setup_network = config.checks.setup_network || arguments.has("--setup-network");
     for (const std::string& limit : arguments.all("--limit")) {
         if (!limit.contains('=')) {
             give_up(ErrorKind::invalid, fmt::format("--limit: \"{}\" is not NAME=VALUE", limit),
@@ -73,7 +75,7 @@ void warn_without_git() {
     }
 }
 
-int run_server(const Arguments& arguments) {
+ServerConfig read_config(const Arguments& arguments) {
     ServerConfig config{.data = data_directory(arguments)};
     read_file_settings(config, arguments);
     read_options(config, arguments);
@@ -87,9 +89,22 @@ int run_server(const Arguments& arguments) {
                 "with setup-network, a check could reach NATS, which asks this node for no credentials",
                 "have NATS require a password, a .creds file or a client certificate, or turn setup-network off");
     }
+    return config;
+}
+
+int run_server(const Arguments& arguments) {
+    const ServerConfig config = read_config(arguments);
     set_log_level(config.log_level);
     warn_without_git();
-    or_give_up(serve(config));
+    or_give_up(serve(config, [&]() -> Result<ServerConfig> {
+        try {
+            return read_config(arguments);
+        } catch (const Failure& failure) {
+            return std::unexpected(failure.error());
+        } catch (const std::exception& fault) {
+            return fail(ErrorKind::invalid, fault.what(), "let the server's user read it, then save it again");
+        }
+    }));
     return exit_done;
 }
 
@@ -105,6 +120,7 @@ Subcommand serve_command() {
              {"--tls-key", "FILE", "The certificate's private key"},
              {"--limit", "NAME=VALUE", "Set a limit from docs/reference/limits.md; may be repeated",
               Parameter::Count::repeated},
+             {"--setup-network", "", "Let the set-ups of checks use the network, to install packages"},
              {"--log-level", "LEVEL", "debug, info (the default), warning or error"},
              {"--config", "FILE", "Settings in TOML, which options override; default DIR/config.toml"},
              {"--nats", "URL[,URL]", "Be a node of a cluster, with its journal on these NATS servers"},

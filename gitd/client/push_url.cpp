@@ -14,7 +14,7 @@ constexpr const char* alias_name = "alias.remote-fasttrunk";
 
 /// Git falls back on this alias if `git-remote-fasttrunk` is not on its `PATH`, as when an editor pushes.
 std::string helper_alias() {
-    const fs::path directory = fs::read_symlink("/proc/self/exe").parent_path();
+    const fs::path directory = own_program().parent_path();
     return fmt::format(R"(!PATH="$PATH":{} git-ft remote-helper --)", agent::shell::quote(directory.string()));
 }
 

@@ -28,6 +28,7 @@ struct ClusterSettings {
     /// The first option that was given, which is of no use without `--nats`.
     std::string first_option;
 
+    bool operator==(const ClusterSettings&) const = default;
     [[nodiscard]] bool is_wanted() const { return !servers.empty(); }
     [[nodiscard]] bool signs_in() const { return !secret.empty() || !credentials.empty() || !certificate.empty(); }
 };

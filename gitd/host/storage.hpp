@@ -4,9 +4,9 @@
 
 #include "gitd/auth/accounts.hpp"
 #include "gitd/auth/signing_keys.hpp"
+#include "gitd/os/file_cache.hpp"
 #include "gitd/os/system_clock.hpp"
 #include "gitd/store/data_directory.hpp"
-#include "gitd/store/file_cache.hpp"
 #include "gitd/store/object_cache.hpp"
 
 namespace ft {

@@ -9,6 +9,7 @@
 #include <boost/asio/ssl/stream.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/write.hpp>
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <poll.h>
 
@@ -145,7 +146,8 @@ struct Listener::Parts {
     std::thread thread;
 };
 
-Listener::Listener(const Address& address, const std::optional<TlsFiles>& tls) : parts_(std::make_unique<Parts>()) {
+Listener::Listener(const Address& address, const std::optional<TlsFiles>& tls, const Descriptor& kept)
+    : parts_(std::make_unique<Parts>()) {
     if (tls) {
         parts_->tls = load_tls(*tls);
     }
@@ -153,7 +155,9 @@ Listener::Listener(const Address& address, const std::optional<TlsFiles>& tls) :
         const Tcp::endpoint endpoint = Tcp::resolver(parts_->io)
                                            .resolve(address.host, std::to_string(address.port), Tcp::resolver::passive)
                                            ->endpoint();
-        parts_->acceptor = Tcp::acceptor(parts_->io, endpoint);
+        parts_->acceptor = kept
+                               ? Tcp::acceptor(parts_->io, endpoint.protocol(), ::fcntl(kept.get(), F_DUPFD_CLOEXEC, 0))
+                               : Tcp::acceptor(parts_->io, endpoint);
         parts_->bound = parts_->acceptor.local_endpoint();
     } catch (const boost::system::system_error& failure) {
         throw Fault(fmt::format("cannot listen on {}: {}; choose another address with --http HOST:PORT", address.str(),
@@ -167,6 +171,10 @@ Listener::~Listener() {
 
 Address Listener::address() const {
     return {parts_->bound.address().to_string(), parts_->bound.port()};
+}
+
+Descriptor Listener::keep() const {
+    return Descriptor(::fcntl(parts_->acceptor.native_handle(), F_DUPFD_CLOEXEC, 0));
 }
 
 bool Listener::on_loopback() const {

@@ -40,12 +40,15 @@ struct TlsFiles {
 /// Accepts connections, and runs the one thread on which they all wait.
 class Listener {
 public:
-    /// Binds. Throws `Fault` if it cannot, or if the TLS files are unusable.
-    Listener(const Address& address, const std::optional<TlsFiles>& tls);
+    /// Binds, or goes on with `kept` if that is open. Throws `Fault` if it cannot, or if the TLS files are unusable.
+    Listener(const Address& address, const std::optional<TlsFiles>& tls, const Descriptor& kept = {});
     ~Listener();
 
     [[nodiscard]] Address address() const;
     [[nodiscard]] bool on_loopback() const;
+
+    /// The listening socket, for a later listener. Until then, new connections wait in it and none is refused.
+    [[nodiscard]] Descriptor keep() const;
 
     /// Starts the thread. On it, `accepted` gets each connection and `tick` is called every second.
     void start(std::function<void(std::unique_ptr<Socket>)> accepted, std::function<void()> tick);

@@ -53,7 +53,7 @@ public:
         const Head& head = read_set_->head();
         for (const auto& [key, observed] : read_set_->all()) {
             if (observed.state == ObservedRead::State::relied_on) {
-                std::ranges::copy(observed.reads(), std::back_inserter(part_at(observed.commit).reads));
+                add_reads(observed, changes);
             }
         }
         for (const Change& change : changes) {
@@ -76,6 +76,21 @@ public:
     }
 
 private:
+    void add_reads(const ObservedRead& observed, const std::vector<Change>& changes) {
+        DraftPart& as_read = part_at(observed.commit);
+        // A file that was read whole and is written merges from there, whatever was shown of it.
+        const bool merges = observed.search.empty() && observed.symbol.empty() && observed.lines.empty() &&
+                            std::ranges::count(changes, observed.path, &Change::path) > 0;
+        if (!observed.shown || merges) {
+            std::ranges::copy(observed.reads(), std::back_inserter(as_read.reads));
+            return;
+        }
+        std::ranges::copy(observed.reads_since_shown(), std::back_inserter(part_at(observed.shown).reads));
+        if (observed.search.empty() && !observed.entry.is_tree()) {
+            read_before_notice_.push_back({observed.path, {}, observed.entry});
+        }
+    }
+
     DraftPart& part_at(const Oid& commit) {
         DraftPart& part =
             parts_[{Ledger(repository_->state(), read_set_->head()).height_of(commit).value_or(0), commit}];
@@ -116,6 +131,10 @@ private:
             for (const Change& change : part.changes) {
                 seen.push_back({change.path, {}, change.before});
             }
+        }
+        for (const Change& earlier : read_before_notice_) {
+            std::erase_if(seen, [&](const Change& other) { return other.path == earlier.path; });
+            seen.push_back(earlier);
         }
         const Oid& oldest = parts_.begin()->second.tree;
         return check_shape(trees_, oldest, seen) ? std::optional(edit_tree(trees_, oldest, seen, *made_))
@@ -236,6 +255,8 @@ private:
     LayeredObjects objects_;
     Trees trees_;
     std::map<std::pair<std::uint64_t, Oid>, DraftPart> parts_;  ///< Oldest first.
+    /// References are checked from these versions, in case the agent has passed over a notice.
+    std::vector<Change> read_before_notice_;
 };
 
 }  // namespace

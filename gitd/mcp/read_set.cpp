@@ -57,6 +57,10 @@ std::vector<Read> ObservedRead::reads() const {
                          : reads_of_lines(path, lines);
 }
 
+std::vector<Read> ObservedRead::reads_since_shown() const {
+    return lines.empty() || state != State::relied_on ? reads() : std::vector<Read>{ContentRead{path}};
+}
+
 McpReadSet::McpReadSet(Repository& repository, const Pusher& pusher, const std::string& branch)
     : lock_(mutex_for(pusher)),
       repository_(&repository),
@@ -167,6 +171,12 @@ Result<void> McpReadSet::record(ObservedRead observed, FileSize size) {
     }
     put(observed);
     return {};
+}
+
+void McpReadSet::note_told(ObservedRead observed, bool is_whole) {
+    observed.shown = is_whole ? head_.tip : observed.shown;
+    observed.is_told_stale = !is_whole;
+    put(observed);
 }
 
 void McpReadSet::forget(const std::optional<Path>& path, const std::string& search) {

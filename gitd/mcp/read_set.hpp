@@ -32,14 +32,21 @@ struct ObservedRead {
     ProposalId proposal = ProposalId::none;
     std::vector<LineRange> bytes;  ///< The bytes that were shown; empty for all. A page may end within a line.
     std::string symbol;
+    /// A later trunk, up to which notices have shown all that changed under the read. A write still starts from
+    /// `entry`.
+    Oid shown;
+    bool is_told_stale = false;  ///< A notice has named a change that it could not show.
 
     [[nodiscard]] bool is_whole() const { return lines.empty() && bytes.empty(); }
     /// What the agent relies on, measured at `commit`.
     [[nodiscard]] std::vector<Read> reads() const;
+    /// The same, measured at `shown`. Lines have other numbers there, so the whole file stands for them.
+    [[nodiscard]] std::vector<Read> reads_since_shown() const;
 
     static auto fields(auto& self) {
         return std::tie(self.path, self.search, self.commit, self.entry.mode, self.entry.id, self.lines, self.state,
-                        self.order, self.written_by, self.proposal, self.bytes, self.symbol);
+                        self.order, self.written_by, self.proposal, self.bytes, self.symbol, self.shown,
+                        self.is_told_stale);
     }
 };
 
@@ -78,6 +85,8 @@ public:
     [[nodiscard]] Result<void> record(ObservedRead observed, FileSize size);
     /// Relies only on the definition of `symbol`. What was `shown` with it is the version that a write starts from.
     [[nodiscard]] Result<void> record_symbol(ObservedRead shown, std::string symbol, FileSize size);
+    /// For one of `all()`, once a notice has told of every change to it up to `head()`, with all their diffs or not.
+    void note_told(ObservedRead observed, bool is_whole);
     /// Stops relying on the reads of `path` or the search for `search`; with neither, on all.
     void forget(const std::optional<Path>& path = {}, const std::string& search = {});
 

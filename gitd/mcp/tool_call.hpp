@@ -16,7 +16,7 @@ struct ToolCall {
     RepositoryPtr repository;
     std::string arguments;  ///< Without `repo` and `branch`.
     std::string branch;     ///< Empty for trunk.
-    const Responder& responder;
+    Responder responder;
 
     [[nodiscard]] Body body(std::initializer_list<std::string_view> fields) const { return {arguments, fields}; }
     [[nodiscard]] bool may_propose() const {

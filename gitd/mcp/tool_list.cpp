@@ -107,8 +107,9 @@ constexpr std::string_view tool_list_json = R"json([
 std::string_view mcp_instructions() {
     return "FastTrunk lands changes from many agents on one trunk, and you need no git. Take an intent, read what you "
            "need, then propose the new contents. The server records what you read, and returns your change if that "
-           "has moved: then read the named paths again, redo the change on what is there, and propose again. Release "
-           "or escalate an intent that you will not finish.";
+           "has moved: then read the named paths again, redo the change on what is there, and propose again. A result "
+           "with \"landed\" shows what has changed under your reads: check your change against it before you "
+           "propose. Release or escalate an intent that you will not finish.";
 }
 
 std::string_view mcp_tool_list() {

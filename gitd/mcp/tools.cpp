@@ -6,6 +6,7 @@
 #include "gitd/host/browse.hpp"
 #include "gitd/host/intent_commands.hpp"
 #include "gitd/mcp/defaults.hpp"
+#include "gitd/mcp/landed_notice.hpp"
 #include "gitd/mcp/review_tool.hpp"
 #include "gitd/mcp/submit.hpp"
 #include "gitd/mcp/tool_call.hpp"
@@ -423,7 +424,9 @@ Json tools_for(const std::optional<Caller>& caller) {
     for (const Json& tool : described) {
         const Role needed = std::ranges::find(tools, tool["name"].get<std::string>(), &Tool::name)->role;
         if (needed <= (caller ? caller->pusher.role : Role::viewer)) {
-            Json& schema = list.emplace_back(tool)["inputSchema"];
+            // Without this, Codex asks a person before each call that is not read only.
+            list.emplace_back(tool)["annotations"]["openWorldHint"] = false;
+            Json& schema = list.back()["inputSchema"];
             schema["type"] = "object";
             schema["additionalProperties"] = false;
             schema["properties"]["repo"] = repo;
@@ -457,7 +460,12 @@ void call_tool(Catalog& catalog, const Api& api, const ToolRequest& call, Json a
                                   : is_on_files     ? branch_of_held_intent(*repository, call.caller)
                                                     : "";
         const std::string branch = or_fail(repository->ledger_of(meant)).head.branch;
-        tool.run({api, call.caller, repository, one_line(arguments), branch, responder});
+        ToolCall tool_call{api, call.caller, repository, one_line(arguments), branch, responder};
+        // A proposal's answer may be lost and its call repeated, which must not land it past a notice in that answer.
+        if (tool_call.may_propose() && call.name != "propose") {
+            tool_call.responder = with_landed_notice(responder, repository, call.caller->pusher, branch);
+        }
+        tool.run(tool_call);
     });
 }
 

@@ -212,4 +212,11 @@ std::string run_or_throw(const Command& command, std::string_view input) {
     return std::move(finished.output);
 }
 
+fs::path own_program() {
+    constexpr std::string_view mark = " (deleted)";
+    std::error_code no_proc;
+    const std::string path = fs::read_symlink("/proc/self/exe", no_proc);
+    return path.substr(0, path.size() - (path.ends_with(mark) ? mark.size() : 0));
+}
+
 }  // namespace ft

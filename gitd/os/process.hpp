@@ -73,4 +73,7 @@ struct Finished {
 /// The output of a command that must succeed; throws `Fault` with what it said otherwise.
 std::string run_or_throw(const Command& command, std::string_view input = {});
 
+/// The file that this process runs, even if it has been replaced since.
+[[nodiscard]] fs::path own_program();
+
 }  // namespace ft

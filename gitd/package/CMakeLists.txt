@@ -11,7 +11,7 @@ foreach(program gitd git-ft)
 endforeach()
 add_custom_target(man-pages ALL DEPENDS ${man_pages})
 
-install(TARGETS gitd git-ft)
+install(TARGETS gitd git-ft git-ft-hook)
 install(FILES "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/git-remote-fasttrunk" TYPE BIN)
 install(FILES ${man_pages} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 set(docs ${CMAKE_INSTALL_DATADIR}/doc/fasttrunk)

@@ -4,6 +4,7 @@
 
 #include "gitd/host/request_commands.hpp"
 #include "gitd/os/log.hpp"
+#include "gitd/os/on_exit.hpp"
 #include "gitd/os/private_files.hpp"
 #include "gitd/os/watched_run.hpp"
 #include "hooks/checks/archive.hpp"
@@ -177,11 +178,14 @@ private:
     std::uint64_t term_;
 };
 
-void release_what_waits(Catalog& catalog, const ReleaseSettings& settings, const ServerSecrets& secrets) {
+void release_what_waits(Catalog& catalog, const ReleaseSettings& settings, const ServerSecrets& secrets,
+                        std::atomic<int>& working) {
     const std::uint64_t term = catalog.database().term();
     for (const RepositoryPtr& repository : term != 0 ? catalog.all() : std::vector<RepositoryPtr>{}) {
         const Head head = repository->settings().name == settings.repository ? repository->head() : Head{};
         if (head.releases_ended < head.releases && !repository->stalled() && !catalog.is_server_stopping()) {
+            ++working;
+            const OnExit done([&] { --working; });
             repository->attempt("a release could not be made", [&] {
                 const Release next = find_release(repository->ledger(), head.releases_ended + 1).value();
                 ReleaseJob(*repository, settings, secrets, next, term).carry_out();
@@ -199,8 +203,9 @@ std::string release_log_name(const Repository& repository, std::uint64_t release
 Releaser::Releaser(Catalog& catalog, std::span<const ReleaseSettings> commands, ServerSecrets secrets)
     : secrets_(std::move(secrets)) {
     for (const ReleaseSettings& settings : commands) {
-        tickers_.emplace_back("release", release_poll_pause,
-                              [this, &catalog, &settings] { release_what_waits(catalog, settings, secrets_); });
+        tickers_.emplace_back("release", release_poll_pause, [this, &catalog, &settings] {
+            release_what_waits(catalog, settings, secrets_, working_);
+        });
     }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <list>
 
 #include "gitd/host/catalog.hpp"
@@ -23,7 +24,10 @@ public:
     /// `commands` outlive this.
     Releaser(Catalog& catalog, std::span<const ReleaseSettings> commands, ServerSecrets secrets);
 
+    [[nodiscard]] bool is_busy() const { return working_ > 0; }
+
 private:
+    std::atomic<int> working_{0};
     ServerSecrets secrets_;
     std::list<Ticker> tickers_;
 };

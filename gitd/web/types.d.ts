@@ -293,6 +293,7 @@ interface Attempt {
     text: string;
     spent: Spend;
     time: string;
+    newFiles: string[];
 }
 
 interface Contest {

@@ -76,16 +76,17 @@ ObservedReads tool_reads(const json& payload, const std::string& tool, const fs:
     if (tool == "Read" && !fs::is_directory(path, unreadable)) {
         return {read_tool(payload, path)};
     }
-    if (tool == "Grep" && !pattern.empty()) {
+    if (tool == "Grep" && (!pattern.empty() || fs::is_regular_file(path, unreadable))) {
         return {grep_tool(input, path)};
     }
+    // Cursor sends a glob as a search for nothing.
+    const std::string named = json_string(member(input, "glob"));
+    const std::string names = tool == "Glob" ? pattern : tool != "Grep" ? "" : named.empty() ? "*" : named;
     ObservedReads reads;
-    if (tool == "Glob" && !pattern.empty()) {
-        for (const std::string& glob : expand_braces(pattern)) {
-            // Ripgrep does the matching, and looks for a bare name at every depth.
-            reads.push_back(has_choice(glob) ? ObservedRead{.kind = ObservedRead::Kind::names, .path = path}
-                                             : names_matching(path, glob.contains('/') ? glob : "**/" + glob));
-        }
+    for (const std::string& glob : names.empty() ? std::vector<std::string>{} : expand_braces(names)) {
+        // Ripgrep does the matching, and looks for a bare name at every depth.
+        reads.push_back(has_choice(glob) ? ObservedRead{.kind = ObservedRead::Kind::names, .path = path}
+                                         : names_matching(path, glob.contains('/') ? glob : "**/" + glob));
     }
     std::erase_if(reads, [](const ObservedRead& observed) { return observed.path.empty(); });
     return reads;
@@ -126,6 +127,20 @@ json members_before_damage(std::string_view payload) {
     return members;
 }
 
+/// Cursor's events start with a small letter.
+bool is_from_cursor(const ToolCall& call) {
+    return call.event.starts_with('p');
+}
+
+ToolCall origin_of(const json& report) {
+    ToolCall call{.event = json_string(member(report, "hook_event_name")),
+                  .session = json_string(member(report, "session_id conversation_id"))};
+    call.transcript = is_from_cursor(call) ? "" : json_string(member(report, "transcript_path"));
+    call.takes_notice = member(report, "agent_id").is_null() &&
+                        shell::is_among(call.event, "PostToolUse PostToolUseFailure postToolUse");
+    return call;
+}
+
 }  // namespace
 
 std::optional<ToolCall> parse_tool_call(std::string_view payload, const fs::path& own_directory) {
@@ -141,7 +156,7 @@ std::optional<ToolCall> parse_tool_call(std::string_view payload, const fs::path
     }
     const json& input = member(report, "tool_input");
     const json& roots = member(report, "workspace_roots");
-    ToolCall call;
+    ToolCall call = origin_of(report);
     for (const json* place : {roots.is_array() && !roots.empty() ? &roots.front() : &roots, &member(report, "cwd"),
                               &member(input, "working_directory workdir cwd")}) {
         const std::string path = locate(call.directory, json_string(*place));
@@ -182,6 +197,14 @@ ObservedReads reads_of(const ToolCall& call, const fs::path& earlier_directory, 
         add_same_named_files(reads, call.directory);
     }
     return reads;
+}
+
+std::string answer_to(const ToolCall& call, const std::string& text) {
+    const json answer =
+        is_from_cursor(call)
+            ? json{{"additional_context", text}}
+            : json{{"hookSpecificOutput", {{"hookEventName", call.event}, {"additionalContext", text}}}};
+    return answer.dump(-1, ' ', false, json::error_handler_t::replace) + '\n';
 }
 
 }  // namespace ft::agent

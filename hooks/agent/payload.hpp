@@ -17,6 +17,13 @@ struct ToolCall {
     bool directory_may_be_above = false;
     std::string script;   ///< What a shell tool ran.
     ObservedReads reads;  ///< What any other tool read.
+    std::string event;
+    std::string session;
+    /// Where Claude Code or Codex records what its model has been sent, and what that has answered.
+    std::string transcript;
+    /// What a subagent is told does not reach the agent that makes the change, and Cursor takes no text after a
+    /// failure.
+    bool takes_notice = false;
 };
 
 /// None unless `payload` tells of a tool call. If it is cut off or malformed before the tool's input ends, the call has
@@ -25,5 +32,8 @@ struct ToolCall {
 
 /// All that the call looked at. `earlier_directory` is the one that the call before it reported, if that is known.
 [[nodiscard]] ObservedReads reads_of(const ToolCall& call, const fs::path& earlier_directory, const fs::path& home);
+
+/// What a hook prints so that the agent that made `call` passes `text` on to its model.
+[[nodiscard]] std::string answer_to(const ToolCall& call, const std::string& text);
 
 }  // namespace ft::agent

@@ -13,8 +13,6 @@ using Json = nlohmann::ordered_json;
 
 constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
 constexpr std::string_view command_end = " hook 2>/dev/null || true";
-// Longer than the hook allows itself, so that the tool never has to report it.
-constexpr int timeout_seconds = 10;
 
 Result<Json> parse_settings(std::string_view text) {
     if (json_nests_deeper_than(text)) {
@@ -33,33 +31,34 @@ Result<Json> parse_settings(std::string_view text) {
     }
 }
 
-bool is_capture_hook(const Json& hook) {
-    const auto command = hook.find("command");
-    if (command == hook.end() || !command->is_string()) {
-        return false;
-    }
-    const auto& text = command->get_ref<const std::string&>();
-    return text.contains("git-ft") && text.ends_with(command_end);
+bool is_capture_command(std::string_view command) {
+    return command.contains("git-ft") && command.ends_with(command_end);
 }
 
-Json* find_capture_hook(Json& entries) {
+bool is_capture_hook(const Json& hook) {
+    const auto command = hook.find("command");
+    return command != hook.end() && command->is_string() && is_capture_command(command->get_ref<const std::string&>());
+}
+
+/// The entry that has the capture hook, and the hook within it. Without groups they are one.
+std::pair<Json*, Json*> find_capture_hook(Json& entries) {
     for (Json& entry : entries) {
         if (is_capture_hook(entry)) {
-            return &entry;
+            return {&entry, &entry};
         }
         const auto group = entry.find("hooks");
-        if (Json* hook = group != entry.end() && group->is_array() ? find_capture_hook(*group) : nullptr) {
-            return hook;
+        if (Json* hook = group != entry.end() && group->is_array() ? find_capture_hook(*group).second : nullptr) {
+            return {&entry, hook};
         }
     }
-    return nullptr;
+    return {};
 }
 
 Json new_entry(const Tool& tool, const std::string& command) {
     if (!tool.grouped) {
-        return {{"command", command}, {"matcher", tool.matcher}, {"timeout", timeout_seconds}};
+        return {{"command", command}, {"matcher", tool.matcher}, {"timeout", hook_timeout_seconds}};
     }
-    const Json hook{{"type", "command"}, {"command", command}, {"timeout", timeout_seconds}};
+    const Json hook{{"type", "command"}, {"command", command}, {"timeout", hook_timeout_seconds}};
     return {{"matcher", tool.matcher}, {"hooks", Json::array({hook})}};
 }
 
@@ -79,7 +78,25 @@ std::string write_like(const Json& settings, std::string_view original) {
 }  // namespace
 
 std::string hook_command(std::string_view program) {
-    return (program == "git-ft" ? std::string(program) : shell::quote(program)).append(command_end);
+    const auto typed = [&](const std::string& path) { return program == "git-ft" ? path : shell::quote(path); };
+    return (typed(std::string(program) + "-hook") + " 2>/dev/null || " + typed(std::string(program)))
+        .append(command_end);
+}
+
+std::optional<InstalledHook> find_hook(const Tool& tool, std::string_view settings) {
+    const nlohmann::json parsed = json_or_null(settings);
+    const auto& entries = json_items(parsed, "hooks", cut(tool.events, ' ').first);
+    for (std::size_t group = 0; group < entries.size(); ++group) {
+        const auto hooks =
+            tool.grouped ? json_items(entries[group], "hooks") : nlohmann::json::array_t(1, entries[group]);
+        for (std::size_t position = 0; position < hooks.size(); ++position) {
+            if (const std::string command = json_text(hooks[position], "command"); is_capture_command(command)) {
+                return InstalledHook{group, position, json_text(entries[group], "matcher"), command,
+                                     parse_number<std::int64_t>(json_text(hooks[position], "timeout")).value_or(0)};
+            }
+        }
+    }
+    return std::nullopt;
 }
 
 Result<std::string> with_hook(const Tool& tool, std::string_view settings, const std::string& command) {
@@ -102,8 +119,12 @@ Result<std::string> with_hook(const Tool& tool, std::string_view settings, const
         if (!entries.is_null() && !entries.is_array()) {
             return fail(ErrorKind::invalid, "its \"hooks." + std::string(event) + "\" is not a list");
         }
-        if (Json* hook = find_capture_hook(entries)) {
+        if (const auto [entry, hook] = find_capture_hook(entries); hook != nullptr) {
             (*hook)["command"] = command;
+            // Another's hook in the same group keeps the tools that it was given.
+            if (entry == hook || entry->at("hooks").size() == 1) {
+                (*entry)["matcher"] = tool.matcher;
+            }
         } else {
             entries.push_back(new_entry(tool, command));
         }

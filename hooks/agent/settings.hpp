@@ -1,6 +1,8 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -17,22 +19,38 @@ struct Tool {
     std::string_view shared_file;
     std::string_view home_variable;  ///< Names the directory of the user's file, if that is not the usual one.
     std::string_view events;         ///< With spaces between.
-    std::string_view matcher;
-    bool grouped = true;  ///< An event lists groups of hooks, and not hooks.
+    std::string_view matcher;        ///< The tools that read, and those that edit: a notice may follow either.
+    bool grouped = true;             ///< An event lists groups of hooks, and not hooks.
     std::string_view next_step;
 };
 
 inline constexpr std::array<Tool, 3> tools{{
     {"claude", ".claude/settings.local.json", ".claude/settings.json", "CLAUDE_CONFIG_DIR",
-     "PostToolUse PostToolUseFailure", "Bash|Read|Grep|Glob", true, "Start a new Claude Code session to load it."},
-    {"codex", ".codex/hooks.json", ".codex/hooks.json", "CODEX_HOME", "PostToolUse", "Bash", true,
-     "Start Codex again, and trust the project and the hook if it asks."},
-    {"cursor", ".cursor/hooks.json", ".cursor/hooks.json", "", "postToolUse postToolUseFailure", "Shell|Read|Grep|Glob",
-     false, "Cursor loads it by itself."},
+     "PostToolUse PostToolUseFailure", "Bash|Read|Grep|Glob|Edit|Write|NotebookEdit", true,
+     "Start a new Claude Code session to load it."},
+    {"codex", ".codex/hooks.json", ".codex/hooks.json", "CODEX_HOME", "PostToolUse", "Bash|apply_patch", true,
+     "Start Codex again to load it."},
+    {"cursor", ".cursor/hooks.json", ".cursor/hooks.json", "", "postToolUse postToolUseFailure",
+     "Shell|Read|Grep|Glob|Write", false, "Cursor loads it by itself."},
 }};
 
-/// The shell command that runs the hook in `program`, and succeeds even if that has gone.
+// Longer than the hook allows itself, so that the tool never has to report it.
+inline constexpr int hook_timeout_seconds = 10;
+
+/// The shell command that runs the hook in the `git-ft` at `program`, and succeeds even if that has gone. It prefers
+/// `git-ft-hook`, which starts faster.
 [[nodiscard]] std::string hook_command(std::string_view program);
+
+/// The capture hook as a tool's settings have it for the tool's first event.
+struct InstalledHook {
+    std::size_t group = 0;
+    std::size_t position = 0;  ///< Within the group.
+    std::string matcher;
+    std::string command;
+    std::int64_t timeout_seconds = 0;
+};
+
+[[nodiscard]] std::optional<InstalledHook> find_hook(const Tool& tool, std::string_view settings);
 
 /// `settings` with `command` as the capture hook, in the same indentation and line ends. Settings that have the hook
 /// come back byte for byte. Fails if they are not JSON of the shape that the tool reads.

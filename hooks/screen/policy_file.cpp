@@ -7,122 +7,18 @@
 
 #include "ft/journal.hpp"
 #include "ft/limits.hpp"
-#include "lanes/validate/read_syntax.hpp"
+#include "ft/variable_name.hpp"
+#include "hooks/screen/policy_keys.hpp"
 
 namespace ft {
 namespace {
 
+using namespace policy_keys;
+
 constexpr std::size_t policy_bytes_max = mebibyte;
 // toml++ recurses once for each dot of a dotted key, with no bound of its own.
 constexpr std::ptrdiff_t policy_dots_max = 4096;
-
-/// Thrown at the first mistake in a file.
-struct Mistake {
-    std::size_t line = 0;
-    std::string what;
-};
-
-[[noreturn]] void mistake(const toml::source_region& where, std::string what) {
-    throw Mistake{where.begin.line, std::move(what)};
-}
-
-enum class Form { flag, seconds, text, any_text, globs, flag_or_globs, pattern, when, by, asked, table, tables };
-
-struct Key {
-    std::string_view name;
-    Form form;
-    bool required = false;
-};
-
-/// What a list of patterns should have been, if it is not one, or is one that cannot be matched in full.
-std::optional<std::string> misfit_globs(const toml::node& value, std::string wanted) {
-    const auto is_glob = [](const toml::node& item) { return !item.value_or(std::string_view{}).empty(); };
-    if (!value.is_array() || !std::all_of(value.as_array()->begin(), value.as_array()->end(), is_glob)) {
-        return wanted;
-    }
-    for (const toml::node& item : *value.as_array()) {
-        if (!expand_braces(item.value_or(std::string_view{}))) {
-            return fmt::format("patterns whose braces give at most {} forms each; use * or several patterns",
-                               glob_forms_max);
-        }
-    }
-    return std::nullopt;
-}
-
-/// What `value` should have been, if it is not of that form.
-std::optional<std::string> misfit(const toml::node& value, Form form) {
-    const std::string text = value.value_or(std::string{});
-    const auto unless = [](bool fits, std::string wanted) {
-        return fits ? std::nullopt : std::optional(std::move(wanted));
-    };
-    switch (form) {
-        case Form::flag:
-            return unless(value.is_boolean(), "true or false, without quotes");
-        case Form::seconds:
-            return unless(value.is_integer() && value.value_or(std::int64_t{0}) >= 0, "a whole number of seconds");
-        case Form::text:
-            return unless(!text.empty(), "a text in quotes");
-        case Form::any_text:
-            return unless(value.is_string(), "a text in quotes");
-        case Form::asked:
-            return unless(std::ranges::count(asked_names, text) > 0,
-                          R"("person", "model", "model-if-any", "remark" or "off")");
-        case Form::globs:
-            return misfit_globs(value, R"(a list of patterns, such as ["src/**"])");
-        case Form::flag_or_globs:
-            return value.is_boolean()
-                       ? std::nullopt
-                       : misfit_globs(value, R"(true, false or a list of patterns, such as ["registry/*.txt"])");
-        case Form::when:
-            return unless(text == "before" || text == "after", R"("before" or "after")");
-        case Form::by:
-            return unless(text == "file" || text == "symbol", R"("file" or "symbol")");
-        case Form::table:
-            return unless(value.is_table(), "a table, written [name]");
-        case Form::tables:
-            return unless(value.is_array_of_tables(), "a list of tables, each written [[name]]");
-        case Form::pattern:
-            break;
-    }
-    const auto pattern = Pattern::parse(text);
-    return unless(!text.empty() && pattern,
-                  pattern ? "an RE2 pattern in quotes" : "an RE2 pattern: " + pattern.error().message);
-}
-
-void check_keys(const toml::table& table, std::string_view prefix, const std::vector<Key>& keys) {
-    for (const auto& [key, value] : table) {
-        const auto known = std::ranges::find(keys, key.str(), &Key::name);
-        if (known == keys.end()) {
-            const std::string typed = ascii_lower(key.str());
-            const auto meant =
-                std::ranges::find_if(keys, [&](const Key& other) { return looks_like(typed, other.name); });
-            mistake(key.source(),
-                    fmt::format("unknown key \"{}{}\"{}", prefix, key.str(),
-                                meant == keys.end() ? "" : fmt::format(" (did you mean {}?)", meant->name)));
-        }
-        if (const auto wanted = misfit(value, known->form)) {
-            mistake(key.source(), fmt::format("\"{}{}\" must be {}", prefix, key.str(), *wanted));
-        }
-    }
-    for (const Key& key : keys) {
-        if (key.required && !table.contains(key.name)) {
-            mistake(table.source(), fmt::format("\"{}{}\" is missing", prefix, key.name));
-        }
-    }
-}
-
-/// Checks the table, or each of the tables, under `name`. Returns whether there is any.
-bool check_section(const toml::table& file, std::string_view name, const std::vector<Key>& keys) {
-    const std::string prefix = std::string(name) + '.';
-    if (const toml::table* table = file[name].as_table()) {
-        check_keys(*table, prefix, keys);
-    } else if (const toml::array* tables = file[name].as_array()) {
-        for (const toml::node& each : *tables) {
-            check_keys(*each.as_table(), prefix, keys);
-        }
-    }
-    return file.contains(name);
-}
+constexpr std::uint64_t work_seconds_max = 86'400;
 
 void read_lanes(const toml::table& lanes, PolicySettings& settings) {
     std::map<std::pair<std::size_t, std::size_t>, PolicySettings::Lane> in_file_order;
@@ -139,15 +35,6 @@ void read_lanes(const toml::table& lanes, PolicySettings& settings) {
     for (auto& [place, lane] : in_file_order) {
         settings.lanes.push_back(std::move(lane));
     }
-}
-
-/// The texts of a list whose form has been checked; none if it is absent.
-std::vector<std::string> texts_of(toml::node_view<const toml::node> list) {
-    std::vector<std::string> texts;
-    for (std::size_t at = 0; list[at]; ++at) {
-        texts.push_back(list[at].value_or(std::string{}));
-    }
-    return texts;
 }
 
 Rule read_rule(const toml::table& table) {
@@ -185,9 +72,21 @@ void read_rules(const toml::table& file, PolicySettings& settings) {
     }
 }
 
+void read_protected_keys(const toml::table& files, PolicySettings& settings) {
+    for (const auto& [pattern, keys] : files) {
+        if (misfit(keys, Form::globs) || pattern.str().empty() || !expand_braces(pattern.str())) {
+            mistake(pattern.source(), R"("review.protect_keys" has lines such as "package.json" = ["scripts"])");
+        }
+        ProtectedKeys& added = settings.protected_keys.emplace_back();
+        added.files.add(ascii_lower(pattern.str()));
+        added.keys = texts_of(toml::node_view(keys));
+    }
+}
+
 void read_review(const toml::table& file, PolicySettings& settings) {
     check_section(file, "review",
                   {{"protect", Form::globs},
+                   {"protect_keys", Form::table},
                    {"owners", Form::flag},
                    {"self_approval", Form::flag},
                    {"danger", Form::flag},
@@ -195,6 +94,9 @@ void read_review(const toml::table& file, PolicySettings& settings) {
     for (const std::string& glob : texts_of(file["review"]["protect"])) {
         settings.protect.add(glob);
         settings.protect_folded.add(ascii_lower(glob));
+    }
+    if (const toml::table* files = file["review"]["protect_keys"].as_table()) {
+        read_protected_keys(*files, settings);
     }
     settings.owners = file["review"]["owners"].value_or(false);
     settings.self_approval = file["review"]["self_approval"].value_or(true);
@@ -297,6 +199,23 @@ void read_generators(const toml::table& file, PolicySettings& settings) {
     }
 }
 
+void read_work(const toml::table& file, PolicySettings& settings) {
+    check_section(
+        file, "work",
+        {{"setup", Form::text}, {"setup_files", Form::globs}, {"timeout", Form::seconds}, {"env", Form::table}});
+    const Check command = read_command(file["work"], "work");
+    const bool is_longest = command.timeout_seconds == 0 || command.timeout_seconds > work_seconds_max;
+    settings.work = {command.setup, command.setup_files,
+                     std::chrono::seconds(is_longest ? work_seconds_max : command.timeout_seconds)};
+    static const toml::table none;
+    for (const auto& [name, value] : file["work"]["env"] ? *file["work"]["env"].as_table() : none) {
+        if (!value.is_string() || !is_variable_name(name.str())) {
+            mistake(name.source(), R"("work.env" has lines such as NAME = "text")");
+        }
+        settings.work.variables.emplace_back(name.str(), value.value_or(""));
+    }
+}
+
 void read_reads(const toml::table& file, PolicySettings& settings) {
     check_section(file, "reads", {{"by", Form::by}});
     settings.reads_by = file["reads"]["by"] == "symbol" ? ReadsBy::symbol : ReadsBy::file;
@@ -355,6 +274,7 @@ void read_policy_file(const toml::table& file, PolicySettings& settings) {
                 {"rule", Form::tables},
                 {"check", Form::tables},
                 {"red", Form::table},
+                {"work", Form::table},
                 {"branches", Form::table},
                 {"tags", Form::table}});
     if (const toml::table* lanes = file["lanes"].as_table()) {
@@ -363,6 +283,7 @@ void read_policy_file(const toml::table& file, PolicySettings& settings) {
     read_merge(file, settings);
     read_reads(file, settings);
     read_generators(file, settings);
+    read_work(file, settings);
     read_rules(file, settings);
     read_leases(file, settings.leases);
     read_review(file, settings);

@@ -6,6 +6,7 @@
 
 #include "ft/screen.hpp"
 #include "hooks/screen/danger/danger.hpp"
+#include "hooks/screen/protected_keys.hpp"
 #include "hooks/screen/ref_patterns.hpp"
 #include "hooks/screen/rules.hpp"
 #include "lanes/generate/generator_scope.hpp"
@@ -14,6 +15,14 @@
 namespace ft {
 
 inline constexpr std::string_view policy_path = ".fasttrunk/policy.toml";
+
+/// How `git ft work` prepares each worktree.
+struct WorkSetup {
+    std::string command;
+    std::vector<std::string> files;  ///< What its result depends on. None stands for the whole tree.
+    std::chrono::seconds timeout{};
+    std::vector<std::pair<std::string, std::string>> variables;  ///< For the command and for the agents.
+};
 
 /// What the files in `.fasttrunk` say.
 struct PolicySettings {
@@ -32,12 +41,14 @@ struct PolicySettings {
     std::vector<Rule> rules;
     GlobList protect;
     GlobList protect_folded;  ///< The same in lower case.
+    std::vector<ProtectedKeys> protected_keys;
     bool owners = false;
     bool self_approval = true;
     bool danger = false;
     std::vector<Asked> asked;  ///< For each of `danger_checks`, if `danger` is set.
     std::vector<Check> checks;
     RedRules on_red;
+    WorkSetup work;
     RefPatterns protected_branches;
     RefPatterns protected_tags;
     std::vector<std::string> remarks;  ///< On what is well formed, but is unlikely to be what was meant.

@@ -55,7 +55,7 @@ Refusable<Screening> TrunkPolicy::examine(const Candidate& candidate) const {
     const bool reads_lines = settings_ && (settings_->danger || !rules_.all().empty());
     bool all_proved = reads_lines;
     for (const Step& step : candidate.steps) {
-        add_path_concerns(step, *candidate.pusher, screening.concerns);
+        add_path_concerns(step, candidate, screening.concerns);
         if (!reads_lines || step.changes.empty()) {
             continue;
         }
@@ -96,13 +96,18 @@ Refusable<std::vector<std::string>> TrunkPolicy::check_policy_files(const Candid
     return changed ? changed->remarks : std::vector<std::string>{};
 }
 
-void TrunkPolicy::add_path_concerns(const Step& step, const Pusher& pusher, std::vector<Concern>& concerns) const {
+void TrunkPolicy::add_path_concerns(const Step& step, const Candidate& candidate,
+                                    std::vector<Concern>& concerns) const {
+    const Pusher& pusher = *candidate.pusher;
     for (const Change& change : step.changes) {
         if (is_policy_path(change.path) && pusher.role < Role::admin) {
             concerns.push_back({std::string(policy_check), Asked::person, change.path,
                                 "is part of the policy, which only an admin may change"});
         } else if (settings_ && settings_->protects(change.path)) {
             concerns.push_back({std::string(protect_check), Asked::person, change.path, "is protected"});
+        } else if (auto reason = settings_ ? find_protected_key(settings_->protected_keys, change, *candidate.objects)
+                                           : std::nullopt) {
+            concerns.push_back({std::string(protect_check), Asked::person, change.path, std::move(*reason)});
         }
         if (auto owned = has_owners() ? owners_.concern_about(change.path) : std::nullopt) {
             concerns.push_back(std::move(*owned));

@@ -38,7 +38,7 @@ public:
 
 private:
     [[nodiscard]] Refusable<std::vector<std::string>> check_policy_files(const Candidate& candidate) const;
-    void add_path_concerns(const Step& step, const Pusher& pusher, std::vector<Concern>& concerns) const;
+    void add_path_concerns(const Step& step, const Candidate& candidate, std::vector<Concern>& concerns) const;
     void add_dangers(const ScannedCommit& scanned, bool is_proved, std::vector<Concern>& concerns) const;
 
     Result<PolicySettings> settings_;

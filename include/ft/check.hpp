@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -169,6 +170,8 @@ struct RunOrder {
     Run run;
     /// What its tree needs beyond the repository. May be null.
     std::shared_ptr<const ObjectSet> objects;
+    /// Set for a trial, of which the writer knows nothing. It gets the result, and no evidence is kept.
+    std::function<void(RunResult)> on_result;
 };
 
 }  // namespace ft

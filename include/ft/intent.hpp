@@ -62,10 +62,13 @@ struct Attempt {
     std::string text;  ///< What went wrong, for the next attempt and for people.
     Spend spend;
     Time time;
+    std::vector<std::string> new_files;  ///< The first `new_files_max` of the files that its commits added.
+
+    static constexpr std::size_t new_files_max = 100;
 
     [[nodiscard]] bool is_failure() const { return ending >= Ending::overtaken; }
     static auto fields(auto& self) {
-        return std::tie(self.ending, self.user, self.model, self.text, self.spend, self.time);
+        return std::tie(self.ending, self.user, self.model, self.text, self.spend, self.time, self.new_files);
     }
 };
 

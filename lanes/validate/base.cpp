@@ -86,6 +86,14 @@ Refusable<Step> step_of(const Oid& id, const Oid& tree_before, const Objects& ob
                       fmt::format("commit {} has a malformed author or message", id.abbreviated()),
                       "make it again with git commit --amend --reset-author");
     }
+    // Jujutsu and GitButler can commit a conflict. Its tree is then only one side, beside the others' files.
+    if (std::ranges::any_of(commit.extra_headers, [](std::string_view header) {
+            return header.starts_with("jj:trees ") || header.starts_with("gitbutler-conflicted ");
+        })) {
+        return refuse(Code::invalid_object,
+                      fmt::format("commit {} records a conflict that is not resolved", id.abbreviated()),
+                      "resolve it in that commit, as with jj resolve, and push again");
+    }
     auto reads = parse_read_trailers(commit.message);
     if (!reads) {
         return refuse(Code::bad_option, fmt::format("in commit {}, {}", id.abbreviated(), reads.error().message),

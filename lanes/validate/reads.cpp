@@ -42,6 +42,21 @@ struct Checker {
         return std::ranges::binary_search(proposal->captured, read);
     }
 
+    /// Whoever has been shown trunk's version of a file knows what a search or a listing would now find of it.
+    [[nodiscard]] bool has_seen(const Change& moved) const {
+        return is_captured(VersionRead{moved.path, moved.after.id});
+    }
+
+    [[nodiscard]] bool has_seen_directory(const Read& read) const {
+        const auto is_version = [](const Read& other) { return other.is<VersionRead>(); };
+        if (std::ranges::none_of(proposal->captured, is_version) ||
+            !(read.is<ListingRead>() || (read.is<ContentRead>() && trees->find(trunk_tree, read.path()).is_tree()))) {
+            return false;
+        }
+        const std::vector<Change> moves = changes_under(read, proposal->base_tree, trunk_tree, *trees);
+        return !moves.empty() && std::ranges::all_of(moves, [&](const Change& moved) { return has_seen(moved); });
+    }
+
     [[nodiscard]] bool writes_file(const Path& path, const Entry& at_base) const {
         const Entry at_head = trees->find(proposal->steps.back().tree_after, path);
         return !at_base.is_tree() && !at_head.is_tree() && at_head != at_base;
@@ -148,6 +163,9 @@ struct Checker {
     [[nodiscard]] std::optional<Finding> check(const Read& read) {
         const auto* symbol = read.as<SymbolRead>();
         std::optional<Finding> finding = symbol != nullptr ? std::nullopt : check_exactly(read);
+        if (finding && has_seen_directory(read)) {
+            return std::nullopt;
+        }
         if (symbol == nullptr &&
             (!finding || !is_captured(read) || read.is<ListingRead>() || finding->moved != read.path())) {
             return finding;
@@ -209,7 +227,7 @@ struct Checker {
             if (!cache->stale_searches.contains(key)) {
                 cache->stale_searches[key] = first_stale(searches, moved, [](const SearchRead&) { return false; });
             }
-            if (!cache->stale_searches[key]) {
+            if (!cache->stale_searches[key] || has_seen(moved)) {
                 continue;
             }
             // What excuses a search may end with a change to another file, so it is not remembered.
@@ -268,6 +286,25 @@ std::vector<Finding> find_stale_reads(const Proposal& proposal, const Oid& trunk
         checker.check_searches(searches, findings);
     }
     return findings;
+}
+
+std::vector<Change> changes_under(const Read& read, const Oid& before_tree, const Oid& after_tree, Trees& trees) {
+    const Entry before = trees.find(before_tree, read.path());
+    const Entry after = trees.find(after_tree, read.path());
+    std::vector<Change> changes;
+    if (before.leaf() != after.leaf()) {
+        changes.push_back({read.path(), before.leaf(), after.leaf()});
+    }
+    for (Change& change : diff_trees(trees, before.subtree(), after.subtree())) {
+        const auto is_in = [&](const Entry& side) {
+            const Entry named = trees.at(side.subtree()).find(change.path.first_name());
+            return std::pair(named.exists(), named.is_tree());
+        };
+        if (!read.is<ListingRead>() || is_in(before) != is_in(after)) {
+            changes.push_back({read.path() / change.path.str(), change.before, change.after});
+        }
+    }
+    return changes;
 }
 
 NotedRead note_read(const Read& read, const Oid& base_tree, Trees& trees) {

@@ -41,6 +41,10 @@ struct ReadRules {
 [[nodiscard]] std::vector<Finding> find_stale_reads(const Proposal& proposal, const Oid& trunk_tree, Trees& trees,
                                                     ValidationCache& cache, const ReadRules& rules = {});
 
+/// The files at or under the path of `read` that differ. For a listing, only those that add or remove one of its names.
+[[nodiscard]] std::vector<Change> changes_under(const Read& read, const Oid& before_tree, const Oid& after_tree,
+                                                Trees& trees);
+
 /// `read` with what it found at the base, for the note.
 [[nodiscard]] NotedRead note_read(const Read& read, const Oid& base_tree, Trees& trees);
 

@@ -413,3 +413,23 @@ def test_naming_a_branch_does_not_outdate_what_was_just_read(project, agent):
 def test_a_captured_search_is_not_published(project, agent):
     noted = project.lineage(agent.bash("grep -r sk_live_51 .").work().lands())
     assert noted["searches"] == ["sha256:" + hashlib.sha256(b"sk_live_51").hexdigest()]
+
+
+@pytest.mark.parametrize("command, options", [
+    ("rtk read src/rate.ts missing.ts docs", {"read=src/rate.ts"}),
+    ("npx tool --config=src/retry.ts | head", {"read=src/retry.ts"}),
+    ("python3 -c 'print(open(\"README\").read())'", {"read=README"}),
+    ("git -C src blame rate.ts", {"read=src/rate.ts"}),
+    ("rtk grep -r burst src", {"search=burst"}),
+    ("git add README; rm -i src/rate.ts; git ft reads --forget README", set()),
+])
+def test_a_file_among_any_programs_arguments_counts_as_read(agent, command, options):
+    agent.tool("Bash", command=command)
+    assert agent.options() == options
+
+
+def test_cursors_glob_is_a_search_for_nothing(project, agent):
+    agent.hook({"hook_event_name": "postToolUse", "workspace_roots": [str(agent.path)], "tool_name": "Grep",
+                "tool_input": {"pattern": "", "glob": "**/*.md"}})
+    move(project, {"src/new.md": "", "docs/guide.md": ""})
+    assert agent.work().is_stale() == {"src/new.md"}

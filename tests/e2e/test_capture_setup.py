@@ -1,6 +1,7 @@
 """git ft setup --agent: the hook goes into a tool's settings, and nothing else there changes."""
 import json
 import shutil
+import tomllib
 
 import pytest
 
@@ -23,12 +24,12 @@ def test_a_new_file_has_the_tools_shape_and_stays_out_of_commits(repo, agent):
     [hook] = ft_json(clone, "setup", "--agent", agent)["hooks"]
     assert hook == {"agent": agent, "file": str(clone.path / FILES[agent]), "changed": True}
     written = (clone.path / FILES[agent]).read_bytes()
-    handler = {"command": f"'{BIN}/git-ft' hook 2>/dev/null || true", "timeout": 10}
-    claude = [{"matcher": "Bash|Read|Grep|Glob", "hooks": [{"type": "command", **handler}]}]
-    cursor = [{"matcher": "Shell|Read|Grep|Glob", **handler}]
+    handler = {"command": f"'{BIN}/git-ft-hook' 2>/dev/null || '{BIN}/git-ft' hook 2>/dev/null || true", "timeout": 10}
+    claude = [{"matcher": "Bash|Read|Grep|Glob|Edit|Write|NotebookEdit", "hooks": [{"type": "command", **handler}]}]
+    cursor = [{"matcher": "Shell|Read|Grep|Glob|Write", **handler}]
     assert json.loads(written) == {
         "claude": {"hooks": {"PostToolUse": claude, "PostToolUseFailure": claude}},
-        "codex": {"hooks": {"PostToolUse": [claude[0] | {"matcher": "Bash"}]}},
+        "codex": {"hooks": {"PostToolUse": [claude[0] | {"matcher": "Bash|apply_patch"}]}},
         "cursor": {"version": 1, "hooks": {"postToolUse": cursor, "postToolUseFailure": cursor}}}[agent]
     assert clone.git("status", "--porcelain") == ""
     assert "already in" in ft(clone, "setup", "--agent", agent).stdout
@@ -71,7 +72,7 @@ def test_a_tracked_file_is_changed_only_on_request(make_repo, tmp_path):
     ft(clone, "setup", "--agent", "codex", "--scope", "user")
     assert "git-ft" in (tmp_path / FILES["codex"]).read_text() and clone.git("status", "--porcelain") == ""
     ft(clone, "setup", "--agent", "codex", "--scope", "project")
-    assert '"git-ft hook ' in clone.git("diff")
+    assert '"git-ft-hook ' in clone.git("diff")
     assert not ft_json(clone, "setup", "--agent", "codex")["hooks"][0]["changed"]
 
 
@@ -93,3 +94,37 @@ def test_the_hook_follows_the_program_and_is_harmless_without_it(repo, tmp_path)
 @pytest.mark.parametrize("arguments", [["--agent", "vi"], ["--agent", "codex", "--scope", "all"], ["--scope", "user"]])
 def test_bad_usage_says_what_to_type(repo, arguments):
     assert "hint: " in ft(repo.clone(), "setup", *arguments, status=2).stderr
+
+
+@pytest.mark.parametrize("agent", FILES)
+def test_a_new_worktree_gets_the_hook(repo, tmp_path, agent):
+    clone = repo.clone()
+    ft(clone, "setup", "--agent", agent)
+    clone.run("worktree", "add", "--quiet", tmp_path / "new")
+    assert (tmp_path / "new" / FILES[agent]).read_bytes() == (clone.path / FILES[agent]).read_bytes()
+    assert clone.git("-C", tmp_path / "new", "status", "--porcelain") == ""
+
+
+def test_setup_says_so_if_another_program_has_gits_hooks(repo, tmp_path):
+    clone = repo.clone("--config=core.hooksPath=.husky")
+    assert "--hooks-only" in ft(clone, "setup", "--agent", "cursor").stdout
+    clone.run("worktree", "add", "--quiet", tmp_path / "new")
+    ft(clone, "setup", "--hooks-only", within=tmp_path / "new")
+    assert (tmp_path / "new" / FILES["cursor"]).exists()
+
+
+def test_codex_is_told_to_trust_this_hook_and_nothing_else(repo, tmp_path):
+    clone, own = repo.clone(env={"CODEX_HOME": str(tmp_path)}), '# Mine\r\nmodel = "big"'
+    (tmp_path / "config.toml").write_bytes(own.encode())
+    (tmp_path / "hooks.json").write_text('{"hooks": {"PostToolUse": [{"hooks": [{"command": "other"}]}]}}')
+    assert "--add-dir" in ft(clone, "setup", "--agent", "codex").stdout
+    text = (tmp_path / "config.toml").read_bytes().decode()
+    assert text.startswith(own) and set(tomllib.loads(text)) == {"model", "hooks"}
+    assert set(tomllib.loads(text)["hooks"]["state"]) == {
+        f"{tmp_path}/hooks.json:post_tool_use:1:0", f"{clone.path}/.codex/hooks.json:post_tool_use:0:0"}
+    (tmp_path / "config.toml").write_bytes(text.replace("sha256:", "sha256:0").encode())
+    ft(clone, "setup", "--agent", "codex")
+    assert (tmp_path / "config.toml").read_bytes().decode() == text
+    (tmp_path / "config.toml").write_text("[broken")
+    assert "Codex will skip the hook" in ft(clone, "setup", "--agent", "codex").stderr
+    assert (tmp_path / "config.toml").read_text() == "[broken"

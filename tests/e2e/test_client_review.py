@@ -1,7 +1,6 @@
 """git ft init, check, review, revert, pause and resume."""
 import shlex
 import subprocess
-import tomllib
 
 import pytest
 from harness import ENVIRONMENT, POLICY
@@ -15,38 +14,6 @@ RULES = ("[review]\nprotect = ['infra/**']\ndanger = true\n"
 @pytest.fixture
 def repo(make_repo):
     return make_repo({POLICY: RULES, "old.js": "console.log(1)\n", "a.test.js": "it('works', run)\n"})
-
-
-@pytest.mark.parametrize("files, flags, protected", [
-    ({"test.sh": "sh tools/unit.sh src/main.c\n", "tools/unit.sh": "true\n", "src/main.c": ""}, [],
-     ["test.sh", "tools/unit.sh"]),
-    ({"Makefile": "test:\n\t./run-tests\n", "run-tests": "#!/bin/sh\n"}, [], ["Makefile", "GNUmakefile", "run-tests"]),
-    ({"package.json": '{"scripts": {"test": "vitest"}}'}, [], ["package.json", "vitest.config.ts"]),
-    ({"pyproject.toml": "[project]\n"}, [], ["tests/conftest.py"]),
-    ({"ci/all.py": ""}, ["--test", "python3 ci/all.py"], ["ci/all.py"]),
-    ({"README": ""}, [], ["test.sh"]),
-], ids=["script", "make", "npm", "pytest", "given", "nothing"])
-def test_init_writes_a_policy_that_protects_what_runs_the_tests(make_repo, files, flags, protected):
-    repo = make_repo(files)
-    admin = repo.clone(role="admin")
-    ft(admin, "init", *flags)
-    assert tomllib.loads((admin.path / POLICY).read_text())["review"]["danger"] is True
-    assert "warning" not in admin.change({}).text
-    for path in protected:
-        assert repo.propose({path: "changed\n"}).outcome["message"].startswith(f"{path} is protected")
-    repo.propose({"src/main.c": "changed\n"}).landed()
-
-
-def test_init_replaces_nothing_and_its_examples_are_sound(make_repo):
-    clone = make_repo({"README": ""}).clone()
-    ft(clone, "init")
-    lines = (clone.path / POLICY).read_text().splitlines()
-    examples = "".join(line[2:] + "\n" if line.startswith("# [") or " = " in line[:18] and line[0] == "#"
-                       else line + "\n" for line in lines)
-    assert {"rule", "lanes", "check"} <= set(tomllib.loads(examples))
-    (clone.path / POLICY).write_text(examples)
-    assert "already there" in ft(clone, "init", status=2).stderr
-    ft(clone, "check")
 
 
 @pytest.mark.parametrize("files, verdict, code", [

@@ -58,7 +58,7 @@ def test_a_refusal_is_the_input_of_a_stronger_agent(repo, operator):
     assert "write good." in repo.files()["a"] and endings(repo, 1) == ["returned", "landed"]
 
 
-def test_agents_that_misbehave_get_a_clear_record_and_block_nobody(repo, operator):
+def test_agents_that_misbehave_get_a_clear_record_and_block_nobody(repo, operator, tmp_path):
     mark = unique("hang") + str(os.getpid())
     deeds = {"hangs": f"sh -c 'sleep 600; : {mark}' & wait", "crashes": "echo dying; kill -SEGV $$",
              "babbles": "head -c 30000000 /dev/urandom; exit 3", "idles": "echo nothing to do",
@@ -67,11 +67,12 @@ def test_agents_that_misbehave_get_a_clear_record_and_block_nobody(repo, operato
     ids = {title: declare(repo, title) for title in deeds}
     cases = " ".join(f"""*'"title":"{title}"'*) {deed};;""" for title, deed in deeds.items())
     agent = f"case $(cat) in {cases} esac"
-    done = work(operator, "--agents", "2", "--tries", "2", "--timeout", "2", "--agent", agent)
+    done = work(operator, "--agents", "2", "--tries", "2", "--timeout", "2", "--agent", agent, env={"TMPDIR": str(tmp_path)})
     assert {title: endings(repo, number) for title, number in ids.items()} == {
         "hangs": ["timed-out"] * 2, "crashes": ["failed"] * 2, "babbles": ["failed"] * 2, "idles": ["no-change"] * 2,
         "wrecks": ["failed"] * 2, "vanishes": ["failed"] * 2, "works": ["landed"]}
     assert "1 done" in done.stdout and "6 escalated" in done.stdout and processes_named(mark) == []
+    assert "deleted its worktree" in ft(operator, "intent", "show", ids["vanishes"]).stdout
     shown = ft(operator, "intent", "show", ids["crashes"]).stdout
     assert "escalated" in shown and "ended by signal 11" in shown and "dying" in shown
     repo.api("POST", f"/intents/{ids['idles']}/reopen")

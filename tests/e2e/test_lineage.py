@@ -163,10 +163,15 @@ def test_unknown_headers_stay_unless_they_hold_only_for_the_original(repo):
     signature = "-----BEGIN PGP SIGNATURE-----\n \n -----END PGP SIGNATURE-----\n"
     dropped = (f"gpgsig {signature}gpgsig-sha256 {signature}x-seal {signature}"
                f"mergetag object {repo.root}\n type commit\n"
-               f"jj:trees {repo.root} {repo.root} {repo.root}\nFT-Agent: owner\n")
+               "jj:conflict-labels one\nFT-Agent: owner\n")
     landed = repo.propose(headers=kept + dropped).landed()
     headers = repo.history().read(landed).decode().partition("\n\n")[0]
     assert re.search(r"^committer .*\n((?s:.*))^gpgsig -----BEGIN SSH", headers, re.MULTILINE)[1] == kept
+
+
+@pytest.mark.parametrize("header", ["jj:trees 1 2 3", "gitbutler-conflicted 1"])
+def test_a_commit_that_records_a_conflict_does_not_land(repo, header):
+    assert "not resolved" in repo.propose(headers=header + "\n").outcome["message"]
 
 
 def test_a_cherry_picked_landing_gets_fresh_trailers(repo):

@@ -123,8 +123,8 @@ def test_by_symbol_over_mcp_counts_the_names_in_all_files_of_a_call(make_repo):
     repo = make_repo({"lib.ts": LIB, "use.ts": "f()\n", **BY_SYMBOL})
     summing, limiting = (McpAgent(repo).read("lib.ts") for _ in range(2))
     repo.propose({"lib.ts": RAISED, "use.ts": "g()\n"}).landed()
-    limiting.read("use.ts").refused("stale-read", {"use.ts": "g(limit)\n"})
-    summing.read("use.ts").land({"use.ts": "g(total)\n"})
+    limiting.refused("stale-read", {"a.ts": "g()\n", "b.ts": "g(limit)\n"})
+    summing.land({"a.ts": "g()\n", "b.ts": "g(total)\n"})
 
 
 def test_mcp_shows_and_relies_on_one_definition(make_repo):

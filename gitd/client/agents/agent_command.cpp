@@ -34,6 +34,7 @@ void read_claude(const std::string& output, AgentOutput& reported) {
     const Json result = json_items(whole).empty() ? whole : json_items(whole).back();
     reported.answer = json_text(result, "result");
     reported.is_error = json_member(result, "is_error") == true;
+    reported.used_tools = sum_of(result, {"num_turns"}) > 1;
     reported.tokens = sum_of(json_member(result, "usage"), {"input_tokens", "cache_creation_input_tokens",
                                                             "cache_read_input_tokens", "output_tokens"});
     reported.cost_micros = micros_in(json_text(result, "total_cost_usd")).value_or(0);
@@ -45,7 +46,9 @@ void read_codex(const std::string& output, AgentOutput& reported) {
     for (const std::string_view line : split(output, '\n')) {
         const Json event = json_or_null(line);
         const std::string type = json_text(event, "type");
-        if (type == "item.completed" && json_text(event, "item", "type") == "agent_message") {
+        const std::string item = json_text(event, "item", "type");
+        reported.used_tools = reported.used_tools || item == "command_execution" || item == "file_change";
+        if (type == "item.completed" && item == "agent_message") {
             reported.answer = json_text(event, "item", "text");
         } else if (type == "turn.completed") {
             reported.tokens += sum_of(json_member(event, "usage"), {"input_tokens", "output_tokens"});
@@ -99,15 +102,17 @@ std::string AgentCommand::script(Job job, bool is_confined) const {
         return typed_;
     }
     const std::string model = model_.empty() ? "" : fmt::format(" --model '{}'", model_);
+    // Nobody is there to allow a command, so an agent is left free only where it can do no harm.
     if (tool() == "codex") {
-        return fmt::format("codex exec --json --sandbox {}{} -", job == Job::agent ? "workspace-write" : "read-only",
-                           model);
+        const char* sandbox = job == Job::planner ? "read-only"
+                              : is_confined       ? "danger-full-access"
+                                                  : "workspace-write";
+        return fmt::format(R"(codex exec --json --sandbox {}{} --config "$FT_CODEX_HOOK" -)", sandbox, model);
     }
-    // Nobody is there to allow a shell command, so it gets those only where they can do no harm.
     const char* rights = job == Job::planner ? "--tools Read,Grep,Glob"
                          : is_confined       ? "--permission-mode acceptEdits --allowedTools Bash"
-                                             : "--permission-mode acceptEdits";
-    return fmt::format("claude --print --output-format json{} {}", model, rights);
+                                             : "--permission-mode acceptEdits --allowedTools 'Bash(git ft sync)'";
+    return fmt::format(R"(claude --print --output-format json{} --settings "$FT_CLAUDE_HOOK" {})", model, rights);
 }
 
 std::string AgentCommand::input(Job job, const std::string& task, const fs::path& prompts) const {

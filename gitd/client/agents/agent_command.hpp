@@ -16,6 +16,7 @@ struct AgentOutput {
     std::uint64_t tokens = 0;
     std::uint64_t cost_micros = 0;
     bool is_error = false;
+    bool used_tools = false;  ///< Known only of a ready-made command.
 };
 
 /// A command as it was typed: any shell command, or one of the ready-made `@claude[:MODEL]` and `@codex[:MODEL]`.

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "ft/text.hpp"
+#include "gitd/client/capture/codex.hpp"
 #include "gitd/client/terminal.hpp"
 #include "gitd/command_line/failure.hpp"
 #include "gitd/os/private_files.hpp"
@@ -49,6 +50,12 @@ void discard_writes_to(Confinement& confinement, const fs::path& directory, cons
         confinement.set_access(directory, Access::discarded_writes);
     } else if (directory.filename() == ".cache" || directory.filename() == ".npm") {
         confinement.make_empty(directory);
+    } else if (real_path(directory) == real_path(codex_home())) {
+        // Codex does not start unless it can write to its state, so it gets its settings and makes the rest again.
+        confinement.make_empty(directory);
+        for (const char* name : {"config.toml", "hooks.json", "AGENTS.md", "rules", "skills", "prompts"}) {
+            confinement.show(directory / name, Access::read_only);
+        }
     } else {
         confinement.show_entries(directory);
     }
@@ -171,6 +178,26 @@ std::vector<fs::path> programs_named_in(std::string command) {
         }
     }
     return programs;
+}
+
+std::vector<fs::path> files_of_program(const std::string& name) {
+    const fs::path found(trim(run({{"sh", "-c", R"(command -v -- "$1")", "sh", name}}).output));
+    const fs::path real = real_path(found);
+    std::vector<fs::path> files{found};
+    fs::path above;
+    for (const fs::path& step : real) {
+        if ((above /= step).filename() == "node_modules") {
+            files.insert(files.begin(), above);
+            std::ranges::copy(name == "node" ? std::vector<fs::path>{} : files_of_program("node"),
+                              std::back_inserter(files));
+            return files;
+        }
+    }
+    // Codex's own installer puts its helpers around it.
+    if (const fs::path package = real.parent_path().parent_path(); fs::exists(package / "codex-resources")) {
+        files.insert(files.begin(), package);
+    }
+    return files;
 }
 
 }  // namespace ft::client

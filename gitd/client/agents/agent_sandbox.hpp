@@ -32,4 +32,7 @@ void try_confinement(SandboxSettings& sandbox, const Clone& clone);
 /// The programs and scripts that a shell command names by their absolute paths.
 [[nodiscard]] std::vector<fs::path> programs_named_in(std::string command);
 
+/// The program of that name on `PATH`, and the package that it needs around it.
+[[nodiscard]] std::vector<fs::path> files_of_program(const std::string& name);
+
 }  // namespace ft::client

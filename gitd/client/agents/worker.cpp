@@ -1,13 +1,14 @@
 #include "gitd/client/agents/worker.hpp"
 
-#include <condition_variable>
 #include <thread>
 
 #include <fmt/core.h>
 
 #include "ft/intent.hpp"
+#include "gitd/client/agents/worktree_setup.hpp"
 #include "gitd/client/terminal.hpp"
 #include "gitd/command_line/failure.hpp"
+#include "gitd/os/sleep.hpp"
 #include "notes/text/encoding.hpp"
 
 namespace ft::client {
@@ -23,9 +24,6 @@ constexpr int calls_max = 6;
 constexpr std::size_t quoted_bytes_max = 3'000;
 // A push may wait for a pause, a gate or a turn.
 constexpr auto push_patience = 24h;
-
-constexpr const char* commit_script = R"(git add --all &&
-{ git diff --cached --quiet || git commit --quiet --no-verify --message "$1" --message "$2"; } && git rev-parse HEAD)";
 
 constexpr const char* revise_script = R"(git fetch --quiet origin "refs/held/$1" && git reset --quiet --hard "$2")";
 
@@ -95,12 +93,6 @@ Oid fresh_tip(const WorkContext& context, const Remote& target) {
 
 }  // namespace
 
-bool sleep_unless_stopped(std::chrono::milliseconds time, const std::stop_token& stop) {
-    std::mutex mutex;
-    std::unique_lock lock(mutex);
-    return !std::condition_variable_any().wait_for(lock, stop, time, [&] { return stop.stop_requested(); });
-}
-
 Worker::Worker(const WorkSettings& settings, AgentToken token, Json intent, std::stop_token stop)
     : settings_(&settings),
       token_(std::move(token)),
@@ -108,9 +100,13 @@ Worker::Worker(const WorkSettings& settings, AgentToken token, Json intent, std:
       stop_(std::move(stop)),
       job_(json_text(intent_, "kind") == "plan" ? Job::planner : Job::agent) {}
 
+std::string Worker::progress_line(std::string_view line) const {
+    return fmt::format("{}  #{} {}: {}", to_iso8601(std::time(nullptr)).substr(11, 8), json_text(intent_, "id"),
+                       clip(json_text(intent_, "title"), 50), line);
+}
+
 void Worker::tell_progress(std::string_view line) const {
-    tell(fmt::format("{}  #{} {}: {}", to_iso8601(std::time(nullptr)).substr(11, 8), json_text(intent_, "id"),
-                     clip(json_text(intent_, "title"), 50), clip(cut(line, '\n').first, 200)));
+    tell(progress_line(clip(cut(line, '\n').first, 200)));
 }
 
 Result<Json> Worker::call(const std::string& method, const std::string& path, const Json& body) const {
@@ -169,7 +165,7 @@ Worker::IntentResult Worker::work_through_tries() {
             tell_progress("it waits for a raise: " + over);
             break;
         }
-        const auto [ending, text, reported] = attempt(*history);
+        const auto [ending, text, reported, new_files] = attempt(*history);
         const std::vector<std::string_view> lines = split(trim(text), '\n');
         tell_progress(lines.empty() ? ending
                                     : fmt::format("{}: {}{}{}", ending, lines.front(), lines.size() > 1 ? " … " : "",
@@ -179,7 +175,8 @@ Worker::IntentResult Worker::work_through_tries() {
                                      {"text", clip(text, 8'000)},
                                      {"model", reported.model},
                                      {"tokens", reported.tokens},
-                                     {"costMicros", reported.cost_micros}}));
+                                     {"costMicros", reported.cost_micros},
+                                     {"newFiles", new_files}}));
         // Left open, the intent would be done again and again.
         if (ending == "landed" && call("POST", "/renew")) {
             std::ignore = call(
@@ -245,6 +242,10 @@ Worker::AttemptResult Worker::attempt(const Json& history) {
     Oid start = fresh_tip(settings_->context, target);
     const AttemptWorktree worktree(settings_->context, token_.server, target, start, command.tool(),
                                    json_text(intent_, "id"));
+    const Words leftovers = job_ == Job::agent ? set_up(worktree) : Words{};
+    if (must_stop()) {
+        return *failure_of({WatchedRun::Ending::abandoned}, {});
+    }
     const Json revised = job_ == Job::agent ? proposal_to_revise() : Json();
     is_revising_ = !revised.is_null();
     if (is_revising_) {
@@ -259,22 +260,74 @@ Worker::AttemptResult Worker::attempt(const Json& history) {
     const WatchedRun run =
         worktree.run(command.script(job_, settings_->context.sandbox.mode == SandboxSettings::Mode::strict), {},
                      command.input(job_, task_after(history, revised), settings_->prompts), settings_->timeout,
-                     [this] { return stop_.stop_requested() || has_lost_lease_; });
-    AgentOutput reported = command.parse_output(run.output, worktree.usage());
-    if (run.ending == WatchedRun::Ending::abandoned) {
-        return {"stopped", has_lost_lease_ ? "its lease has ended" : "git ft work was stopped", reported};
+                     [this] { return must_stop(); });
+    const AgentOutput reported = command.parse_output(run.output, worktree.usage());
+    auto result = failure_of(run, reported);
+    if (job_ == Job::planner) {
+        return result ? *result : submit_plan(reported);
     }
-    if (!run.succeeded() || reported.is_error) {
-        return {
-            run.ending == WatchedRun::Ending::timed_out ? "timed-out" : "failed",
-            fmt::format("the command {}\n{}", run.succeeded() ? "reported an error" : run.summary(settings_->timeout),
-                        end_of_text(reported.is_error ? reported.answer : run.log)),
-            reported};
+    if (std::error_code unreadable; !fs::is_directory(worktree.directory() / "work", unreadable)) {
+        return {"failed", "the command deleted its worktree\n" + end_of_text(run.log), reported};
     }
+    // Rivals may make the very same change, and must not make the very same commit.
+    const auto edits = commit_edits(worktree, target.target(), leftovers,
+                                    {json_text(intent_, "title"), "Intent: " + json_text(intent_, "id")});
     try {
-        return job_ == Job::planner ? submit_plan(reported) : propose(worktree, start, reported);
+        const bool is_captured = command.tool().empty() || worktree.was_hook_called();
+        result = result ? *result : propose(worktree, edits, start, reported, is_captured);
     } catch (const Fault& fault) {
-        return {"failed", fmt::format("what it left could not be proposed\n{}", fault.what()), reported};
+        result = {"failed", fmt::format("what it left could not be proposed\n{}", fault.what()), reported};
+    }
+    account_for(worktree, edits, *result);
+    return *result;
+}
+
+Words Worker::set_up(const AttemptWorktree& worktree) const {
+    auto leftovers = run_worktree_setup(
+        worktree, [this] { return must_stop(); }, [this](std::string_view line) { tell_progress(line); });
+    if (leftovers || must_stop()) {
+        return leftovers.value_or(Words{});
+    }
+    const auto [cause, output] = cut(leftovers.error().message, '\n');
+    std::ranges::for_each(split(output, '\n'), [](std::string_view line) { tell("  " + std::string(line)); });
+    std::ignore = call("POST", "/release");
+    give_up(ErrorKind::invalid, std::string(cause),
+            "correct it on trunk, or let it reach what it needs with --mount, --writable or --env");
+}
+
+std::optional<Worker::AttemptResult> Worker::failure_of(const WatchedRun& run, const AgentOutput& reported) const {
+    if (run.ending == WatchedRun::Ending::abandoned) {
+        return {{"stopped", has_lost_lease_ ? "its lease has ended" : "git ft work was stopped", reported}};
+    }
+    if (run.succeeded() && !reported.is_error) {
+        return std::nullopt;
+    }
+    return {{run.ending == WatchedRun::Ending::timed_out ? "timed-out" : "failed",
+             fmt::format("the command {}\n{}", run.succeeded() ? "reported an error" : run.summary(settings_->timeout),
+                         end_of_text(reported.is_error ? reported.answer : run.log)),
+             reported}};
+}
+
+/// The server keeps a change that it has taken or that was overtaken. Any other is kept here.
+void Worker::account_for(const AttemptWorktree& worktree, const Result<AttemptEdits>& edits,
+                         AttemptResult& result) const {
+    result.text = clip(trim(result.text), 7'000);
+    const auto add_line = [&](const std::string& line) {
+        tell(progress_line(line));
+        result.text += (result.text.empty() ? "" : "\n") + clip(to_utf8(line), 450);
+    };
+    if (edits && !edits->left_out.empty()) {
+        add_line(
+            fmt::format("Left out {}{}: no link may lead out of the tree, and no file of the set-up may land",
+                        edits->left_out.front(),
+                        edits->left_out.size() > 1 ? fmt::format(" and {} more", edits->left_out.size() - 1) : ""));
+    }
+    for (std::size_t at = 0; edits && at < std::min(edits->new_files.size(), Attempt::new_files_max); ++at) {
+        result.new_files.push_back(to_utf8(edits->new_files[at]));
+    }
+    const bool is_on_server = result.ending == "landed" || result.ending == "waiting" || result.ending == "overtaken";
+    if (!is_on_server && (!edits || edits->has_changes)) {
+        add_line(keep_edits(worktree, edits, json_text(intent_, "id")));
     }
 }
 
@@ -296,11 +349,8 @@ Worker::AttemptResult Worker::submit_plan(const AgentOutput& reported) const {
 }
 
 /// The outcome, or an error. To push the same commit again is always safe.
-Json Worker::push(const AttemptWorktree& worktree, const std::string& model) const {
-    Words arguments{"--json", "--intent", json_text(intent_, "id")};
-    if (is_revising_) {
-        arguments.emplace_back("--squash");
-    }
+Json Worker::push(const AttemptWorktree& worktree, Words arguments, const std::string& model) const {
+    arguments.insert(arguments.end(), {"--json", "--intent", json_text(intent_, "id")});
     if (json_has(intent_, "branch")) {
         arguments.insert(arguments.end(), {"--branch", json_text(intent_, "branch")});
     }
@@ -318,14 +368,18 @@ Json Worker::push(const AttemptWorktree& worktree, const std::string& model) con
     }
 }
 
-Worker::AttemptResult Worker::propose(const AttemptWorktree& worktree, const Oid& trunk,
-                                      const AgentOutput& reported) const {
-    // Rivals may make the very same change, and must not make the very same commit.
-    const WatchedRun committed =
-        worktree.run(commit_script, {json_text(intent_, "title"), "Intent: " + json_text(intent_, "id")}, {},
-                     settings_->timeout, [this] { return stop_.stop_requested(); });
-    const Json outcome =
-        committed.succeeded() && trim(committed.output) != trunk.hex() ? push(worktree, reported.model) : Json{};
+Worker::AttemptResult Worker::propose(const AttemptWorktree& worktree, const Result<AttemptEdits>& edits,
+                                      const Oid& start, const AgentOutput& reported, bool is_captured) const {
+    const bool is_unchanged = edits && edits->head == start;
+    Words options(is_revising_ || (edits && edits->needs_squash) ? 1 : 0, "--squash");
+    if (edits && !is_unchanged && !is_captured) {
+        warn(progress_line(fmt::format("its capture hook never ran, so {}; git ft doctor looks for the cause",
+                                       reported.used_tools
+                                           ? "the change relies on the whole tree, and any landing returns it"
+                                           : "what it read is not checked")));
+        options.insert(options.end(), reported.used_tools ? 1 : 0, "--read=.");
+    }
+    const Json outcome = edits && !is_unchanged ? push(worktree, std::move(options), reported.model) : Json{};
     const std::string status = json_text(outcome, "status");
     const std::string code = json_text(outcome, "code");
     if (status == "landed" || status == "held" || status == "queued") {
@@ -334,13 +388,13 @@ Worker::AttemptResult Worker::propose(const AttemptWorktree& worktree, const Oid
     if (stop_.stop_requested()) {
         return {"stopped", "git ft work was stopped", reported};
     }
-    if (code == "empty" || trim(committed.output) == trunk.hex()) {
+    if (code == "empty" || is_unchanged) {
         return {"no-change", "the command changed nothing\n" + end_of_text(reported.answer), reported};
     }
     if (status != "returned") {
         return {"failed",
                 "what it left could not be proposed\n" +
-                    end_of_text(committed.succeeded() ? json_text(outcome, "error", "message") : committed.log),
+                    end_of_text(edits ? json_text(outcome, "error", "message") : edits.error().message),
                 reported};
     }
     return {json_text(outcome, "next") == "redo" ? "overtaken" : "returned", describe_refusal(outcome), reported};

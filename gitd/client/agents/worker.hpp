@@ -5,7 +5,7 @@
 #include <stop_token>
 
 #include "gitd/client/agents/agent_command.hpp"
-#include "gitd/client/agents/attempt_worktree.hpp"
+#include "gitd/client/agents/attempt_edits.hpp"
 
 namespace ft::client {
 
@@ -41,6 +41,7 @@ private:
         std::string ending;
         std::string text;
         AgentOutput reported;
+        Words new_files;
     };
 
     [[nodiscard]] IntentResult work_through_tries();
@@ -50,12 +51,19 @@ private:
     [[nodiscard]] std::string task_after(const Json& history, const Json& revised) const;
     [[nodiscard]] AttemptResult attempt(const Json& history);
     [[nodiscard]] AttemptResult submit_plan(const AgentOutput& reported) const;
-    [[nodiscard]] AttemptResult propose(const AttemptWorktree& worktree, const Oid& trunk,
-                                        const AgentOutput& reported) const;
-    [[nodiscard]] Json push(const AttemptWorktree& worktree, const std::string& model) const;
+    /// Returns the set-up's leftovers. Throws `Failure` if it fails, as it would for every intent.
+    [[nodiscard]] Words set_up(const AttemptWorktree& worktree) const;
+    /// How the attempt ends, if the command did not succeed.
+    [[nodiscard]] std::optional<AttemptResult> failure_of(const WatchedRun& run, const AgentOutput& reported) const;
+    [[nodiscard]] AttemptResult propose(const AttemptWorktree& worktree, const Result<AttemptEdits>& edits,
+                                        const Oid& start, const AgentOutput& reported, bool is_captured) const;
+    [[nodiscard]] Json push(const AttemptWorktree& worktree, Words arguments, const std::string& model) const;
+    void account_for(const AttemptWorktree& worktree, const Result<AttemptEdits>& edits, AttemptResult& result) const;
+    [[nodiscard]] bool must_stop() const { return stop_.stop_requested() || has_lost_lease_; }
     void renew_until(const std::stop_token& stop);
     /// A call about the intent, repeated while the server is away.
     [[nodiscard]] Result<Json> call(const std::string& method, const std::string& path, const Json& body = {}) const;
+    [[nodiscard]] std::string progress_line(std::string_view line) const;
     void tell_progress(std::string_view line) const;
 
     const WorkSettings* settings_;
@@ -66,8 +74,5 @@ private:
     bool is_revising_ = false;
     std::atomic<bool> has_lost_lease_{false};
 };
-
-/// Returns false if a stop was requested first.
-bool sleep_unless_stopped(std::chrono::milliseconds time, const std::stop_token& stop);
 
 }  // namespace ft::client

@@ -7,6 +7,7 @@
 
 #include "gitd/client/terminal.hpp"
 #include "gitd/command_line/failure.hpp"
+#include "gitd/os/sleep.hpp"
 
 namespace ft::client {
 namespace {

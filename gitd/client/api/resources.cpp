@@ -125,6 +125,9 @@ void say_attempts(const Json& attempts) {
         say_field("attempt", fmt::format("{}, {}, {} {}\n{}", json_text(attempt, "ending"), json_text(attempt, "time"),
                                          describe_spend(json_member(attempt, "spent")), json_text(attempt, "model"),
                                          json_text(attempt, "text")));
+        for (const Json& path : json_items(attempt, "newFiles")) {
+            say_field("new file", json_text(path));
+        }
     }
 }
 

@@ -85,15 +85,29 @@ std::optional<LineRanges> lines_read(const ComparedTrees& compared, std::span<co
     return all == LineRanges{{1, count + 1}} ? std::nullopt : std::optional(all);
 }
 
-/// Turns `reads` into reads of the present base. False if the branch has moved past a change to what they mean.
-bool carry_to_base(const ComparedTrees& compared, const ReadAtBase& record, std::vector<Read>& reads) {
+/// Turns `reads` into reads of `tree`, a later one than the record's. False if their meaning has changed on the way.
+bool carry_to(const Oid& tree, const ComparedTrees& compared, const ReadAtBase& record, std::vector<Read>& reads) {
     LineDiffs diffs;
-    CapturedReads meanings(*compared.trees, isolated_syntax(), diffs, record.tree, compared.base);
+    CapturedReads meanings(*compared.trees, isolated_syntax(), diffs, record.tree, tree);
     return std::ranges::all_of(reads, [&](Read& read) {
         const std::optional<Read> carried = meanings.carry(read);
         read = carried.value_or(read);
         return carried.has_value();
     });
+}
+
+/// Whether trunk's version of the file means something else than `known`, the one that the agent knows.
+bool has_moved_on(const ComparedTrees& compared, const ReadAtBase& record, const Entry& known,
+                  std::vector<Read> reads) {
+    const Path path(record.logged->observed.path);
+    if (!known.is_file() || known == compared.trees->find(compared.trunk, path)) {
+        return known != compared.trees->find(compared.trunk, path);
+    }
+    LineDiffs diffs;
+    return known == version_in(compared, record)
+               ? !carry_to(compared.trunk, compared, record, reads)
+               : !CapturedReads(*compared.trees, isolated_syntax(), diffs, record.tree, compared.trunk)
+                      .means_the_same(path, known);
 }
 
 /// `records` are all of one version of the file.
@@ -107,10 +121,23 @@ ResolvedRead resolve(const ComparedTrees& compared, std::span<const ReadAtBase> 
                           lines.value_or(LineRanges{})};
     resolved.contested = version.id != on_trunk.id || at_base != on_trunk;
     resolved.reads = lines ? reads_of_lines(path, *lines) : std::vector<Read>{ContentRead{path}};
-    if (version.id != at_base.id && !path.is_root() &&
-        !(version.is_file() && carry_to_base(compared, records.front(), resolved.reads))) {
+    const Entry known = version.is_tree() ? version : compared.known(path, version, records.front());
+    if (compared.finds_unseen && !known.is_tree() && !on_trunk.is_tree() &&
+        has_moved_on(compared, records.front(), known, resolved.reads)) {
+        resolved.unseen = {{path, known, on_trunk}};
+    }
+    // A file that was read whole and is written merges from the base, whatever was shown of it.
+    const bool merges = !lines && version.id == at_base.id && compared.trees->find(compared.head, path) != at_base;
+    if (known != version && !merges) {
+        resolved.reads = {VersionRead{path, known.id}};
+        resolved.outdated_by.assign(known.id == on_trunk.id || known.id == at_base.id || version == at_base ? 0 : 1,
+                                    path);
+    } else if (version.id != at_base.id && !path.is_root() &&
+               !(version.is_file() && carry_to(compared.base, compared, records.front(), resolved.reads))) {
         resolved.reads = {VersionRead{path, version.id}};
-        resolved.exact = lines ? resolved.reads : std::vector<Read>{};
+        // The server takes a captured read of trunk's version for a look at all of it.
+        const bool is_partial = lines || (version.id == on_trunk.id && records.front().logged->observed.indirect);
+        resolved.exact = is_partial ? resolved.reads : std::vector<Read>{};
         resolved.outdated_by.assign(version.id == on_trunk.id ? 0 : 1, path);
     }
     return resolved;

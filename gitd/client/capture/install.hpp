@@ -18,4 +18,10 @@ struct HookInstall {
 
 void install_hook(const Clone& clone, const HookInstall& install);
 
+/// The file with the user's own settings for `tool`.
+[[nodiscard]] fs::path users_settings_file(const agent::Tool& tool);
+
+/// Whether git will give the hooks to each new worktree. It cannot if another program has taken git's own hooks.
+[[nodiscard]] bool reaches_new_worktrees(const Clone& clone);
+
 }  // namespace ft::client

@@ -10,7 +10,8 @@
 
 #include "ft/codec.hpp"
 #include "ft/limits.hpp"
-#include "gitd/client/capture/resolved_read.hpp"
+#include "ft/path.hpp"
+#include "ft/text.hpp"
 #include "notes/text/encoding.hpp"
 
 namespace ft::client {
@@ -19,6 +20,7 @@ namespace {
 constexpr const char* log_name = "reads";
 constexpr const char* earlier_name = "earlier-reads";
 constexpr const char* last_call_name = "last-call";
+constexpr const char* notices_name = "notices";
 // About 50,000 whole files. Past it, the log is compacted to half of this.
 constexpr std::size_t log_bytes_max = 8 * mebibyte;
 
@@ -93,7 +95,7 @@ std::vector<LoggedRead> compacted(std::vector<LoggedRead> records) {
 }
 
 Descriptor ReadLog::lock() const {
-    fs::create_directories(directory_);
+    fs::create_directory(directory_);
     Descriptor held(::open((directory_ / "reads.lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
     if (!held || ::flock(held.get(), LOCK_EX) != 0) {
         throw_system_fault("locking the captured reads in " + directory_.string());
@@ -185,6 +187,28 @@ LastCall ReadLog::last_call() const {
 void ReadLog::set_last_call(const LastCall& call) const {
     const Descriptor held = lock();
     replace(last_call_name, line_of(call));
+}
+
+Notices ReadLog::notices() const {
+    return decode_line<Notices>(trim(read_file(directory_ / notices_name).value_or(""))).value_or(Notices{});
+}
+
+void ReadLog::update_notices(const std::function<void(Notices&)>& change) const {
+    const Descriptor held = lock();
+    Notices all = notices();
+    change(all);
+    if (all.waiting.empty() && all.shown.empty()) {
+        fs::remove(directory_ / notices_name);
+    } else {
+        replace(notices_name, line_of(all));
+    }
+}
+
+std::optional<std::string> below(const std::string& directory, const std::string& path) {
+    if (directory.empty() || path == directory) {
+        return path.substr(directory.size());
+    }
+    return path.starts_with(directory + '/') ? std::optional(path.substr(directory.size() + 1)) : std::nullopt;
 }
 
 }  // namespace ft::client

@@ -73,6 +73,41 @@ struct EarlierReads {
     static auto fields(auto& self) { return std::tie(self.last_landing, self.undecided, self.kept); }
 };
 
+/// A change on trunk that a notice tells of.
+struct NoticedChange {
+    /// A long diff is `begun` by one notice or more, and the one with its end makes it `whole`.
+    enum class Extent { named, begun, whole };
+
+    std::string path;
+    Oid before;
+    Oid after;
+    Extent extent = Extent::named;
+
+    static auto fields(auto& self) { return std::tie(self.path, self.before, self.after, self.extent); }
+};
+
+/// A text for the agent, on what has landed under its reads.
+struct PreparedNotice {
+    std::string text;  ///< Dropped once it is shown.
+    std::string marker;
+    std::vector<NoticedChange> changes;
+    Time shown;
+    std::string session;  ///< The agent's session that was shown it, and that session's transcript.
+    std::string transcript;
+
+    static auto fields(auto& self) {
+        return std::tie(self.text, self.marker, self.changes, self.shown, self.session, self.transcript);
+    }
+};
+
+/// The follower prepares notices, and the hook shows them, oldest first.
+struct Notices {
+    std::vector<PreparedNotice> waiting;
+    std::vector<PreparedNotice> shown;
+
+    static auto fields(auto& self) { return std::tie(self.waiting, self.shown); }
+};
+
 /// `records` within the log's bound. Older ones get coarser, and none is left out.
 [[nodiscard]] std::vector<LoggedRead> compacted(std::vector<LoggedRead> records);
 
@@ -92,11 +127,18 @@ public:
     [[nodiscard]] LastCall last_call() const;
     void set_last_call(const LastCall& call) const;
 
+    /// Damaged ones count as none, so the reads that they would have renewed stay as they were made.
+    [[nodiscard]] Notices notices() const;
+    void update_notices(const std::function<void(Notices&)>& change) const;
+
 private:
     [[nodiscard]] Descriptor lock() const;
     void replace(const char* name, std::string_view bytes) const;
 
     fs::path directory_;
 };
+
+/// The rest of `path` below `directory`: empty if they are the same, and none if it is elsewhere.
+[[nodiscard]] std::optional<std::string> below(const std::string& directory, const std::string& path);
 
 }  // namespace ft::client

@@ -168,7 +168,8 @@ std::string joined(const std::vector<std::string>& texts, std::string_view quote
 
 }  // namespace
 
-ReadSet resolve_reads(const Clone& clone, const Oid& trunk, const Oid& head, std::span<const LoggedRead> records) {
+ReadSet resolve_reads(const Clone& clone, const Oid& trunk, const Oid& head, std::span<const LoggedRead> records,
+                      ReadsFor purpose) {
     if (records.empty() || !head || !trunk) {
         return {};
     }
@@ -179,7 +180,11 @@ ReadSet resolve_reads(const Clone& clone, const Oid& trunk, const Oid& head, std
         return {};
     }
     Trees trees(objects);
-    const ComparedTrees compared{&trees, read_commit(objects, base).tree, read_commit(objects, trunk).tree};
+    const ReadLog log(clone.git_directory());
+    const bool is_for_notices = purpose == ReadsFor::notices;
+    const ShownChanges shown = is_for_notices ? ShownChanges(log.notices().shown) : ShownChanges::heard_in(log);
+    const auto tree_of = [&](const Oid& commit) { return read_commit(objects, commit).tree; };
+    const ComparedTrees compared{&trees, tree_of(base), tree_of(trunk), tree_of(head), &shown, is_for_notices};
     std::vector<ReadAtBase> placed;
     for (const LoggedRead& record : std::views::reverse(records)) {
         if (!history.is_historical(record)) {
@@ -187,7 +192,7 @@ ReadSet resolve_reads(const Clone& clone, const Oid& trunk, const Oid& head, std
             const Oid then = elsewhere      ? history.base_of(record.shown)
                              : record.shown ? history.base_of(record.head)
                                             : history.base_of(record.head, record.merging);
-            placed.push_back({&record, then ? then : base, then ? read_commit(objects, then).tree : compared.base});
+            placed.push_back({&record, then ? then : base, then ? tree_of(then) : compared.base});
         }
     }
     drop_ignored(clone, compared, placed);

@@ -12,9 +12,15 @@ struct ReadSet {
     std::size_t commits = 0;  ///< Between the base and HEAD.
 };
 
+/// What resolved reads are wanted for.
+enum class ReadsFor {
+    proposal,
+    notices,  ///< Every notice that was shown counts, and `ResolvedRead::unseen` is complete.
+};
+
 /// For the work in `head`. Leaves out the reads of ignored files, and those that newer ones replace.
 [[nodiscard]] ReadSet resolve_reads(const Clone& clone, const Oid& trunk, const Oid& head,
-                                    std::span<const LoggedRead> records);
+                                    std::span<const LoggedRead> records, ReadsFor purpose);
 
 struct ReadOptions {
     Words options;

@@ -7,6 +7,8 @@
 #include <unistd.h>
 
 #include "ft/limits.hpp"
+#include "ft/text.hpp"
+#include "gitd/client/capture/follower_signs.hpp"
 #include "gitd/client/capture/read_log.hpp"
 #include "gitd/client/push_url.hpp"
 #include "gitd/os/process.hpp"
@@ -17,6 +19,8 @@ namespace {
 // The most that one call reads to fingerprint lines. Past either, a read of lines counts as one of the whole file.
 constexpr std::uint64_t fingerprinted_bytes_max = 16 * mebibyte;
 constexpr std::size_t fingerprinted_lines_max = 100'000;
+// Past this, the oldest notice no longer renews a read, and its change is told again.
+constexpr std::size_t shown_notices_max = 200;
 
 std::string first_line_of(const fs::path& file) {
     return std::string(trim(cut(read_file(file).value_or(""), '\n').first));
@@ -39,6 +43,15 @@ fs::path git_directory_of(const fs::path& root) {
     return fs::is_directory(common_directory_of(directory) / "fasttrunk", unreadable) ? directory : fs::path{};
 }
 
+/// HEAD, if plain files tell it. Asking git would take longer than all the rest of a call.
+Oid head_in_files(const fs::path& git_directory) {
+    const std::string head = first_line_of(git_directory / "HEAD");
+    const bool is_on_branch = head.starts_with("ref: refs/heads/");
+    return Oid::from_hex(is_on_branch ? first_line_of(common_directory_of(git_directory) / cut(head, ' ').second)
+                                      : head)
+        .value_or(Oid{});
+}
+
 /// One call's additions to one worktree's log.
 class Worktree {
 public:
@@ -47,15 +60,12 @@ public:
           git_directory_(git_directory),
           log_(git_directory),
           last_(log_.last_call()),
-          head_(commit_named("HEAD")),
-          merging_(Oid::from_hex(first_line_of(git_directory / "MERGE_HEAD")).value_or(Oid{})) {}
+          head_(head_in_files(git_directory)),
+          merging_(Oid::from_hex(first_line_of(git_directory / "MERGE_HEAD")).value_or(Oid{})) {
+        head_ = head_ ? head_ : commit_named("HEAD");
+    }
 
     [[nodiscard]] const LastCall& last_call() const { return last_; }
-
-    /// Reads the config file directly, since asking git would slow every call.
-    [[nodiscard]] bool has_helper_url() const {
-        return read_file(common_directory_of(git_directory_) / "config").value_or("").contains(helper_url_prefix);
-    }
 
     void add(agent::ObservedRead observed) {
         const fs::path file = observed.path;
@@ -87,14 +97,58 @@ public:
         records_.push_back(std::move(logged));
     }
 
-    void save(const fs::path& directory) const {
+    void save(const agent::ToolCall& call, RecordedCall& recorded) const {
         log_.append(records_);
-        if (const LastCall call{head_, directory}; call != last_) {
-            log_.set_last_call(call);
+        if (const LastCall last{head_, call.directory}; last != last_) {
+            log_.set_last_call(last);
+        }
+        recorded.lacking_helper.insert(recorded.lacking_helper.end(), has_helper_url() ? 0 : 1, root_);
+
+        const Notices notices = log_.notices();
+        const auto is_anothers = [&](const PreparedNotice& notice) { return is_for_another_reader(notice, call); };
+        if (std::ranges::any_of(notices.shown, is_anothers)) {
+            // Later notices go too, since they may build on that one.
+            log_.update_notices([&](Notices& all) {
+                all.shown.erase(std::ranges::find_if(all.shown, is_anothers), all.shown.end());
+                all.waiting.clear();
+            });
+        } else if (call.takes_notice && recorded.notice.empty() && !notices.waiting.empty()) {
+            log_.update_notices([&](Notices& all) { recorded.notice = show_next(all, call); });
+        }
+        // Last, since the follower looks again at the reads and notices after each call.
+        if (FollowerSigns(git_directory_).note_call()) {
+            recorded.lacking_follower.push_back(root_);
         }
     }
 
 private:
+    /// Reads the config file directly, since asking git would slow every call.
+    [[nodiscard]] bool has_helper_url() const {
+        return read_file(common_directory_of(git_directory_) / "config").value_or("").contains(helper_url_prefix);
+    }
+
+    /// Whether this call has read what `notice` renews, in a session that was not shown it.
+    [[nodiscard]] bool is_for_another_reader(const PreparedNotice& notice, const agent::ToolCall& call) const {
+        const auto covers = [](const LoggedRead& record, const NoticedChange& change) {
+            return below(record.observed.path, change.path).has_value();
+        };
+        return notice.session != call.session &&
+               std::ranges::find_first_of(records_, notice.changes, covers) != records_.end();
+    }
+
+    std::string show_next(Notices& notices, const agent::ToolCall& call) const {
+        if (notices.waiting.empty()) {
+            return {};
+        }
+        PreparedNotice next = std::move(notices.waiting.front());
+        notices.waiting.erase(notices.waiting.begin());
+        notices.shown.push_back({{}, next.marker, next.changes, now_, call.session, call.transcript});
+        if (notices.shown.size() > shown_notices_max) {
+            notices.shown.erase(notices.shown.begin());
+        }
+        return next.text;
+    }
+
     Oid commit_named(const std::string& revision) {
         const auto [known, is_new] = commits_.try_emplace(revision);
         if (is_new) {
@@ -147,16 +201,14 @@ public:
         return nullptr;
     }
 
-    /// Returns the roots of the worktrees that lack the remote helper's URL.
-    [[nodiscard]] std::vector<fs::path> save(const fs::path& directory) const {
-        std::vector<fs::path> lacking;
+    [[nodiscard]] RecordedCall save(const agent::ToolCall& call) const {
+        RecordedCall recorded;
         for (const auto& [root, worktree] : by_directory_) {
             if (worktree) {
-                worktree->save(directory);
-                lacking.insert(lacking.end(), worktree->has_helper_url() ? 0 : 1, root);
+                worktree->save(call, recorded);
             }
         }
-        return lacking;
+        return recorded;
     }
 
 private:
@@ -181,7 +233,7 @@ std::vector<fs::path> follow_links(const fs::path& path) {
 
 }  // namespace
 
-std::vector<fs::path> record_tool_call(const agent::ToolCall& call) {
+RecordedCall record_tool_call(const agent::ToolCall& call) {
     Worktrees worktrees;
     const Worktree* own = worktrees.around(follow_links(call.directory).back());
     const char* home = std::getenv("HOME");
@@ -198,7 +250,7 @@ std::vector<fs::path> record_tool_call(const agent::ToolCall& call) {
             }
         }
     }
-    return worktrees.save(call.directory);
+    return worktrees.save(call);
 }
 
 }  // namespace ft::client

@@ -6,6 +6,7 @@
 
 #include "ft/proposal.hpp"
 #include "gitd/client/capture/read_log.hpp"
+#include "gitd/client/capture/shown_changes.hpp"
 #include "lanes/validate/read_tracking.hpp"
 #include "notes/git/tree.hpp"
 
@@ -25,6 +26,8 @@ struct ResolvedRead {
     bool contested = false;         ///< Trunk has moved in a way that may make the read stale.
     /// Those of `reads` that only stand in for what the server cannot check, so that it must not go by their meaning.
     std::vector<Read> exact;
+    /// The changes, from the versions that the agent knows to trunk's, that may make the read stale.
+    std::vector<Change> unseen;
 };
 
 /// A record, and the base that the worktree had then.
@@ -39,6 +42,19 @@ struct ComparedTrees {
     Trees* trees = nullptr;
     Oid base;
     Oid trunk;
+    Oid head;
+    const ShownChanges* shown = nullptr;
+    bool finds_unseen = false;  ///< Whether to work out `ResolvedRead::unseen` for files, which may take parsing.
+
+    /// `version` of `path` as the agent knows it by now. A read of trunk's own version outdates earlier notices.
+    [[nodiscard]] Entry known(const Path& path, const Entry& version, const ReadAtBase& record) const {
+        const Entry on_trunk = trees->find(trunk, path);
+        const Oid id = shown->carried(path, version.id, version.id == on_trunk.id ? record.logged->time : Time{});
+        if (id == version.id || id == on_trunk.id) {
+            return id == version.id ? version : on_trunk;
+        }
+        return id ? Entry{version.exists() ? version.mode : Mode::file, id} : Entry{};
+    }
 };
 
 /// Adds what the reads of one file come to. `records` has the newest first.
@@ -69,14 +85,14 @@ private:
     /// What the server can be told so that it sees `move` change the result. None if the result stays.
     [[nodiscard]] std::optional<Read> effect(const agent::ObservedRead& observed, Move& move, const Oid& from,
                                              const Oid& to);
+    void add_passed_moves(const ReadAtBase& record, ResolvedRead& resolved);
+    /// Returns how many files came into what was searched, less those that left it.
+    [[nodiscard]] std::ptrdiff_t add_trunk_moves(const ReadAtBase& record, ResolvedRead& resolved);
     void add_guards(ResolvedRead& resolved);
 
     ComparedTrees compared_;
     std::set<Path> fresh_;
     std::map<std::pair<Oid, Oid>, std::vector<Move>> moves_;
 };
-
-/// The rest of `path` below `directory`: empty if they are the same, and none if it is elsewhere.
-[[nodiscard]] std::optional<std::string> below(const std::string& directory, const std::string& path);
 
 }  // namespace ft::client

@@ -6,13 +6,6 @@ namespace ft::client {
 
 using ObservedKind = agent::ObservedRead::Kind;
 
-std::optional<std::string> below(const std::string& directory, const std::string& path) {
-    if (directory.empty() || path == directory) {
-        return path.substr(directory.size());
-    }
-    return path.starts_with(directory + '/') ? std::optional(path.substr(directory.size() + 1)) : std::nullopt;
-}
-
 std::vector<SearchResolver::Move>& SearchResolver::moves(const Oid& from, const Oid& to) {
     const auto [known, is_new] = moves_.try_emplace({from, to});
     if (is_new) {
@@ -89,36 +82,70 @@ void SearchResolver::add_guards(ResolvedRead& resolved) {
         resolved.reads.emplace_back(ContentRead{Path(observed.path)});
     }
     for (const std::string& text : observed.literals.texts) {
-        const auto has_it = [&](Move& move) { return find_text(move, text, false).has_value(); };
+        const auto has_it = [&](Move& move) {
+            const Read seen = VersionRead{move.change.path, move.change.after.id};
+            return find_text(move, text, false) && std::ranges::count(resolved.reads, seen) == 0;
+        };
         if (std::ranges::none_of(moves(compared_.base, compared_.trunk), has_it)) {
             resolved.reads.emplace_back(SearchRead{text});
         }
     }
 }
 
-ResolvedRead SearchResolver::resolve(const ReadAtBase& record) {
-    ResolvedRead resolved{record.logged->observed, record.commit};
+void SearchResolver::add_passed_moves(const ReadAtBase& record, ResolvedRead& resolved) {
     for (Move& move : moves(record.tree, compared_.base)) {
         const Change& change = move.change;
-        if (!fresh_.contains(change.path) && effect(resolved.observed, move, record.tree, compared_.base) &&
-            compared_.trees->find(compared_.trunk, change.path).id != change.before.id) {
+        if (fresh_.contains(change.path) || !effect(resolved.observed, move, record.tree, compared_.base)) {
+            continue;
+        }
+        const Entry known = compared_.known(change.path, change.before, record);
+        const Entry on_trunk = compared_.trees->find(compared_.trunk, change.path).leaf();
+        if (known.id != on_trunk.id && known.id != change.after.id) {
             // The server compares from the base on, so only the file's old version can show it this.
+            const Read outdated = VersionRead{change.path, known.id};
             resolved.outdated_by.push_back(change.path);
-            resolved.reads.emplace_back(VersionRead{change.path, change.before.id});
+            resolved.reads.push_back(outdated);
+            resolved.exact.push_back(outdated);
+            resolved.unseen.push_back({change.path, known, on_trunk});
         }
     }
+}
+
+std::ptrdiff_t SearchResolver::add_trunk_moves(const ReadAtBase& record, ResolvedRead& resolved) {
     std::ptrdiff_t files_gained = 0;
     for (Move& move : moves(compared_.base, compared_.trunk)) {
-        if (auto read = effect(resolved.observed, move, compared_.base, compared_.trunk)) {
-            files_gained += (move.change.after.exists() ? 1 : 0) - (move.change.before.exists() ? 1 : 0);
-            resolved.reads.push_back(std::move(*read));
+        auto read = effect(resolved.observed, move, compared_.base, compared_.trunk);
+        if (!read) {
+            continue;
+        }
+        const Change& change = move.change;
+        const Entry searched = compared_.trees->find(record.tree, change.path).leaf();
+        const Entry from_search = compared_.known(change.path, searched, record);
+        const bool is_led_on = from_search != searched && from_search != change.before;
+        const Entry known = is_led_on ? from_search : compared_.known(change.path, change.before, record);
+        if (known == change.after) {
+            resolved.reads.emplace_back(VersionRead{change.path, known.id});
+            continue;
+        }
+        files_gained += (change.after.exists() ? 1 : 0) - (change.before.exists() ? 1 : 0);
+        resolved.reads.push_back(std::move(*read));
+        if (std::ranges::count(resolved.unseen, change.path, &Change::path) == 0) {
+            resolved.unseen.push_back({change.path, known, change.after});
         }
     }
+    return files_gained;
+}
+
+ResolvedRead SearchResolver::resolve(const ReadAtBase& record) {
+    ResolvedRead resolved{record.logged->observed, record.commit};
+    add_passed_moves(record, resolved);
+    const std::ptrdiff_t files_gained = add_trunk_moves(record, resolved);
     resolved.contested = !resolved.reads.empty();
     add_guards(resolved);
     // The server would follow a file that has moved into or out of what was searched, and find no change.
-    std::ranges::copy_if(resolved.reads, std::back_inserter(resolved.exact),
-                         [&](const Read& read) { return !read.is<SearchRead>() || files_gained != 0; });
+    std::ranges::copy_if(resolved.reads, std::back_inserter(resolved.exact), [&](const Read& read) {
+        return read.is<SearchRead>() ? files_gained != 0 : !read.is<VersionRead>();
+    });
     return resolved;
 }
 

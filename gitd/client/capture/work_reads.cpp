@@ -61,7 +61,7 @@ bool WorkReads::exist(const Clone& clone) {
     return !log.load().empty() || !log.earlier().kept.empty();
 }
 
-WorkReads::WorkReads(const Clone& clone, const Oid& trunk, const Oid& head, Uncommitted uncommitted)
+WorkReads::WorkReads(const Clone& clone, const Oid& trunk, const Oid& head, Uncommitted uncommitted, ReadsFor purpose)
     : clone_(&clone), trunk_(trunk), log_(clone.git_directory()), pushed_{head} {
     if (!trunk || !head) {
         return;
@@ -83,7 +83,7 @@ WorkReads::WorkReads(const Clone& clone, const Oid& trunk, const Oid& head, Unco
     for (const LoggedRead& record : records) {
         pushed_.until = std::max(pushed_.until, record.time);
     }
-    set_ = resolve_reads(clone, trunk, head, records);
+    set_ = resolve_reads(clone, trunk, head, records, purpose);
 }
 
 void WorkReads::note_left_behind() {
@@ -156,6 +156,7 @@ void WorkReads::retire(const PushedReads& pushed) const {
         std::erase_if(earlier.undecided, [&](const PushedReads& other) { return other.until <= pushed.until; });
         earlier.last_landing = std::max(earlier.last_landing, pushed.until);
     });
+    log_.update_notices([](Notices& notices) { notices = {}; });
 }
 
 }  // namespace ft::client

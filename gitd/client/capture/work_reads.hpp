@@ -14,7 +14,8 @@ public:
     [[nodiscard]] static bool exist(const Clone& clone);
 
     /// `clone` must outlive it. `trunk` tells which earlier pushes have landed since.
-    WorkReads(const Clone& clone, const Oid& trunk, const Oid& head, Uncommitted uncommitted);
+    WorkReads(const Clone& clone, const Oid& trunk, const Oid& head, Uncommitted uncommitted,
+              ReadsFor purpose = ReadsFor::proposal);
 
     [[nodiscard]] const ReadSet& set() const { return set_; }
 

@@ -12,6 +12,7 @@ namespace ft::client {
 [[nodiscard]] Subcommand why_command();
 [[nodiscard]] Subcommand reads_command();
 [[nodiscard]] Subcommand hook_command();
+[[nodiscard]] Subcommand follow_command();
 [[nodiscard]] Subcommand remote_helper_command();
 [[nodiscard]] Subcommand status_command();
 [[nodiscard]] Subcommand intent_command();
@@ -19,6 +20,7 @@ namespace ft::client {
 [[nodiscard]] Subcommand watch_command();
 [[nodiscard]] Subcommand mcp_command();
 [[nodiscard]] Subcommand init_command();
+[[nodiscard]] Subcommand doctor_command();
 [[nodiscard]] Subcommand check_command();
 [[nodiscard]] Subcommand checks_command();
 [[nodiscard]] Subcommand review_command();

@@ -16,6 +16,14 @@ std::size_t forget(const Clone& clone, const Arguments& arguments, const ReadLog
         paths.push_back(clone.path_from_root(typed).str());
     }
     const Words& texts = arguments.all("--forget-search");
+    const auto drop_notices = [&](Notices& notices) {
+        notices.waiting.clear();
+        notices.shown.resize(arguments.has("--clear") ? 0 : notices.shown.size());
+    };
+    // To update them makes their folder, which would turn capture on in a clone that is not set up.
+    if (fs::exists(clone.own_directory())) {
+        log.update_notices(drop_notices);
+    }
     return log.erase_if([&](const LoggedRead& record) {
         const agent::ObservedRead& observed = record.observed;
         return arguments.has("--clear") || std::ranges::find(paths, observed.path) != paths.end() ||

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "gitd/client/capture/codex.hpp"
 #include "gitd/client/capture/install.hpp"
 #include "gitd/client/clone_objects.hpp"
 #include "gitd/client/commands/commands.hpp"
@@ -109,6 +110,10 @@ std::vector<HookInstall> plan_hooks(const Clone& clone, const Arguments& argumen
     std::vector<HookInstall> hooks;
     for (const std::string& tool : arguments.all("--agent")) {
         hooks.push_back(plan_hook(clone, tool, arguments.value("--scope").value_or("worktree")));
+        // Codex reads a worktree's own hooks only if the whole repository is trusted.
+        if (tool == "codex" && !arguments.has("--scope") && fs::is_directory(codex_home())) {
+            hooks.push_back(plan_hook(clone, tool, "user"));
+        }
     }
     return hooks;
 }
@@ -124,8 +129,40 @@ void show_hook(const HookInstall& hook) {
             : "The hook that captures reads is already in " + hook.file.string());
 }
 
+void show_hook_advice(const Clone& clone, const std::vector<HookInstall>& hooks) {
+    const auto is_codexs = [](const HookInstall& hook) { return hook.tool->name == "codex"; };
+    if (std::ranges::any_of(hooks, is_codexs)) {
+        say_lines(
+            fs::is_directory(codex_home())
+                ? "Codex cannot commit or propose in its own sandbox, unless you start it as:\n  " +
+                      codex_start_command(clone)
+                : "Codex has not run here yet, and skips a hook that it does not trust. Sign in to it, then run this "
+                  "again.");
+    }
+    if (std::ranges::any_of(hooks, [](const HookInstall& hook) { return !hook.hidden.empty(); }) &&
+        !reaches_new_worktrees(clone)) {
+        say("Another program has git's hooks here, so run git ft setup --hooks-only in each new worktree.");
+    }
+}
+
+int install_known_hooks(const Clone& clone, const Arguments& arguments) {
+    if (!clone.config("ft.agent")) {
+        give_up(ErrorKind::not_found, "no agent has been set up in this clone", "run git ft setup --agent NAME");
+    }
+    std::vector<HookInstall> hooks;
+    for (const std::string& tool : clone.config_values("ft.agent")) {
+        install_hook(clone, hooks.emplace_back(plan_hook(clone, tool, "worktree")));
+    }
+    arguments.json() ? say_json(Json::object({{"hooks", json_array(hooks, hook_to_json)}}))
+                     : void(std::ranges::for_each(hooks, show_hook));
+    return exit_done;
+}
+
 int setup(const Arguments& arguments) {
     const Clone clone;
+    if (arguments.has("--hooks-only")) {
+        return install_known_hooks(clone, arguments);
+    }
     const std::vector<HookInstall> hooks = plan_hooks(clone, arguments);
     const Remote remote = require_remote(clone, arguments, Ask::always);
     const Result<Keys> pinned = pinned_keys(clone);
@@ -152,6 +189,7 @@ int setup(const Arguments& arguments) {
     } else {
         show(remote, keys, changes, signers);
         std::ranges::for_each(hooks, show_hook);
+        show_hook_advice(clone, hooks);
     }
     if (changes.back().change == "removed") {
         warn(
@@ -168,6 +206,7 @@ Subcommand setup_command() {
             "Make plain pushes safe, fetch lineage notes, and pin the server's keys",
             {{"--agent", "NAME", "Capture what claude, codex or cursor reads", Parameter::Count::repeated},
              {"--scope", "SCOPE", "Whose settings get the hook: worktree (default), user or project"},
+             {"--hooks-only", "", "Only give this worktree the hooks that the clone's others have"},
              keys_parameter(),
              remote_parameter(),
              trunk_parameter()},

@@ -63,8 +63,12 @@ SandboxSettings sandbox_for(const Arguments& arguments) {
                                                           : Mode::usual,
                             paths_option(arguments, "--mount"), paths_option(arguments, "--writable")};
     for (const char* option : {"--agent", "--planner"}) {
-        for (const std::string& command : sandbox.mode == Mode::usual ? arguments.all(option) : Words{}) {
-            std::ranges::copy(programs_named_in(command), std::back_inserter(sandbox.programs));
+        for (const std::string& typed : arguments.all(option)) {
+            const AgentCommand command(typed);
+            std::ranges::copy(command.is_ready_made()       ? files_of_program(command.program())
+                              : sandbox.mode == Mode::usual ? programs_named_in(typed)
+                                                            : std::vector<fs::path>{},
+                              std::back_inserter(sandbox.programs));
         }
     }
     return sandbox;
@@ -174,7 +178,7 @@ Subcommand work_command() {
 
 A command runs through sh -c in a fresh worktree at trunk, so a relative path starts there.
 It cannot see your git credentials or a server's data, and what it writes outside that worktree is discarded.
-Ctrl-C ends the agents, releases their leases and deletes their worktrees.)",
+Ctrl-C ends the agents and releases their leases. Edits that have not landed are kept under refs/kept.)",
         run_agents};
 }
 

@@ -41,7 +41,10 @@ export async function attemptsCard(visit, intent, title = "Attempts") {
                     row(
                         String(at),
                         meta(attempt.user, attempt.model, ago(attempt.time), spendText(attempt.spent)),
-                        attempt.text.trim() && h("pre", { class: "quote" }, attempt.text.trim()),
+                        [
+                            attempt.text.trim() && h("pre", { class: "quote" }, attempt.text.trim()),
+                            attempt.newFiles.length > 0 && meta(`New files: ${attempt.newFiles.join(", ")}`),
+                        ],
                         badge(attempt.ending, tone(attempt.ending)),
                     ),
                 ),

@@ -19,6 +19,8 @@ ENVIRONMENT.update(
     OPTIONS,
     PATH=os.pathsep.join([str(BIN), os.environ["PATH"]]),
     LC_ALL="C",
+    # `git ft setup --agent codex` writes to the developer's own Codex settings, if it finds any.
+    CODEX_HOME="/nonexistent",
     GIT_CONFIG_SYSTEM=os.devnull,
     GIT_CONFIG_GLOBAL=str(Path(__file__).with_name("gitconfig")),
     GIT_TERMINAL_PROMPT="0",

@@ -18,6 +18,8 @@ public:
     [[nodiscard]] fs::path path_of(const std::string& name) const { return directory_ / name; }
     /// Stores a copy of `file` as `name`, and trims the cache.
     void put(const fs::path& file, const std::string& name) const;
+    /// Makes the file `name` the most recently used. False if there is none.
+    [[nodiscard]] bool touch(const std::string& name) const;
     /// Makes `copy` a copy of the file `name`, which is then the most recently used. False if there is none.
     [[nodiscard]] bool take(const std::string& name, const fs::path& copy) const;
     /// Removes the files whose names start with `prefix`.

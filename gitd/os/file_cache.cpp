@@ -1,4 +1,4 @@
-#include "gitd/store/file_cache.hpp"
+#include "gitd/os/file_cache.hpp"
 
 #include <algorithm>
 #include <vector>
@@ -25,10 +25,14 @@ void FileCache::put(const fs::path& file, const std::string& name) const {
     trim();
 }
 
-bool FileCache::take(const std::string& name, const fs::path& copy) const {
+bool FileCache::touch(const std::string& name) const {
     std::error_code gone;
     fs::last_write_time(path_of(name), fs::file_time_type::clock::now(), gone);
-    return share(path_of(name), copy);
+    return !gone;
+}
+
+bool FileCache::take(const std::string& name, const fs::path& copy) const {
+    return touch(name) && share(path_of(name), copy);
 }
 
 void FileCache::clear(std::string_view prefix) const {

@@ -1,0 +1,44 @@
+#include "gitd/checks/trials.hpp"
+
+#include <algorithm>
+
+namespace ft {
+namespace {
+
+constexpr std::size_t trials_max = 64;
+
+}  // namespace
+
+Result<RunId> Trials::add(const std::string& repository, Run run) {
+    const std::scoped_lock lock(mutex_);
+    if (trials_.size() == trials_max) {
+        const auto ended = std::ranges::find_if(
+            trials_, [](const Trial& trial) { return trial.run.result.status != RunResult::Status::running; });
+        if (ended == trials_.end()) {
+            return fail(ErrorKind::busy, "too many trials are waiting or running", "ask again when some have ended");
+        }
+        trials_.erase(ended);
+    }
+    // By the clock, an id is neither one from before a restart nor that of a repository's run.
+    last_id_ = std::max<std::uint64_t>(last_id_ + 1, run.started.time_since_epoch().count());
+    run.id = RunId{last_id_};
+    return trials_.emplace_back(repository, std::move(run)).run.id;
+}
+
+void Trials::end(RunId id, RunResult result) {
+    const std::scoped_lock lock(mutex_);
+    const auto found = std::ranges::find(trials_, id, [](const Trial& trial) { return trial.run.id; });
+    if (found != trials_.end()) {
+        result.test_list.reset();
+        result.files.clear();
+        found->run.result = std::move(result);
+    }
+}
+
+std::optional<Run> Trials::find(const std::string& repository, RunId id) const {
+    const std::scoped_lock lock(mutex_);
+    const auto found = std::ranges::find(trials_, id, [](const Trial& trial) { return trial.run.id; });
+    return found != trials_.end() && found->repository == repository ? std::optional(found->run) : std::nullopt;
+}
+
+}  // namespace ft
