@@ -16,6 +16,7 @@ add_executable(ft-bench
     commands/fetch.cpp
     commands/gate.cpp
     commands/hot_files.cpp
+    commands/imported_files.cpp
     commands/landing_gaps.cpp
     commands/load_cost.cpp
     commands/merges.cpp
@@ -24,6 +25,7 @@ add_executable(ft-bench
     commands/reads.cpp
     commands/replay.cpp
     commands/replay_audit.cpp
+    commands/replay_behind.cpp
     commands/replay_clone.cpp
     commands/report.cpp
     commands/scale.cpp

@@ -91,7 +91,8 @@ void add_replay(CommandLine& line) {
     const auto [command, settings] = line.add<ReplaySettings>(
         "replay", "Land a real project's first-parent changes with stock git, and compare the trees",
         "  ft-bench replay ~/src/project                  the last 400 changes, one at a time\n"
-        "  ft-bench replay ~/src/project --concurrent 8   eight at a time from one base",
+        "  ft-bench replay ~/src/project --concurrent 8   eight at a time from one base\n"
+        "  ft-bench replay ~/src/project --behind 10      by an agent that has fallen behind",
         replay);
     command->add_option("GIT_DIR", settings->git_directory, "The project's repository, which is only read")
         ->required()
@@ -99,6 +100,8 @@ void add_replay(CommandLine& line) {
     command->add_option("--until", settings->revision, "The last change")->type_name("REV")->capture_default_str();
     add_positive(command, "--count", settings->count, "Changes to replay, at most");
     add_positive(command, "--concurrent", settings->concurrent, "Consecutive changes to propose from one base");
+    add_positive(command, "--behind", settings->behind, "Make each change this many landings behind, through the hook");
+    command->get_option("--behind")->excludes("--concurrent");
 }
 
 void add_merges(CommandLine& line) {

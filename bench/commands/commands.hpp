@@ -66,6 +66,7 @@ struct ReplaySettings {
     std::string revision = "HEAD";
     std::size_t count = 400;
     std::size_t concurrent = 1;
+    std::size_t behind = 0;  ///< If set, an agent makes each change this many landings behind.
 };
 
 struct MergesSettings {

@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "bench/commands/commands.hpp"
+#include "bench/commands/imported_files.hpp"
 #include "bench/drive/stock_git.hpp"
 #include "bench/drive/stored_objects.hpp"
 #include "lanes/validate/used_definitions.hpp"
@@ -25,27 +26,6 @@ struct ReadLevel {
     std::size_t stale = 0;
     std::size_t missed = 0;  ///< Changes that were not returned, though they use a word that a read file gained.
 };
-
-/// The files that `text`, in the file `from`, names by a quoted relative path.
-std::vector<Path> imported_files(Trees& trees, const Oid& tree, const Path& from, std::string_view text) {
-    std::vector<Path> files;
-    for (const std::string_view line : split(text, '\n')) {
-        const std::string_view quoted = line.substr(std::min(line.find_first_of("'\""), line.size()));
-        const std::string_view named = quoted.empty() ? "" : cut(quoted.substr(1), quoted.front()).first;
-        if (!named.starts_with('.') && !line.starts_with("#include")) {
-            continue;
-        }
-        const fs::path stem = (fs::path(from.parent().str()) / named).lexically_normal();
-        for (const std::string_view ending : {"", ".ts", ".tsx", ".js", "/index.ts", "/index.js"}) {
-            if (const auto path = Path::parse(stem.string().append(ending));
-                path && trees.find(tree, *path).is_file()) {
-                files.push_back(*path);
-                break;
-            }
-        }
-    }
-    return files;
-}
 
 class ReadsReplay {
 public:

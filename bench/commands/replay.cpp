@@ -8,6 +8,7 @@
 #include "bench/audit/replies.hpp"
 #include "bench/commands/commands.hpp"
 #include "bench/commands/replay_audit.hpp"
+#include "bench/commands/replay_behind.hpp"
 #include "bench/drive/audit_failure.hpp"
 #include "bench/drive/push.hpp"
 #include "bench/drive/server.hpp"
@@ -209,6 +210,9 @@ private:
 }  // namespace
 
 Report replay(const RunPaths& paths, const ReplaySettings& settings) {
+    if (settings.behind > 0) {
+        return replay_behind(paths, settings);
+    }
     const ReplayClone clone(paths.scratch / "clone.git", settings.git_directory);
     const std::vector<Step> steps = clone.last_steps(settings.revision, settings.count);
     Server server(paths.gitd, paths.scratch / "server");

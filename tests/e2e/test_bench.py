@@ -160,6 +160,13 @@ def test_replay_lands_each_change_that_changes_something(figures, make_history):
     assert figures("replay", project / ".git", "--count", 1, "--until", "HEAD~1")["landings"] == 1
 
 
+def test_replay_behind_compares_an_agent_that_gets_notices_with_one_that_does_not(figures, make_history):
+    project = make_history({"limit.js": "export const limit = 1\n", "use.js": "import './limit'\n"},
+                           {"limit.js": "export const limit = 2\n"}, {"use.js": "import './limit'\nrun()\n"})
+    measured = figures("replay", project, "--behind", 1)
+    assert (measured["proposed"], measured["staleWithout"], measured["stale"], measured["noticed"]) == (1, 1, 0, 1)
+
+
 def test_concurrent_replay_merges_what_applies_and_redoes_the_rest(figures, make_history):
     project = make_history({"file": lines()}, {"file": lines(a="A")}, {"file": lines(a="A", p="P")},
                            {"file": lines(a="AA", p="P")})
