@@ -3,7 +3,7 @@
 #   make build      build the programs into build/bin
 #   make run        install what is missing, build, and serve a demo with scripted agents (PORT=8417)
 #   make test       install what is missing, build, and run every test (PYTEST_FLAGS='-k merge')
-#   make interop    test against a real Gitea, which it installs with micromamba
+#   make interop    test against the real Gitea, Claude Code, Codex, Jujutsu and a newer git; needs micromamba
 #   make package    build a .deb into build
 #   make lint       check format and lint
 #   make sanitize   run the tests under ASan with UBSan, then under TSan
@@ -16,6 +16,8 @@ CMAKE_FLAGS ?=
 PYTEST_FLAGS ?=
 # Debian's pytest and git libraries are installed for Debian's own interpreter.
 PYTHON ?= /usr/bin/python3
+# Other makers' programs call home if they can.
+LOOPBACK_ONLY = bwrap --dev-bind / / --unshare-net --die-with-parent
 
 # $(call configure,FT_TESTS): building alone does not need the test libraries.
 configure = cmake -S . -B "$(BUILD)" -G Ninja --log-level=WARNING -DFT_TESTS=$(1) $(CMAKE_FLAGS) \
@@ -50,7 +52,8 @@ interop:
 	@.ci/setup build test interop
 	@$(call configure,ON)
 	ninja -C "$(BUILD)" -j $(JOBS)
-	FT_BIN="$(BUILD)/bin" FT_GITEA="$$(.ci/setup --where gitea)" $(PYTHON) -m pytest tests/e2e/interop $(PYTEST_FLAGS)
+	FT_BIN="$(BUILD)/bin" FT_GITEA="$$(.ci/setup --where gitea)" FT_CLIENTS="$$(.ci/setup --where clients)" \
+		FT_AGENTS="$$(.ci/setup --where agents)" $(LOOPBACK_ONLY) $(PYTHON) -m pytest tests/e2e/interop $(PYTEST_FLAGS)
 
 lint:
 	@.ci/setup build lint
