@@ -79,8 +79,8 @@ private:
     void add_reads(const ObservedRead& observed, const std::vector<Change>& changes) {
         DraftPart& as_read = part_at(observed.commit);
         // A file that was read whole and is written merges from there, whatever was shown of it.
-        const bool merges = observed.search.empty() && observed.symbol.empty() && observed.lines.empty() &&
-                            std::ranges::count(changes, observed.path, &Change::path) > 0;
+        const bool merges = !observed.is_earlier && observed.search.empty() && observed.symbol.empty() &&
+                            observed.lines.empty() && std::ranges::count(changes, observed.path, &Change::path) > 0;
         if (!observed.shown || merges) {
             std::ranges::copy(observed.reads(), std::back_inserter(as_read.reads));
             return;

@@ -31,6 +31,9 @@ std::string key_for(const Path& path, const std::string& search = {}) {
 }
 
 std::string key_for(const ObservedRead& observed) {
+    if (observed.is_earlier) {
+        return 'e' + observed.path.str() + '\0' + observed.entry.id.hex();
+    }
     return observed.symbol.empty() ? key_for(observed.path, observed.search)
                                    : 'd' + observed.path.str() + '\0' + observed.symbol;
 }
@@ -169,6 +172,16 @@ Result<void> McpReadSet::record(ObservedRead observed, FileSize size) {
         observed.lines.empty()) {
         forget_symbols(observed.path);
     }
+    if (const ObservedRead* older = key == key_for(observed.path) ? find(observed.path) : nullptr;
+        older != nullptr && older->state == ObservedRead::State::relied_on && older->entry.is_file() &&
+        older->entry != observed.entry) {
+        ObservedRead earlier = *older;
+        earlier.is_earlier = true;
+        put(earlier);
+    }
+    if (key == key_for(observed.path)) {
+        forget_earlier(observed);
+    }
     put(observed);
     return {};
 }
@@ -187,6 +200,21 @@ void McpReadSet::forget(const std::optional<Path>& path, const std::string& sear
     }
     if (path && search.empty()) {
         forget_symbols(*path);
+        forget_earlier({.path = *path});
+    }
+}
+
+void McpReadSet::forget_earlier(const ObservedRead& newer) {
+    const auto is_read_again = [&](const LineRange& range) {
+        return std::ranges::any_of(
+            newer.lines, [&](const LineRange& read) { return read.first <= range.first && read.last >= range.last; });
+    };
+    const std::string prefix = 'e' + newer.path.str() + '\0';
+    for (auto at = observed_.lower_bound(prefix); at != observed_.end() && at->first.starts_with(prefix);) {
+        if (const ObservedRead earlier = (at++)->second;
+            newer.lines.empty() || (!earlier.lines.empty() && std::ranges::all_of(earlier.lines, is_read_again))) {
+            erase(earlier);
+        }
     }
 }
 
@@ -211,7 +239,7 @@ Result<void> McpReadSet::record_symbol(ObservedRead shown, std::string symbol, F
 }
 
 void McpReadSet::stop_relying_on(const ObservedRead& observed) {
-    if (!observed.search.empty() || !observed.symbol.empty() || observed.entry.is_tree()) {
+    if (!observed.search.empty() || !observed.symbol.empty() || observed.entry.is_tree() || observed.is_earlier) {
         erase(observed);
     } else if (observed.state == ObservedRead::State::relied_on) {
         ObservedRead known = observed;

@@ -36,6 +36,8 @@ struct ObservedRead {
     /// `entry`.
     Oid shown;
     bool is_told_stale = false;  ///< A notice has named a change that it could not show.
+    /// A part of a later version has been read since, which may not show what has changed in this one.
+    bool is_earlier = false;
 
     [[nodiscard]] bool is_whole() const { return lines.empty() && bytes.empty(); }
     /// What the agent relies on, measured at `commit`.
@@ -46,7 +48,7 @@ struct ObservedRead {
     static auto fields(auto& self) {
         return std::tie(self.path, self.search, self.commit, self.entry.mode, self.entry.id, self.lines, self.state,
                         self.order, self.written_by, self.proposal, self.bytes, self.symbol, self.shown,
-                        self.is_told_stale);
+                        self.is_told_stale, self.is_earlier);
     }
 };
 
@@ -81,7 +83,7 @@ public:
     /// Null if nothing is recorded.
     [[nodiscard]] const ObservedRead* find(const Path& path) const;
 
-    /// Replaces the older read, or adds to it if that was of the same version.
+    /// Adds to an older read of the same version. It replaces one of another version if it covers as much.
     [[nodiscard]] Result<void> record(ObservedRead observed, FileSize size);
     /// Relies only on the definition of `symbol`. What was `shown` with it is the version that a write starts from.
     [[nodiscard]] Result<void> record_symbol(ObservedRead shown, std::string symbol, FileSize size);
@@ -105,6 +107,7 @@ private:
     void apply_landing(const SentProposal& attempt, const Receipt& receipt);
     void stop_relying_on(const ObservedRead& observed);
     void forget_symbols(const Path& path);
+    void forget_earlier(const ObservedRead& newer);
     void put(const ObservedRead& observed);
     void erase(const ObservedRead& observed);
     void end(const SentProposal& attempt);

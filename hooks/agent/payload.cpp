@@ -132,6 +132,11 @@ bool is_from_cursor(const ToolCall& call) {
     return call.event.starts_with('p');
 }
 
+/// Claude Code puts a long output in a file and shows its start. Codex leaves out the middle.
+bool is_cut_short(const json& response) {
+    return !member(response, "persistedOutputPath").is_null() || json_string(response).contains(" tokens truncated…");
+}
+
 ToolCall origin_of(const json& report) {
     ToolCall call{.event = json_string(member(report, "hook_event_name")),
                   .session = json_string(member(report, "session_id conversation_id"))};
@@ -157,6 +162,9 @@ std::optional<ToolCall> parse_tool_call(std::string_view payload, const fs::path
     const json& input = member(report, "tool_input");
     const json& roots = member(report, "workspace_roots");
     ToolCall call = origin_of(report);
+    call.takes_notice = call.takes_notice && !call.is_ahead();
+    call.is_unseen = !member(report, "agent_id").is_null() || is_cut_short(member(report, "tool_response"));
+    call.id = report.contains("turn_id") ? "" : json_string(member(report, "tool_use_id"));
     for (const json* place : {roots.is_array() && !roots.empty() ? &roots.front() : &roots, &member(report, "cwd"),
                               &member(input, "working_directory workdir cwd")}) {
         const std::string path = locate(call.directory, json_string(*place));
@@ -175,11 +183,14 @@ std::optional<ToolCall> parse_tool_call(std::string_view payload, const fs::path
     return call;
 }
 
-ObservedReads reads_of(const ToolCall& call, const fs::path& earlier_directory, const fs::path& home) {
+namespace {
+
+ObservedReads all_reads_of(const ToolCall& call, const fs::path& earlier_directory, const fs::path& home) {
     if (call.script.empty()) {
         return call.reads;
     }
-    if (call.directory_may_be_final && (call.script.contains("cd") || call.script.contains("pushd"))) {
+    if (call.directory_may_be_final && !call.is_ahead() &&
+        (call.script.contains("cd") || call.script.contains("pushd"))) {
         // The script started somewhere from which it ends up here.
         std::vector<fs::path> starts(earlier_directory.empty() ? 0 : 1, earlier_directory);
         for (fs::path above = call.directory; above.has_relative_path(); above = above.parent_path()) {
@@ -195,6 +206,22 @@ ObservedReads reads_of(const ToolCall& call, const fs::path& earlier_directory, 
     ObservedReads reads = shell::walk(call.script, call.directory, home).reads;
     if (call.directory_may_be_above) {
         add_same_named_files(reads, call.directory);
+    }
+    return reads;
+}
+
+}  // namespace
+
+ObservedReads reads_of(const ToolCall& call, const fs::path& earlier_directory, const fs::path& home) {
+    ObservedReads reads = all_reads_of(call, earlier_directory, home);
+    // The hook after a call comes too late for a proposal that the call itself makes.
+    std::erase_if(reads, [&](const ObservedRead& read) {
+        return call.is_ahead() && (!read.before_proposal || read.kind != ObservedRead::Kind::file);
+    });
+    for (ObservedRead& read : reads) {
+        read.indirect = read.indirect || (read.kind == ObservedRead::Kind::file && (call.is_ahead() || call.is_unseen));
+        read.before_proposal = read.before_proposal && !call.is_ahead();
+        read.before_move = read.before_move && !call.is_ahead();
     }
     return reads;
 }

@@ -8,7 +8,7 @@
 
 namespace ft::agent {
 
-/// A finished tool call, as Claude Code, Codex or Cursor reports it to a hook.
+/// A tool call, as Claude Code, Codex or Cursor reports it to a hook.
 struct ToolCall {
     fs::path directory;
     /// Claude Code's shell keeps its directory, so what it reports may be where the script ended.
@@ -24,6 +24,12 @@ struct ToolCall {
     /// What a subagent is told does not reach the agent that makes the change, and Cursor takes no text after a
     /// failure.
     bool takes_notice = false;
+    /// The output was cut short, or went to a subagent, so the agent that makes the change has not seen all of it.
+    bool is_unseen = false;
+    std::string id;  ///< By which Claude Code's transcript knows the call.
+
+    /// The call is yet to run.
+    [[nodiscard]] bool is_ahead() const { return event == "PreToolUse"; }
 };
 
 /// None unless `payload` tells of a tool call. If it is cut off or malformed before the tool's input ends, the call has

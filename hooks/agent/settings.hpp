@@ -26,7 +26,7 @@ struct Tool {
 
 inline constexpr std::array<Tool, 3> tools{{
     {"claude", ".claude/settings.local.json", ".claude/settings.json", "CLAUDE_CONFIG_DIR",
-     "PostToolUse PostToolUseFailure", "Bash|Read|Grep|Glob|Edit|Write|NotebookEdit", true,
+     "PostToolUse PostToolUseFailure PreToolUse", "Bash|Read|Grep|Glob|Edit|Write|NotebookEdit", true,
      "Start a new Claude Code session to load it."},
     {"codex", ".codex/hooks.json", ".codex/hooks.json", "CODEX_HOME", "PostToolUse", "Bash|apply_patch", true,
      "Start Codex again to load it."},

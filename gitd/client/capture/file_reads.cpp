@@ -51,8 +51,18 @@ std::optional<LineRanges> lines_in_base(const std::vector<agent::Cut>& cuts, con
     return ranges;
 }
 
+bool is_direct(const ReadAtBase& record) {
+    return !record.logged->observed.indirect;
+}
+
 Entry version_in(const ComparedTrees& compared, const ReadAtBase& record) {
     return compared.trees->find(record.tree, Path(record.logged->observed.path));
+}
+
+std::optional<LineRanges> unless_whole(LineRanges ranges, std::string_view content) {
+    ranges = join_ranges(std::move(ranges));
+    const auto count = static_cast<std::uint32_t>(Lines(content).size());
+    return ranges == LineRanges{{1, count + 1}} ? std::nullopt : std::optional(ranges);
 }
 
 /// The lines of `version` that the records read between them. None for all of it.
@@ -80,9 +90,38 @@ std::optional<LineRanges> lines_read(const ComparedTrees& compared, std::span<co
         }
         all.insert(all.end(), spans->begin(), spans->end());
     }
-    all = join_ranges(std::move(all));
+    return unless_whole(std::move(all), content->data);
+}
+
+/// The lines of `newer` that stand for the `older` reads, which are of another version. None unless the agent has read,
+/// among `seen`, each change to them.
+std::optional<LineRanges> lines_renewed(const ComparedTrees& compared, std::span<const ReadAtBase> older,
+                                        const Entry& newer, const LineRanges& seen) {
+    const Entry version = version_in(compared, older.front());
+    if (!version.is_file()) {
+        return LineRanges{};
+    }
+    const ObjectPtr content = content_of(compared.trees->objects(), version);
+    const ObjectPtr new_content = content_of(compared.trees->objects(), newer);
+    const LineDiff diff(content, new_content);
     const auto count = static_cast<std::uint32_t>(Lines(content->data).size());
-    return all == LineRanges{{1, count + 1}} ? std::nullopt : std::optional(all);
+    LineRanges renewed;
+    for (const LineRange& range : lines_read(compared, older, version).value_or(LineRanges{{1, count + 1}})) {
+        for (const Hunk& hunk : diff.hunks) {
+            const auto shows_it = [&](const LineRange& read) {
+                return read.first <= hunk.new_begin + 1 && read.last >= hunk.new_end;
+            };
+            if (hunk.old_begin < range.last && hunk.old_end + (range.first == 1 ? 1 : 0) >= range.first &&
+                std::ranges::none_of(seen, shows_it)) {
+                return std::nullopt;
+            }
+        }
+        const std::int64_t first = range.first == 1 ? 1 : image_of(range.first, diff.hunks).first;
+        if (const std::int64_t last = image_of(range.last, diff.hunks).last; first <= last) {
+            renewed.push_back({static_cast<std::uint32_t>(first), static_cast<std::uint32_t>(last)});
+        }
+    }
+    return renewed;
 }
 
 /// Turns `reads` into reads of `tree`, a later one than the record's. False if their meaning has changed on the way.
@@ -110,13 +149,17 @@ bool has_moved_on(const ComparedTrees& compared, const ReadAtBase& record, const
                       .means_the_same(path, known);
 }
 
-/// `records` are all of one version of the file.
-ResolvedRead resolve(const ComparedTrees& compared, std::span<const ReadAtBase> records) {
+/// `records` are all of one version of the file. `renewed` are more of its lines that the agent relies on.
+ResolvedRead resolve(const ComparedTrees& compared, std::span<const ReadAtBase> records, const LineRanges& renewed) {
     const Path path(records.front().logged->observed.path);
     const Entry version = version_in(compared, records.front());
     const Entry at_base = compared.trees->find(compared.base, path);
     const Entry on_trunk = compared.trees->find(compared.trunk, path);
     auto lines = lines_read(compared, records, version);
+    if (lines && !renewed.empty()) {
+        lines->insert(lines->end(), renewed.begin(), renewed.end());
+        lines = unless_whole(std::move(*lines), content_of(compared.trees->objects(), version)->data);
+    }
     ResolvedRead resolved{records.front().logged->observed, records.front().commit, version.id,
                           lines.value_or(LineRanges{})};
     resolved.contested = version.id != on_trunk.id || at_base != on_trunk;
@@ -147,17 +190,29 @@ ResolvedRead resolve(const ComparedTrees& compared, std::span<const ReadAtBase> 
 
 bool resolve_file_reads(const ComparedTrees& compared, std::span<const ReadAtBase> records,
                         std::vector<ResolvedRead>& resolved_reads) {
-    const auto proper =
-        std::ranges::find_if(records, [](const ReadAtBase& record) { return !record.logged->observed.indirect; });
-    std::set<Oid> versions{version_in(compared, records.front()).id};
-    if (proper != records.end()) {
-        versions.insert(version_in(compared, *proper).id);
-    }
-    for (const Oid& version : versions) {
-        std::vector<ReadAtBase> alike;
-        std::ranges::copy_if(records, std::back_inserter(alike),
-                             [&](const ReadAtBase& record) { return version_in(compared, record).id == version; });
-        if (ResolvedRead resolved = resolve(compared, alike); !resolved.reads.empty()) {
+    std::map<Oid, std::vector<ReadAtBase>> by_version;
+    std::ranges::for_each(
+        records, [&](const ReadAtBase& record) { by_version[version_in(compared, record).id].push_back(record); });
+    const auto proper = std::ranges::find_if(records, is_direct);
+    const Entry newest = version_in(compared, proper != records.end() ? *proper : records.front());
+    std::vector<ReadAtBase> direct;
+    std::ranges::copy_if(by_version.at(newest.id), std::back_inserter(direct), is_direct);
+    const auto seen = direct.empty() ? std::nullopt : lines_read(compared, direct, newest);
+    // The newest direct read replaces older ones as far as it shows what has changed in them.
+    LineRanges renewed;
+    std::erase_if(by_version, [&](const auto& entry) {
+        const auto& [version, older] = entry;
+        if (version == newest.id || version == version_in(compared, records.front()).id) {
+            return false;
+        }
+        const auto lines = seen && std::ranges::any_of(older, is_direct) ? lines_renewed(compared, older, newest, *seen)
+                                                                         : LineRanges{};
+        std::ranges::copy(lines.value_or(LineRanges{}), std::back_inserter(renewed));
+        return lines.has_value();
+    });
+    for (const auto& [version, alike] : by_version) {
+        if (ResolvedRead resolved = resolve(compared, alike, version == newest.id ? renewed : LineRanges{});
+            !resolved.reads.empty()) {
             resolved_reads.push_back(std::move(resolved));
         }
     }

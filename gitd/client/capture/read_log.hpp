@@ -20,9 +20,12 @@ struct LoggedRead {
     Oid shown;    ///< The commit that git showed the file from, if it did.
     /// The file's lines at that moment, if only some were read: own edits may have moved them.
     std::vector<std::uint32_t> fingerprints;
+    std::string call;  ///< The id of the tool call in `transcript`, if that can tell when the model saw the result.
+    std::string transcript;
 
     static auto fields(auto& self) {
-        return std::tie(self.observed, self.time, self.head, self.merging, self.shown, self.fingerprints);
+        return std::tie(self.observed, self.time, self.head, self.merging, self.shown, self.fingerprints, self.call,
+                        self.transcript);
     }
 };
 

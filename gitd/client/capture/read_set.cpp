@@ -97,6 +97,23 @@ std::vector<ResolvedRead> resolve_all(const ComparedTrees& compared, const std::
     return resolved_reads;
 }
 
+/// A read that would replace an earlier one does so only once the model has seen it.
+std::vector<LoggedRead> with_unseen_as_indirect(std::span<const LoggedRead> records) {
+    std::vector marked(records.begin(), records.end());
+    std::map<std::string, Oid> first_heads;
+    std::ranges::for_each(
+        marked, [&](const LoggedRead& record) { first_heads.try_emplace(record.observed.path, record.head); });
+    for (LoggedRead& record : std::views::reverse(marked)) {
+        const bool may_replace = record.observed.kind == Kind::file && !record.observed.indirect &&
+                                 (record.shown || record.head != first_heads.at(record.observed.path));
+        if (may_replace && has_model_seen(record)) {
+            break;
+        }
+        record.observed.indirect = record.observed.indirect || may_replace;
+    }
+    return marked;
+}
+
 std::string option_of(Read read) {
     // A push option is one line, so a name with a newline is covered by the directory that it is in.
     while (read.path().str().contains('\n')) {
@@ -185,8 +202,10 @@ ReadSet resolve_reads(const Clone& clone, const Oid& trunk, const Oid& head, std
     const ShownChanges shown = is_for_notices ? ShownChanges(log.notices().shown) : ShownChanges::heard_in(log);
     const auto tree_of = [&](const Oid& commit) { return read_commit(objects, commit).tree; };
     const ComparedTrees compared{&trees, tree_of(base), tree_of(trunk), tree_of(head), &shown, is_for_notices};
+    const std::vector<LoggedRead> marked =
+        is_for_notices ? std::vector<LoggedRead>{} : with_unseen_as_indirect(records);
     std::vector<ReadAtBase> placed;
-    for (const LoggedRead& record : std::views::reverse(records)) {
+    for (const LoggedRead& record : std::views::reverse(is_for_notices ? records : marked)) {
         if (!history.is_historical(record)) {
             const bool elsewhere = record.shown && record.shown != record.head;
             const Oid then = elsewhere      ? history.base_of(record.shown)

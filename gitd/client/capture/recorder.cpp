@@ -97,8 +97,15 @@ public:
         records_.push_back(std::move(logged));
     }
 
-    void save(const agent::ToolCall& call, RecordedCall& recorded) const {
+    void save(const agent::ToolCall& call, RecordedCall& recorded) {
+        for (LoggedRead& record : records_) {
+            record.call = call.id;
+            record.transcript = call.id.empty() ? "" : call.transcript;
+        }
         log_.append(records_);
+        if (call.is_ahead()) {
+            return;
+        }
         if (const LastCall last{head_, call.directory}; last != last_) {
             log_.set_last_call(last);
         }

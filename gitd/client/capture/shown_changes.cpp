@@ -49,7 +49,28 @@ bool is_heard(const PreparedNotice& notice) {
            has_answer_after(notice.marker, MappedFile(notice.transcript).bytes());
 }
 
+/// None until the transcript has the call.
+std::optional<bool> has_answer_after_call(std::string_view call, std::string_view transcript) {
+    const std::size_t made = transcript.find(call);
+    if (made == std::string_view::npos) {
+        return std::nullopt;
+    }
+    return has_answer_after("\n", transcript.substr(transcript.rfind('\n', made) + 1));
+}
+
 }  // namespace
+
+bool has_model_seen(const LoggedRead& record) {
+    std::error_code absent;
+    std::optional<bool> is_seen;
+    const auto deadline = std::chrono::steady_clock::now() + transcript_patience;
+    while (fs::is_regular_file(record.transcript, absent) &&
+           (is_seen = has_answer_after_call(record.call, MappedFile(record.transcript).bytes())) != true &&
+           std::chrono::steady_clock::now() < deadline) {
+        std::this_thread::sleep_for(transcript_patience / 20);
+    }
+    return is_seen.value_or(true);
+}
 
 ShownChanges ShownChanges::heard_in(const ReadLog& log) {
     std::vector<PreparedNotice> notices = log.notices().shown;

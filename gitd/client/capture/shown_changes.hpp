@@ -26,4 +26,7 @@ private:
     std::vector<PreparedNotice> notices_;
 };
 
+/// False if the model has not answered since the read, as when one answer both reads a file and proposes.
+[[nodiscard]] bool has_model_seen(const LoggedRead& record);
+
 }  // namespace ft::client
