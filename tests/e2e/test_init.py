@@ -218,3 +218,23 @@ def test_doctor_finds_what_is_wrong_with_the_server(start_server, make_repo):
     assert "not pinned" in problems(clone)
     repo.server.stop()
     assert "cannot fetch" in problems(clone)
+
+
+def test_ctest_goes_before_a_makefile_and_cargo_cannot_switch_its_tests_off(make_repo):
+    clone = make_repo({"CMakeLists.txt": "enable_testing()\n", "Makefile": "test:\n\ttrue\n"}).clone()
+    assert "ctest" in ft_json(clone, "init", "--no-trial")["test"]
+    package = '[package]\nname = "app"\n'
+    repo = make_repo({"Cargo.toml": package})
+    admin = repo.clone(role="admin")
+    ft(admin, "init", "--no-trial")
+    admin.land({})
+    for more in ("autotests = false\n", "[lib]\ntest = false\n"):
+        assert "is protected" in repo.propose({"Cargo.toml": package + more}).outcome["message"]
+
+
+def test_another_command_may_follow_a_failed_trial(make_repo):
+    admin = make_repo({"test.sh": "false\n"}).clone(role="admin")
+    ft(admin, "init", "--land", status=1)
+    ft(admin, "init", "--land", "--test", "exit 2", status=1)
+    ft(admin, "init", "--land", "--test", "true")
+    assert written(admin)["check"][0]["run"] == "true"

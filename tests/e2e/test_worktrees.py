@@ -139,3 +139,12 @@ def test_an_agent_whose_hook_never_ran_is_reported_and_relies_on_everything(repo
                                          ("env = { A = 1 }", "work.env"), ("set-up = 'make'", "did you mean setup")])
 def test_a_mistake_in_the_work_table_is_named(repo, text, cause):
     assert cause in repo.propose({POLICY: f"[work]\n{text}\n"}, user=repo.server.owner).outcome["message"]
+
+
+def test_a_stash_and_another_branch_are_kept_too(repo):
+    operator = repo.clone(role="member")
+    declare(repo, "Try")
+    work(operator, "--tries", "1", "--agent", "git switch -qc side && echo 1 >one && git add . && git commit -qm One && "
+         "git switch -q - && echo half >>README && git stash -q; false")
+    kept = operator.git("for-each-ref", "--format=%(refname)", "refs/kept").split()
+    assert sorted(operator.git("diff", "--name-only", "HEAD", ref) for ref in kept) == ["README", "one"]

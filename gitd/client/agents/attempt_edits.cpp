@@ -23,6 +23,9 @@ constexpr const char* commit_script = R"({ [ -z "$3" ] ||
 git --literal-pathspecs reset --quiet "$3" --pathspec-from-file=- --pathspec-file-nul; } &&
 { git diff --cached --quiet || git commit --quiet --no-verify --message "$1" --message "$2" >&2; } && git rev-parse HEAD)";
 
+constexpr const char* aside_script = R"({ git stash list --format=%H
+git for-each-ref --no-merged=HEAD --format='%(objectname)' refs/heads; } | head -n 20)";
+
 struct ListedChange {
     std::string path;
     bool is_new = false;
@@ -149,6 +152,19 @@ std::string keep_edits(const AttemptWorktree& worktree, const Result<AttemptEdit
     const fs::path kept = fs::path(worktree.directory()) += "-kept";
     fs::rename(worktree.directory(), kept);
     return fmt::format("Its edits could not be put under a ref, and are kept in {}", (kept / "work").string());
+}
+
+Words keep_work_set_aside(const AttemptWorktree& worktree, const std::string& intent) {
+    const std::string listed = run_to_end(worktree, aside_script, {}).output;
+    Words refs;
+    for (const std::string_view line : split(listed, '\n')) {
+        const Oid commit = Oid::from_hex(line).value_or(Oid{});
+        const std::string ref = fmt::format("refs/kept/{}/{}", intent, commit.abbreviated());
+        if (commit && commit != worktree.tip() && store_in_clone(worktree, commit, ref)) {
+            refs.push_back(ref);
+        }
+    }
+    return refs;
 }
 
 }  // namespace ft::client

@@ -24,4 +24,7 @@ struct AttemptEdits {
 [[nodiscard]] std::string keep_edits(const AttemptWorktree& worktree, const Result<AttemptEdits>& edits,
                                      const std::string& intent);
 
+/// Keeps what the agent has stashed, or left on another branch. Returns the refs.
+[[nodiscard]] Words keep_work_set_aside(const AttemptWorktree& worktree, const std::string& intent);
+
 }  // namespace ft::client

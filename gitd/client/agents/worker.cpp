@@ -311,7 +311,7 @@ std::optional<Worker::AttemptResult> Worker::failure_of(const WatchedRun& run, c
 /// The server keeps a change that it has taken or that was overtaken. Any other is kept here.
 void Worker::account_for(const AttemptWorktree& worktree, const Result<AttemptEdits>& edits,
                          AttemptResult& result) const {
-    result.text = clip(trim(result.text), 7'000);
+    result.text = clip(trim(result.text), 5'000);
     const auto add_line = [&](const std::string& line) {
         tell(progress_line(line));
         result.text += (result.text.empty() ? "" : "\n") + clip(to_utf8(line), 450);
@@ -326,6 +326,9 @@ void Worker::account_for(const AttemptWorktree& worktree, const Result<AttemptEd
         result.new_files.push_back(to_utf8(edits->new_files[at]));
     }
     const bool is_on_server = result.ending == "landed" || result.ending == "waiting" || result.ending == "overtaken";
+    for (const std::string& ref : is_on_server ? Words{} : keep_work_set_aside(worktree, json_text(intent_, "id"))) {
+        add_line("What it had stashed or left on another branch is kept at " + ref);
+    }
     if (!is_on_server && (!edits || edits->has_changes)) {
         add_line(keep_edits(worktree, edits, json_text(intent_, "id")));
     }
@@ -361,7 +364,9 @@ Json Worker::push(const AttemptWorktree& worktree, Words arguments, const std::s
         const WatchedRun pushed = worktree.run(R"(exec git-ft propose "$@")", arguments, {}, push_patience,
                                                [this] { return stop_.stop_requested(); });
         Json outcome = json_or_null(pushed.output);
-        const bool may_pass = !json_has(outcome, "status") || json_text(outcome, "next") == "retry";
+        // With a log, trunk itself has failed a check, and that takes longer to mend than these pauses.
+        const bool may_pass = !json_has(outcome, "status") ||
+                              (json_text(outcome, "next") == "retry" && json_text(outcome, "log").empty());
         if (!may_pass || calls == calls_max || !sleep_unless_stopped(500ms * (1 << calls), stop_)) {
             return outcome;
         }

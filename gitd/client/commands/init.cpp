@@ -9,12 +9,16 @@
 namespace ft::client {
 namespace {
 
+fs::path copy_of_failed_policy(const Clone& clone) {
+    return clone.git_directory() / "fasttrunk-failed-policy";
+}
+
 /// A policy that an earlier run wrote, with its check off, and that nobody has edited or committed, may be replaced.
-void require_no_policy(const Clone& clone, const Recipe& recipe) {
+void require_no_policy(const Clone& clone) {
     const fs::path file = clone.worktree() / policy_path;
-    if (fs::exists(fs::symlink_status(file)) && (!fs::is_regular_file(file) || recipe.check.run.empty() ||
-                                                 read_file(file) != starter_policy(recipe, false, false) ||
-                                                 !clone.git({"ls-files", "--", std::string(policy_path)}).empty())) {
+    if (fs::exists(fs::symlink_status(file)) &&
+        (!fs::is_regular_file(file) || read_file(file) != read_file(copy_of_failed_policy(clone)) ||
+         !clone.git({"ls-files", "--", std::string(policy_path)}).empty())) {
         give_up(ErrorKind::conflict, fmt::format("{} is already there", policy_path),
                 "edit it, or move it away to start again");
     }
@@ -66,8 +70,10 @@ void show_failure(const RecipeTrial& trial) {
     for (const std::string& lack : trial.lacks) {
         say("The server lacks something: " + lack + '.');
     }
-    say(trial.lacks.empty() ? "Mend that on trunk and run git ft init again, or give another command with --test."
-                            : "The server takes up a changed config by itself. Then run git ft init again.");
+    say(trial.lacks.empty() ? "Mend that, on trunk or under [checks] in the server's config, and run git ft init "
+                              "again. Or give another command with --test."
+                            : "Its config is config.toml in its data directory, and it takes up a change by itself. "
+                              "Then run git ft init again.");
 }
 
 void show_outcome(const Recipe& recipe, const std::optional<RecipeTrial>& trial, bool has_landed) {
@@ -84,6 +90,10 @@ void show_outcome(const Recipe& recipe, const std::optional<RecipeTrial>& trial,
         say(fmt::format("On the server it {} in {} s, so each change will be tested {} it lands.",
                         trial->result.summary, std::chrono::ceil<std::chrono::seconds>(trial->result.time).count(),
                         recipe.check.when == Check::When::before ? "before" : "after"));
+    }
+    if (trial && !trial->result.summary.contains(" test")) {
+        say("It writes no JUnit or TAP report, so a test that stops running goes unnoticed. Add reports to the check "
+            "if it can.");
     }
     if (trial && recipe.generator && !trial->generator_works) {
         say("Its [[generate]] failed on the server, and is commented out.");
@@ -120,7 +130,7 @@ std::optional<RecipeTrial> trial_for(const Clone& clone, const Arguments& argume
                          trial.error().hint));
         return std::nullopt;
     }
-    if (trial->result.passed() && !arguments.has("--after")) {
+    if (!arguments.has("--after")) {
         recipe.check.when = Check::When::before;
     }
     return std::move(*trial);
@@ -132,7 +142,7 @@ int init(const Arguments& arguments) {
         give_up(ErrorKind::invalid, "a bare repository has no worktree to write the policy in", "run this in a clone");
     }
     Recipe recipe = find_recipe(ProjectFiles(clone), arguments.value("--test"));
-    require_no_policy(clone, recipe);
+    require_no_policy(clone);
     if (arguments.has("--land")) {
         require_head_on_trunk(clone, arguments);
     }
@@ -140,7 +150,9 @@ int init(const Arguments& arguments) {
     const bool works = !trial || trial->result.passed();
     const fs::path file = clone.worktree() / policy_path;
     fs::create_directories(file.parent_path());
-    replace_file(file, starter_policy(recipe, works, !trial || trial->generator_works));
+    const std::string policy = starter_policy(recipe, works, !trial || trial->generator_works);
+    replace_file(file, policy);
+    works ? void(fs::remove(copy_of_failed_policy(clone))) : replace_file(copy_of_failed_policy(clone), policy);
     const bool lands = works && arguments.has("--land");
     if (lands) {
         land_policy(clone, arguments);

@@ -52,6 +52,13 @@ Diagnosis diagnose_hook(const agent::Tool& tool, const fs::path& file, const age
     if (!is_own_command(hook.command)) {
         return {State::problem, subject + " is not the one that this git ft writes, and may be gone or slow", again};
     }
+    const auto matched = split(hook.matcher, '|');
+    const auto is_matched = [&](std::string_view name) { return std::ranges::count(matched, name) > 0; };
+    if (!hook.matcher.empty() && !hook.matcher.contains('*') &&
+        !std::ranges::all_of(split(tool.matcher, '|'), is_matched)) {
+        return {State::problem, subject + " misses some tools",
+                fmt::format("set its matcher to {}, or run {}", tool.matcher, again)};
+    }
     if (!records_a_read(hook.command)) {
         return {State::problem, subject + " records nothing", "put git-ft on the agent's PATH, or run " + again};
     }

@@ -34,7 +34,8 @@ void add_sandbox(const Server& server, const PolicySettings& policy, Diagnoses& 
     using enum Diagnosis::State;
     auto trial = run_trial(server, {.run = "true", .timeout_seconds = 5});
     if (!trial || !trial->passed()) {
-        found.push_back({problem, "a check " + (trial ? trial->summary : "cannot be run: " + trial.error().message),
+        found.push_back({policy.checks.empty() ? note : problem,
+                         "a check " + (trial ? trial->summary : "cannot be run: " + trial.error().message),
                          trial ? "" : trial.error().hint});
         return;
     }
@@ -82,7 +83,7 @@ void add_api(const Server& server, const PolicySettings& policy, Diagnoses& foun
                      fmt::format("the server knows you as {}, with the role {}", json_text(me, "user"), role),
                      role == "viewer" ? "to propose, get an agent's or a member's token" : ""});
     add_status(server.call("GET", server.in_repository("/status")), found);
-    if ((role == "admin" || role == "owner") && !policy.checks.empty()) {
+    if (role == "admin" || role == "owner") {
         add_sandbox(server, policy, found);
     }
 }

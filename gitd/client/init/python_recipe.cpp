@@ -88,6 +88,8 @@ std::optional<Recipe> python_recipe(const ProjectFiles& files) {
         // The machine's own pytest may do, and needs no network.
         recipe.other_checks.push_back(
             std::exchange(recipe.check, {.run = run_pytest, .reports = recipe.check.reports}));
+    } else {
+        recipe.other_checks.push_back({.run = run_pytest, .reports = recipe.check.reports});
     }
     recipe.work.command = recipe.check.setup;
     recipe.work.files = recipe.check.setup_files;

@@ -13,11 +13,15 @@ std::optional<Recipe> cargo_recipe(const ProjectFiles& files) {
     }
     const std::string manifest = files.text("Cargo.toml");
     const bool is_workspace = manifest.contains("[workspace]");
-    Recipe recipe{.name = "Cargo",
-                  .marker = "Cargo.toml",
-                  .programs = {"cargo", "rustc", "cc"},
-                  .check = {.run = is_workspace ? "cargo test --workspace" : "cargo test"},
-                  .protect = {"/.cargo/", "build.rs"}};
+    Recipe recipe{
+        .name = "Cargo",
+        .marker = "Cargo.toml",
+        .programs = {"cargo", "rustc", "cc"},
+        .check = {.run = is_workspace ? "cargo test --workspace" : "cargo test"},
+        .protect = {"/.cargo/", "build.rs"},
+        .protect_keys = {{"Cargo.toml",
+                          {"package.autotests", "package.autobins", "package.autolib", "package.build", "lib", "bin",
+                           "test", "workspace.members", "workspace.default-members", "workspace.exclude"}}}};
     const bool is_locked = files.has("Cargo.lock");
     // Cargo reads no manifest whose targets are missing.
     const Words needed{"Cargo.toml", "/Cargo.lock", "/.cargo/", "/rust-toolchain*", "lib.rs", "main.rs"};
@@ -187,7 +191,16 @@ Recipe find_recipe(const ProjectFiles& files, const std::optional<std::string>& 
     const std::string command = given.value_or(files.has("test.sh")           ? "sh test.sh"
                                                : makefile.contains("\ntest:") ? "make test"
                                                                               : "");
+    // Beside a CMake project with tests, a Makefile is a second way to build, whose `test` is often a mere sample.
+    const std::string lists = recipe.name == "CMake" ? ascii_lower(files.text("CMakeLists.txt")) : "";
+    if (!given && command == "make test" && (lists.contains("enable_testing") || lists.contains("include(ctest"))) {
+        return recipe;
+    }
     if (!command.empty()) {
+        // Without ctest's report, nothing would notice the tests that a directory stops adding.
+        if (!lists.empty()) {
+            recipe.protect.emplace("CMakeLists.txt");
+        }
         prefer_command(recipe, command, given.has_value());
         add_named_files(command, files, false, recipe.protect);
     }

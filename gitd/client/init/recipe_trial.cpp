@@ -13,16 +13,23 @@ constexpr std::uint64_t probe_seconds_max = 10;
 // A machine that runs agents beside its checks is this many times slower.
 constexpr std::uint64_t timeout_margin = 4;
 
+bool may_anyone_enter(const fs::path& directory) {
+    std::error_code unreadable;
+    return !directory.has_relative_path() ||
+           ((fs::status(directory, unreadable).permissions() & fs::perms::others_exec) != fs::perms::none &&
+            may_anyone_enter(directory.parent_path()));
+}
+
 std::string advice_for_program(const std::string& program) {
     const fs::path here(trim(run({{"sh", "-c", R"(command -v -- "$1")", "sh", program}}).output));
     const fs::path sysroot(
         program == "cargo" || program == "rustc" ? trim(run({{"env", "rustc", "--print", "sysroot"}}).output) : "");
     const fs::path home = sysroot.empty() ? real_path(here).parent_path().parent_path() : sysroot;
-    const std::string example = home.has_relative_path() && home != "/usr" ? home.string() : "/opt/tools";
+    const bool is_mountable = home.has_relative_path() && home != "/usr" && may_anyone_enter(home);
     return fmt::format(
-        R"({0} is not in its sandbox. Install it under /usr, or where the user nobody can read it, with )"
-        R"(mounts = ["{1}"] and path = "{1}/bin:/usr/bin:/bin" under [checks] in its config)",
-        program, example);
+        R"({0} is not in its sandbox. Install it under /usr, or where the user nobody can read it. For the latter, add )"
+        R"("{1}" to mounts and {1}/bin to path, under [checks] in its config)",
+        program, is_mountable ? home.string() : "/opt/tools");
 }
 
 /// Adds the programs that `log` says were not found, by the probe's word or by a shell's.
@@ -89,6 +96,11 @@ Result<RecipeTrial> try_recipe(const Server& server, Recipe& recipe) {
     if (!probed) {
         return pass_on(probed);
     }
+    if (!recipe.check.setup.empty() && probed->passed() && !probed->has_setup_network) {
+        tell(
+            "The server's set-ups have no network, so this fails if it has to fetch packages. gitd serve "
+            "--setup-network allows that.");
+    }
     std::optional<RecipeTrial> first;
     std::vector<Check> checks = recipe.other_checks;
     checks.insert(checks.begin(), recipe.check);
@@ -101,6 +113,8 @@ Result<RecipeTrial> try_recipe(const Server& server, Recipe& recipe) {
             const auto seconds =
                 static_cast<std::uint64_t>(std::chrono::ceil<std::chrono::seconds>(result->time).count());
             check.timeout_seconds = std::max(check.timeout_seconds, timeout_margin * seconds);
+            // An agent's worktree needs no set-up that the tests can do without, and that has just failed.
+            recipe.work = first && first->result.in_setup && check.setup.empty() ? WorkSetup{} : recipe.work;
             recipe.check = check;
             const auto generated = recipe.generator ? run_trial(server, recipe.generator->command) : result;
             return RecipeTrial{*result, {}, generated && generated->passed()};
@@ -108,7 +122,7 @@ Result<RecipeTrial> try_recipe(const Server& server, Recipe& recipe) {
         first = first.value_or(RecipeTrial{*result, lacks_behind(*result)});
         add_missing_programs(probed->log, first->lacks);
         // No other command would get further.
-        if (!probed->passed() || !probed->log.empty() || result->in_setup) {
+        if (!probed->passed() || !probed->log.empty() || (result->in_setup && !checks.back().setup.empty())) {
             break;
         }
     }

@@ -12,7 +12,7 @@ constexpr std::string_view starter =
 # and holds any change to .fasttrunk that an admin did not push. Try an edit with: git ft check
 
 [review]
-# A change to these waits for a person. They are the files that the check below runs:
+# A change to these waits for a person. They decide what the check below runs:
 # whoever may edit them can make it pass. Patterns are written as in .gitignore.
 protect = [{protect}]
 # The built-in danger checks.
