@@ -177,6 +177,8 @@ void add_gate(CommandLine& line) {
                                "  ft-bench gate --runs 5", gate);
     add_positive(command, "--changes", settings->changes, "Changes that wait");
     add_positive(command, "--bad", settings->bad, "How many of them fail the suite");
+    add_positive(command, "--runners", settings->runners, "Runs at once");
+    add_positive(command, "--flaky-percent", settings->flaky_percent, "How many of 100 runs fail by chance");
     add_positive(command, "--suite-seconds", settings->suite_seconds, "How long the suite takes");
     add_positive(command, "--baseline-changes", settings->baseline_changes, "Changes that are tested one at a time");
 }

@@ -31,6 +31,7 @@ add_library(ft_server STATIC
     api/event_stream.cpp
     api/history_routes.cpp
     api/intent_routes.cpp
+    api/preview_routes.cpp
     api/release_routes.cpp
     api/repository_routes.cpp
     api/request_routes.cpp
@@ -38,6 +39,7 @@ add_library(ft_server STATIC
     api/runner_routes.cpp
     api/server_routes.cpp
     api/sign_in_routes.cpp
+    api/test_routes.cpp
     api/upstream_routes.cpp
     app/config.cpp
     app/config_follower.cpp
@@ -135,7 +137,11 @@ add_library(ft_server STATIC
     os/connection_shares.cpp
     os/log.cpp
     os/pool.cpp
+    previews/preview.cpp
+    previews/previews.cpp
+    previews/proxy.cpp
     release/releaser.cpp
+    review/acceptor.cpp
     review/interdiff.cpp
     review/learned_rule.cpp
     review/model_reviewer.cpp
@@ -226,5 +232,6 @@ if(FT_JEMALLOC AND NOT FT_SANITIZE)
     target_link_libraries(gitd PRIVATE ${FT_JEMALLOC})
 endif()
 
+add_subdirectory(app_helper)
 add_subdirectory(client)
 add_subdirectory(package)

@@ -18,9 +18,11 @@ add_library(ft_hooks STATIC
     receive/ref_rules.cpp
     review/brief.cpp
     review/budgets.cpp
+    review/embeddings.cpp
     review/lessons.cpp
     review/model_api.cpp
     review/panel.cpp
+    review/sentence.cpp
     review/survey.cpp
     scan/file_edits.cpp
     scan/file_kinds.cpp

@@ -109,8 +109,10 @@ struct TakeSettings {
 };
 
 struct GateSettings {
-    std::size_t changes = 200;
-    std::size_t bad = 4;
+    std::size_t changes = 1000;
+    std::size_t bad = 20;
+    std::size_t runners = 4;
+    std::size_t flaky_percent = 0;
     double suite_seconds = 2;
     std::size_t baseline_changes = 15;
 };

@@ -14,13 +14,14 @@ namespace {
 
 constexpr std::string_view bad_line = "throw new Error('broken');\n";
 
+/// The suite prints nothing, so no log tells which change is bad.
 Project gated_project(const GateSettings& settings) {
     Files files = Layout{}.modules();
     files.emplace(
         Path(".fasttrunk/policy.toml"),
-        fmt::format(
-            "[[check]]\nname = 'suite'\nwhen = 'before'\nrun = 'sleep {} && ! grep -r \"throw new\" package-*'\n",
-            settings.suite_seconds));
+        fmt::format("[gate]\nruns = {}\n[[check]]\nname = 'suite'\nwhen = 'before'\n"
+                    "run = 'sleep {} && ! grep -qr \"throw new\" package-* && [ $(shuf -i 1-100 -n 1) -gt {} ]'\n",
+                    settings.runners, settings.suite_seconds, settings.flaky_percent));
     return make_project(files);
 }
 
@@ -44,8 +45,9 @@ public:
     }
 
     void answered(std::size_t agent, const Verdict& verdict) override {
-        if (is_bad_[agent] ? verdict.code != "check-failed" || !verdict.message.contains("exit code 1")
-                           : !verdict.accepted) {
+        const bool has_failed = verdict.code == "check-failed" && verdict.message.contains("exit code 1");
+        innocents_returned += has_failed && !is_bad_[agent] ? 1 : 0;
+        if (!has_failed && (is_bad_[agent] || !verdict.accepted)) {
             throw AuditFailure(fmt::format("a {} change got: {} {}", is_bad_[agent] ? "bad" : "good",
                                            verdict.accepted ? "landed" : verdict.code, verdict.message));
         }
@@ -53,6 +55,7 @@ public:
     }
 
     std::vector<Pushed> pushes;
+    std::size_t innocents_returned = 0;
 
 private:
     std::vector<bool> is_bad_;
@@ -62,18 +65,19 @@ private:
 struct GateRun {
     LoadResult driven;
     std::size_t runs = 0;
+    std::size_t innocents_returned = 0;
 };
 
-GateRun run_gate(const RunPaths& paths, const GateSettings& settings, const std::vector<bool>& is_bad,
-                 bool one_at_a_time) {
+GateRun run_gate(const RunPaths& paths, GateSettings settings, const std::vector<bool>& is_bad, bool one_at_a_time) {
     const fs::path home = paths.scratch / (one_at_a_time ? "single" : "batched");
+    settings.runners = one_at_a_time ? 1 : settings.runners;
+    settings.flaky_percent = one_at_a_time ? 0 : settings.flaky_percent;
     const Project project = gated_project(settings);
     Server server(paths.gitd, home);
-    if (one_at_a_time) {
-        server.stop();
-        replace_file(server.data() / "config.toml", "[limits]\ncycle_proposals_max = 1\n");
-        server.start();
-    }
+    server.stop();
+    replace_file(server.data() / "config.toml", fmt::format("[limits]\nchecks_running_max = {}\n{}", settings.runners,
+                                                            one_at_a_time ? "cycle_proposals_max = 1\n" : ""));
+    server.start();
     server.import(project);
     const std::vector<Agent> agents = server.add_agents(is_bad.size());
     Changes changes(project, agents, is_bad);
@@ -81,6 +85,10 @@ GateRun run_gate(const RunPaths& paths, const GateSettings& settings, const std:
     server.stop();
     // One run certifies the imported commit, and is no work of the gate.
     gated.runs = static_cast<std::size_t>(std::distance(fs::directory_iterator(server.data() / "evidence"), {})) - 1;
+    gated.innocents_returned = changes.innocents_returned;
+    if (gated.innocents_returned > 0 && settings.flaky_percent == 0) {
+        throw AuditFailure("a good change was returned, though no run was flaky");
+    }
     std::erase_if(changes.pushes, [](const Pushed& push) { return !push.landed; });
     audit_replies(audit_lineage(Repository(server.bare_repository()), project.commit, server.keys()), changes.pushes);
     return gated;
@@ -103,17 +111,19 @@ Report gate(const RunPaths& paths, const GateSettings& settings) {
     Report report;
     report.add("landings", "landings", batched.driven.landings);
     report.add("returned", "bad changes returned", settings.bad);
-    report.add("runs", "runs of the suite", batched.runs);
+    report.add("innocentsReturned", "good changes returned", batched.innocents_returned);
+    report.add("runs", "runs of the suite that ended", batched.runs);
     report.add("seconds", "seconds", batched.driven.seconds);
     report.add("landingsPerSecond", "landings a second", rate);
     report.add("singlePerSecond", "one at a time, landings a second", single_rate);
     report.add("rateRatio", "times that rate", rate / single_rate);
-    report.remarks = {fmt::format("Load: {} changes pushed at once, {} of them bad, at random places. The suite takes "
-                                  "{} s, and one run is made at a time. "
-                                  "The baseline is the same server with cycle_proposals_max = 1, on {} good changes.",
-                                  settings.changes, settings.bad, settings.suite_seconds, settings.baseline_changes),
-                      "Exactly the bad changes were returned, so no commit of trunk is red.",
-                      std::string(audit_remark)};
+    report.remarks = {
+        fmt::format("Load: {} changes pushed at once, {} of them bad, at random places. The suite takes "
+                    "{} s, {} runs are made at once, and {}% of them fail by chance. "
+                    "The baseline is one steady run at a time with cycle_proposals_max = 1, on {} good changes.",
+                    settings.changes, settings.bad, settings.suite_seconds, settings.runners, settings.flaky_percent,
+                    settings.baseline_changes),
+        "Every bad change was returned, so no commit of trunk is red.", std::string(audit_remark)};
     return report;
 }
 

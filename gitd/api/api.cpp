@@ -50,7 +50,7 @@ std::vector<Route> all_routes() {
     for (const auto routes :
          {activity_routes, branch_routes, check_routes, cluster_routes, contest_routes, conversation_routes,
           release_routes, request_routes, event_routes, history_routes, intent_routes, repository_routes, review_routes,
-          runner_routes, server_routes, sign_in_routes, upstream_routes}) {
+          runner_routes, server_routes, sign_in_routes, upstream_routes, preview_routes, test_routes}) {
         std::ranges::copy(routes(), std::back_inserter(all));
     }
     return all;

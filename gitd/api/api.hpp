@@ -14,6 +14,8 @@ namespace ft {
 
 class Catalog;
 class Dispatcher;
+class Previews;
+class TextMeanings;
 class HttpReply;
 class Peers;
 class Provider;
@@ -55,6 +57,8 @@ struct ApiServices {
     Webhooks* webhooks = nullptr;        ///< Null unless a server is running.
     Peers* peers = nullptr;              ///< Null unless it is a node of a cluster.
     const Provider* provider = nullptr;  ///< Null unless people sign in through one.
+    Previews* previews = nullptr;        ///< Null unless a server is running.
+    TextMeanings* meanings = nullptr;    ///< Null without an embeddings endpoint.
 };
 
 /// The JSON API. A call may park its thread. Safe to call from any thread.
@@ -86,6 +90,7 @@ private:
 [[nodiscard]] std::vector<Route> event_routes();
 [[nodiscard]] std::vector<Route> history_routes();
 [[nodiscard]] std::vector<Route> intent_routes();
+[[nodiscard]] std::vector<Route> preview_routes();
 [[nodiscard]] std::vector<Route> release_routes();
 [[nodiscard]] std::vector<Route> repository_routes();
 [[nodiscard]] std::vector<Route> request_routes();
@@ -93,6 +98,7 @@ private:
 [[nodiscard]] std::vector<Route> runner_routes();
 [[nodiscard]] std::vector<Route> server_routes();
 [[nodiscard]] std::vector<Route> sign_in_routes();
+[[nodiscard]] std::vector<Route> test_routes();
 [[nodiscard]] std::vector<Route> upstream_routes();
 
 }  // namespace ft

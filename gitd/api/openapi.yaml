@@ -820,7 +820,7 @@ paths:
           application/json:
             schema:
               type: object
-              properties: {tasks: {type: array, items: {$ref: '#/components/schemas/Task'}}, questions: {type: array, items: {type: string}}}
+              properties: {tasks: {type: array, items: {$ref: '#/components/schemas/Task'}}, questions: {type: array, items: {type: string}}, mustBeTrue: {type: array, items: {type: string}}, mustPass: {type: array, items: {type: string}}}
       responses:
         '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Request'}}}}
         default: {$ref: '#/components/responses/Error'}
@@ -950,6 +950,26 @@ paths:
       summary: Withdraw what is left of a request
       security: [{token: [member]}]
       requestBody: {content: {application/json: {schema: {type: object, properties: {reason: {type: string}}}}}}
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Request'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /repos/{repo}/requests/{id}/criteria:
+    parameters: [{$ref: '#/components/parameters/repo'}, {$ref: '#/components/parameters/id'}]
+    put:
+      operationId: setCriteria
+      summary: Replace what must be true before a request has shipped
+      security: [{token: [member]}]
+      requestBody: {content: {application/json: {schema: {type: object, properties: {mustBeTrue: {type: array, items: {type: string}}, mustPass: {type: array, items: {type: string}}}}}}}
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Request'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /repos/{repo}/requests/{id}/tick:
+    parameters: [{$ref: '#/components/parameters/repo'}, {$ref: '#/components/parameters/id'}]
+    post:
+      operationId: tickCriterion
+      summary: Say that one of a request's criteria is met
+      security: [{token: [member]}]
+      requestBody: {content: {application/json: {schema: {type: object, required: [text], properties: {text: {type: string}}}}}}
       responses:
         '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Request'}}}}
         default: {$ref: '#/components/responses/Error'}
@@ -1157,6 +1177,41 @@ paths:
       responses:
         '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Standing'}}}}
         default: {$ref: '#/components/responses/Error'}
+  /repos/{repo}/tests:
+    parameters: [{$ref: '#/components/parameters/repo'}]
+    get:
+      operationId: listTests
+      summary: List the flaky and quarantined tests, or all that have failed
+      parameters: [{$ref: '#/components/parameters/cursor'}, {$ref: '#/components/parameters/limit'}, {name: all, in: query, schema: {type: boolean}}]
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {type: object, required: [items, next], properties: {items: {type: array, items: {$ref: '#/components/schemas/Test'}}, next: {type: [string, 'null']}}}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /repos/{repo}/tests/{id}/quarantine:
+    parameters: [{$ref: '#/components/parameters/repo'}, {$ref: '#/components/parameters/id'}]
+    put:
+      operationId: quarantineTest
+      summary: Let runs pass for a time though this test fails
+      security: [{token: [admin]}]
+      requestBody: {content: {application/json: {schema: {type: object, required: [reason], properties: {reason: {type: string}, days: {type: integer}}}}}}
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Test'}}}}
+        default: {$ref: '#/components/responses/Error'}
+    delete:
+      operationId: endQuarantine
+      summary: End a test's quarantine
+      security: [{token: [admin]}]
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Test'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /repos/{repo}/previews:
+    parameters: [{$ref: '#/components/parameters/repo'}]
+    post:
+      operationId: openPreview
+      summary: Start the app of trunk or of a proposal, and get a link for one browser
+      requestBody: {content: {application/json: {schema: {type: object, properties: {proposal: {type: [string, 'null']}}}}}}
+      responses:
+        '201': {description: OK, content: {application/json: {schema: {type: object, required: [url, commit], properties: {url: {type: string}, commit: {type: string}}}}}}
+        default: {$ref: '#/components/responses/Error'}
   /repos/{repo}/trials:
     parameters: [{$ref: '#/components/parameters/repo'}]
     post:
@@ -1284,6 +1339,7 @@ components:
         held: {type: integer}
         uncertified: {type: integer}
         overBudget: {type: integer}
+        hasPreview: {type: boolean}
         intents: {type: object, additionalProperties: {type: integer}}
         lastEvent: {type: string}
         paused: {anyOf: [{$ref: '#/components/schemas/Pause'}, {type: 'null'}]}
@@ -1664,6 +1720,32 @@ components:
         budget: {anyOf: [{$ref: '#/components/schemas/Spend'}, {type: 'null'}]}
         release: {anyOf: [{$ref: '#/components/schemas/Release'}, {type: 'null'}]}
         duplicate: {type: boolean}
+        criteria: {type: array, items: {$ref: '#/components/schemas/Criterion'}}
+    Criterion:
+      type: object
+      required: [text, isCommand, state]
+      properties:
+        text: {type: string}
+        isCommand: {type: boolean}
+        state: {type: string, enum: [open, met, unmet, undecided]}
+        reason: {type: [string, 'null']}
+        quotes: {type: array, items: {type: string}}
+        model: {type: [string, 'null']}
+        tickedBy: {type: [string, 'null']}
+        commit: {type: [string, 'null']}
+    Test:
+      type: object
+      required: [id, check, name]
+      properties:
+        id: {type: string}
+        check: {type: string}
+        name: {type: string}
+        failures: {type: integer}
+        lastFailure: {type: [string, 'null']}
+        flakes: {type: integer}
+        lastFlake: {type: [string, 'null']}
+        intent: {type: [string, 'null']}
+        quarantine: {type: [object, 'null'], properties: {until: {type: string, format: date-time}, by: {type: string}, reason: {type: string}}}
     SshKey:
       type: object
       required: [id]

@@ -4,6 +4,7 @@
 #include "gitd/host/trunk_commands.hpp"
 #include "gitd/os/log.hpp"
 #include "gitd/upstream/import.hpp"
+#include "hooks/screen/trunk_policy.hpp"
 
 namespace ft {
 namespace {
@@ -86,6 +87,8 @@ ApiAnswer show_status(const Call& call, Repository& repository) {
         {"uncertified", status.uncertified},
         {"overBudget", status.intents_over_budget}};
     object.update(to_json(status.checks));
+    const auto policy = repository.policy_at(repository.head().tree);
+    object["hasPreview"] = policy->settings() && policy->settings()->preview;
     return answer(object);
 }
 

@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
 #include "gitd/api/call.hpp"
-#include "gitd/host/proposal_commands.hpp"
 #include "gitd/host/request_commands.hpp"
-#include "hooks/screen/trunk_policy.hpp"
+#include "gitd/os/log.hpp"
+#include "hooks/review/embeddings.hpp"
 #include "lanes/checks/commit_results.hpp"
 #include "lanes/requests/request_view.hpp"
 #include "lanes/work/spending.hpp"
@@ -14,22 +14,20 @@ namespace ft {
 namespace {
 
 constexpr std::uint64_t cap_max = std::uint64_t{1} << 52;
+constexpr std::size_t embedded_requests_max = 500;
 
-Shipping shipping_of(Repository& repository) {
-    const auto policy = repository.policy_at(repository.head().tree);
-    Shipping shipping{
-        std::ranges::any_of(policy->checks(), [](const Check& check) { return check.when != Check::When::optional; }),
-        repository.context().has_release};
-    scan_live_outcomes(repository, {}, [&](const Outcome& outcome) {
-        if (outcome.status == Status::held && outcome.review.awaits == Review::Awaits::person) {
-            shipping.held[parse_intent_id(outcome.intent)] = outcome.proposal;
-        }
-        return true;
-    });
-    return shipping;
+Json criterion_json(const Criterion& criterion, bool is_covered) {
+    return {{"text", criterion.text},
+            {"isCommand", criterion.is_command},
+            {"state", Criterion::state_names.at(static_cast<std::size_t>(criterion.state))},
+            {"reason", text_or_null(is_covered ? criterion.reason : "")},
+            {"quotes", criterion.quotes},
+            {"model", text_or_null(criterion.model)},
+            {"tickedBy", text_or_null(criterion.ticked_by)},
+            {"commit", to_json(criterion.commit)}};
 }
 
-/// A request's spending and release are shown only to callers whose token covers the repository.
+/// A request's spending, release and logs are shown only to callers whose token covers the repository.
 Json request_json(const RequestView& view, const Ledger& ledger, const Objects& objects, bool is_covered) {
     const Request& request = view.request;
     Json object{{"id", to_string(request.id)},
@@ -43,6 +41,8 @@ Json request_json(const RequestView& view, const Ledger& ledger, const Objects& 
                 {"plan", to_string(request.plan)},
                 {"exchanges", Json::array()},
                 {"tasks", Json::array()},
+                {"criteria",
+                 json_list(request.criteria, [&](const Criterion& one) { return criterion_json(one, is_covered); })},
                 {"spent", is_covered ? to_json(spent_on(ledger, request.id)) : Json()},
                 {"budget", is_covered ? to_json(cap_of(ledger, request.id)) : Json()},
                 {"release", is_covered && view.release ? to_json(*view.release) : Json()}};
@@ -67,12 +67,34 @@ Json present_request(const Call& call, Repository& repository, RequestId id) {
                         repository.store(), belongs_to(call.request.caller, repository));
 }
 
+std::optional<RequestView> find_duplicate(const Call& call, Repository& repository, const std::string& text) {
+    const Ledger ledger = repository.ledger();
+    const Shipping shipping = shipping_of(repository);
+    if (call.services.meanings == nullptr || ledger.head.requests == 0 || trim(text).empty() ||
+        text.size() > request_bytes_max) {
+        return likely_duplicate(text, ledger, shipping);
+    }
+    const std::vector<Request> latest = latest_requests(ledger, embedded_requests_max);
+    std::vector<std::string> texts;
+    std::ranges::transform(latest, std::back_inserter(texts), &Request::text);
+    const auto alike = call.services.meanings->find_alike(mask_secrets(trim(text)), texts);
+    if (!alike) {
+        log_warning("the embeddings endpoint failed, so a request was compared by its words",
+                    {{"cause", alike.error().message}});
+        return likely_duplicate(text, ledger, shipping);
+    }
+    for (const std::size_t at : *alike) {
+        if (RequestView view = view_of(latest[at], ledger, shipping); view.stage != RequestView::Stage::not_built) {
+            return view;
+        }
+    }
+    return std::nullopt;
+}
+
 ApiAnswer add_request(const Call& call, Repository& repository) {
     const Body body = call.body({"text", "force"});
     const std::string text = body.required_text("text");
-    if (const auto like = body.flag("force").value_or(false)
-                              ? std::nullopt
-                              : likely_duplicate(text, repository.ledger(), shipping_of(repository))) {
+    if (const auto like = body.flag("force").value_or(false) ? std::nullopt : find_duplicate(call, repository, text)) {
         Json object = request_json(*like, repository.ledger(), repository.store(), true);
         object["duplicate"] = true;
         return answer(object);
@@ -150,20 +172,47 @@ ApiAnswer give_answer(const Call& call, Repository& repository) {
     return show_request(call, repository);
 }
 
+Request own_request(const Call& call, const Repository& repository, std::string_view action) {
+    const Pusher& by = call.caller().pusher;
+    Request request = named_request(call, repository);
+    if (request.creator.user != by.user && by.role < Role::admin) {
+        throw CallFailed{{ErrorKind::forbidden, fmt::format("only its maker or an admin may {} a request", action),
+                          "ask " + request.creator.user}};
+    }
+    return request;
+}
+
 ApiAnswer cancel(const Call& call, Repository& repository) {
     const std::string reason = mask_secrets(clip(call.body({"reason"}).text("reason").value_or(""), 1'000));
-    const Pusher& by = call.caller().pusher;
-    const Request request = named_request(call, repository);
-    if (request.creator.user != by.user && by.role < Role::admin) {
-        throw CallFailed{
-            {ErrorKind::forbidden, "only its maker or an admin may cancel a request", "ask " + request.creator.user}};
+    or_fail(cancel_request(repository, own_request(call, repository, "cancel").id, reason, call.caller().pusher));
+    return show_request(call, repository);
+}
+
+std::vector<Criterion> criteria_in(const Body& body) {
+    std::vector<Criterion> criteria;
+    for (const bool is_command : {false, true}) {
+        for (std::string& text :
+             body.texts(is_command ? "mustPass" : "mustBeTrue").value_or(std::vector<std::string>{})) {
+            criteria.push_back({std::move(text), is_command});
+        }
     }
-    or_fail(cancel_request(repository, request.id, reason, by));
+    return criteria;
+}
+
+ApiAnswer set_criteria(const Call& call, Repository& repository) {
+    const std::vector<Criterion> criteria = criteria_in(call.body({"mustBeTrue", "mustPass"}));
+    or_fail(edit_criteria(repository, own_request(call, repository, "edit the criteria of").id, criteria));
+    return show_request(call, repository);
+}
+
+ApiAnswer tick(const Call& call, Repository& repository) {
+    const std::string text = call.body({"text"}).required_text("text");
+    or_fail(tick_criterion(repository, own_request(call, repository, "tick the criteria of").id, text, call.user()));
     return show_request(call, repository);
 }
 
 Plan plan_in(const Body& body) {
-    Plan plan{.questions = body.texts("questions").value_or(std::vector<std::string>{})};
+    Plan plan{.questions = body.texts("questions").value_or(std::vector<std::string>{}), .criteria = criteria_in(body)};
     for (const Body& task : body.objects("tasks", {"key", "title", "why", "paths", "priority", "after", "claims"})
                                 .value_or(std::vector<Body>{})) {
         const std::string place = std::to_string(plan.tasks.size() + 1);
@@ -178,7 +227,7 @@ Plan plan_in(const Body& body) {
 }
 
 ApiAnswer give_plan(const Call& call, Repository& repository) {
-    const Plan plan = plan_in(call.body({"tasks", "questions"}));
+    const Plan plan = plan_in(call.body({"tasks", "questions", "mustBeTrue", "mustPass"}));
     const RequestId id = or_fail(submit_plan(repository, parse_intent_id(call.parts[1]), plan, call.caller().pusher));
     return answer(present_request(call, repository, id));
 }
@@ -222,6 +271,8 @@ std::vector<Route> request_routes() {
         {"GET", "repos/*/requests/*", permit::in_repository(Role::viewer), Need::leader_read, show_request},
         {"POST", "repos/*/requests/*/answer", permit::in_repository(Role::member), Need::leader_write, give_answer},
         {"POST", "repos/*/requests/*/cancel", permit::in_repository(Role::member), Need::leader_write, cancel},
+        {"PUT", "repos/*/requests/*/criteria", permit::in_repository(Role::member), Need::leader_write, set_criteria},
+        {"POST", "repos/*/requests/*/tick", permit::in_repository(Role::member), Need::leader_write, tick},
         {"PATCH", "repos/*/requests/*/budget", permit::in_repository(Role::admin), Need::leader_write,
          set_request_budget},
         {"POST", "repos/*/intents/*/plan", permit::in_repository(Role::agent), Need::leader_write, give_plan},

@@ -51,7 +51,8 @@ ApiAnswer add_runner(const Call& call) {
 }
 
 ApiAnswer lease_run(const Call& call) {
-    const auto lease = call.services.checks->lease(runner_of(call));
+    const std::size_t jobs = parse_number<std::uint8_t>(call.query("jobs")).value_or(1);
+    const auto lease = call.services.checks->lease(runner_of(call), jobs);
     return lease ? bytes(codec::encode(*lease)) : ApiAnswer{204};
 }
 

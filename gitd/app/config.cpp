@@ -46,6 +46,8 @@ constexpr auto named_limits = std::to_array<NamedLimit>({
     {"user_tokens_per_day_max", &Limits::user_tokens_per_day_max},
     {"repository_tokens_per_day_max", &Limits::repository_tokens_per_day_max},
     {"checks_running_max", &Limits::checks_running_max},
+    {"previews_running_max", &Limits::previews_running_max},
+    {"preview_idle_seconds_max", &Limits::preview_idle_seconds_max},
     {"check_seconds_max", &Limits::check_seconds_max},
     {"check_memory_bytes_max", &Limits::check_memory_bytes_max},
     {"check_processes_max", &Limits::check_processes_max},
@@ -66,7 +68,7 @@ constexpr std::uint64_t limit_max = std::uint64_t{1} << 60;
 constexpr std::uint64_t seconds_max = std::uint64_t{1} << 30;
 
 constexpr auto setting_names = std::to_array<std::string_view>(
-    {"data", "http", "ssh", "tls-cert", "tls-key", "public-url", "log-level", "webhook-networks"});
+    {"data", "http", "ssh", "tls-cert", "tls-key", "public-url", "preview-url", "log-level", "webhook-networks"});
 constexpr auto log_level_names = std::to_array<std::string_view>({"debug", "info", "warning", "error"});
 
 Result<void> set_address(Address& address, std::string_view value) {
@@ -90,6 +92,17 @@ Result<void> set_level(LogLevel& level, std::string_view value) {
     return {};
 }
 
+Result<void> set_preview_url(std::string& url, std::string_view value) {
+    url = ascii_lower(value.substr(0, value.find_last_not_of('/') + 1));
+    const auto [scheme, rest] = cut(url, '*');
+    if ((scheme != "http://" && scheme != "https://") || !rest.starts_with('.') ||
+        rest.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789.-:") != std::string_view::npos) {
+        return fail(ErrorKind::invalid, "that is not an address whose host starts with a *",
+                    "write it as https://*.previews.example.net");
+    }
+    return {};
+}
+
 Result<void> read_limit(Limits& limits, std::string_view name, const toml::node& value) {
     if (!value.is_integer() && !value.is_string()) {
         return fail(ErrorKind::invalid, "a limit is a whole number", "write it as 500, or with a unit as \"64M\"");
@@ -110,13 +123,14 @@ Result<void> read_setting(ServerConfig& config, std::string_view name, const tom
         return set_setting(config, name, std::to_string(value.as_integer()->get()), base);
     }
     if (std::ranges::find(setting_names, name) == setting_names.end() && !is_cluster_setting(name)) {
-        return fail(
-            ErrorKind::invalid, "there is no such setting",
-            "the keys are data, http, ssh, tls-cert, tls-key, public-url, log-level and webhook-networks, and for a "
-            "cluster nats, node, cluster, nats-replicas, nats-credentials, nats-ca, nats-cert, nats-key and "
-            "stale-reads; limits go under "
-            "[limits], the sandbox under [checks], each model under [[model]], credentials under [[upstream]], "
-            "each release command under [[release]], and sign-in under [oidc]");
+        return fail(ErrorKind::invalid, "there is no such setting",
+                    "the keys are data, http, ssh, tls-cert, tls-key, public-url, preview-url, log-level and "
+                    "webhook-networks, and for a "
+                    "cluster nats, node, cluster, nats-replicas, nats-credentials, nats-ca, nats-cert, nats-key and "
+                    "stale-reads; limits go under "
+                    "[limits], the sandbox under [checks], each model under [[model]], credentials under [[upstream]], "
+                    "each release command under [[release]], sign-in under [oidc], and a model for duplicates under "
+                    "[embeddings]");
     }
     if (!value.is_string()) {
         return fail(ErrorKind::invalid, "the value must be a string",
@@ -195,6 +209,8 @@ void read_document(ServerConfig& config, const toml::table& document, const fs::
             }
         } else if (key == "model") {
             config.models = read_models(value, file);
+        } else if (key == "embeddings") {
+            config.embeddings = read_embeddings(value, file);
         } else if (key == "upstream") {
             config.upstreams = read_upstreams(value, file);
         } else if (key == "oidc") {
@@ -243,6 +259,9 @@ Result<void> set_setting(ServerConfig& config, std::string_view name, std::strin
                    ? Result<void>{}
                    : fail(ErrorKind::invalid, "that is not an http or https address without a user or a query",
                           "write it as https://git.example.com");
+    }
+    if (name == "preview-url") {
+        return set_preview_url(config.preview_url, value);
     }
     if (name == "log-level") {
         return set_level(config.log_level, value);

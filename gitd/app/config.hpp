@@ -12,6 +12,7 @@
 #include "gitd/release/settings.hpp"
 #include "gitd/upstream/access.hpp"
 #include "hooks/events/networks.hpp"
+#include "hooks/review/embeddings.hpp"
 #include "hooks/review/model.hpp"
 
 namespace ft {
@@ -22,7 +23,8 @@ struct ServerConfig {
     Address http{"127.0.0.1", 8417};
     Address ssh{"127.0.0.1", 8422};
     std::optional<TlsFiles> tls;
-    std::string public_url;  ///< Where clients reach `http`, if that is not plain from it.
+    std::string public_url;   ///< Where clients reach `http`, if that is not plain from it.
+    std::string preview_url;  ///< Has a `*` for the name of each preview.
     LogLevel log_level = LogLevel::info;
     Limits limits;
     Networks webhook_networks;
@@ -32,7 +34,8 @@ struct ServerConfig {
     std::vector<UpstreamAccess> upstreams;
     std::vector<ReleaseSettings> releases;
     std::vector<Model> models;  ///< The one that decides, then the one for when that is unsure.
-    fs::path file;              ///< The config file, which need not exist yet. Empty if none is followed.
+    std::optional<EmbeddingModel> embeddings;
+    fs::path file;  ///< The config file, which need not exist yet. Empty if none is followed.
     /// What the file says beside `[checks]` and the log's level. If that changes, the services are opened again.
     std::string service_settings;
 };

@@ -47,6 +47,7 @@ std::string services_fingerprint(const ServerConfig& config) {
     for (const UpstreamAccess& access : config.upstreams) {
         parts.insert(parts.end(), {access.token, access.webhook_secret});
     }
+    parts.push_back(config.embeddings.value_or(EmbeddingModel{}).key);
     if (config.tls) {
         parts.push_back(read_file(config.tls->certificate).value_or(""));
     }

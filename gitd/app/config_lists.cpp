@@ -23,9 +23,9 @@ std::string family_of(std::string_view name) {
 }
 
 /// Each provider's own libraries take a base address, Anthropic's without the version and OpenAI's with it.
-std::string call_url(std::string url, Model::Api api) {
+std::string call_url(std::string url, Model::Api api, std::string_view call) {
     url.erase(url.find_last_not_of('/') + 1);
-    const std::string_view call = api == Model::Api::anthropic ? "/messages" : "/chat/completions";
+
     if (url.ends_with(call) || url.contains('?')) {
         return url;
     }
@@ -40,6 +40,23 @@ bool is_openais(const Model& model) {
            (name.starts_with("gpt-") && !name.starts_with("gpt-oss"));
 }
 
+std::string read_url(const ConfigTable& table) {
+    std::string url = table.text("url", R"(url = "http://127.0.0.1:11434/v1")");
+    if ((!url.starts_with("http://") && !url.starts_with("https://")) || url.ends_with("//") || url.contains(' ')) {
+        table.mistake("url", "it is not an http or https URL", R"(write it as url = "https://HOST/v1")");
+    }
+    return url;
+}
+
+std::uint32_t read_thousandths(const ConfigTable& table, std::string_view key, std::uint32_t usual) {
+    const toml::node* given = table.find(key);
+    const double share = given == nullptr ? usual / 1000.0 : given->is_number() ? given->value_or(-1.0) : -1;
+    if (!(share >= 0 && share <= 1)) {
+        table.mistake(key, "it must be a number from 0 to 1", fmt::format("write it as {} = 0.8", key));
+    }
+    return static_cast<std::uint32_t>(std::lround(share * 1000));
+}
+
 Model read_model(const ConfigTable& table) {
     Model model;
     const std::string api = ascii_lower(table.text("api", R"(api = "anthropic" or api = "openai")"));
@@ -48,11 +65,8 @@ Model read_model(const ConfigTable& table) {
                       R"(give "anthropic", or "openai" for any server that speaks chat completions)");
     }
     model.api = api == "anthropic" ? Model::Api::anthropic : Model::Api::openai;
-    const std::string url = table.text("url", R"(url = "http://127.0.0.1:11434/v1")");
-    if ((!url.starts_with("http://") && !url.starts_with("https://")) || url.ends_with("//") || url.contains(' ')) {
-        table.mistake("url", "it is not an http or https URL", R"(write it as url = "https://HOST/v1")");
-    }
-    model.url = call_url(url, model.api);
+    model.url =
+        call_url(read_url(table), model.api, model.api == Model::Api::anthropic ? "/messages" : "/chat/completions");
     model.name = table.text("name", R"(name = "MODEL", as its server knows it)");
     model.family = table.find("family") != nullptr ? ascii_lower(table.text("family", R"(family = "llama")"))
                                                    : family_of(model.name);
@@ -63,13 +77,7 @@ Model read_model(const ConfigTable& table) {
     model.retries = table.number("retries", model.retries, 0, 10);
     model.answer_tokens = table.number("answer-tokens", model.answer_tokens, 1, 1'000'000);
     model.takes_max_completion_tokens = model.api == Model::Api::openai && is_openais(model);
-    if (const toml::node* given = table.find("confidence")) {
-        const double share = given->is_number() ? given->value_or(-1.0) : -1;
-        if (!(share >= 0 && share <= 1)) {
-            table.mistake("confidence", "it must be a number from 0 to 1", "write it as confidence = 0.8");
-        }
-        model.confidence_min_thousandths = static_cast<std::uint32_t>(std::lround(share * 1000));
-    }
+    model.confidence_min_thousandths = read_thousandths(table, "confidence", model.confidence_min_thousandths);
     return model;
 }
 
@@ -142,6 +150,14 @@ std::vector<Model> read_models(const toml::node& tables, const fs::path& file) {
         }
     }
     return models;
+}
+
+EmbeddingModel read_embeddings(const toml::node& node, const fs::path& file) {
+    constexpr auto keys = std::to_array<std::string_view>({"url", "name", "key", "key-file", "key-env", "similarity"});
+    const ConfigTable table = ConfigTable::one(node, file, "embeddings", keys, "docs/operate/models.md");
+    return {call_url(read_url(table), Model::Api::openai, "/embeddings"),
+            table.text("name", R"(name = "MODEL", as its server knows it)"), table.secret("key"),
+            table.file("key-file"), read_thousandths(table, "similarity", EmbeddingModel{}.similarity_min_thousandths)};
 }
 
 std::vector<UpstreamAccess> read_upstreams(const toml::node& tables, const fs::path& file) {

@@ -11,6 +11,7 @@
 namespace ft {
 
 [[nodiscard]] std::vector<Model> read_models(const toml::node& tables, const fs::path& file);
+[[nodiscard]] EmbeddingModel read_embeddings(const toml::node& node, const fs::path& file);
 [[nodiscard]] std::vector<UpstreamAccess> read_upstreams(const toml::node& tables, const fs::path& file);
 [[nodiscard]] std::vector<ReleaseSettings> read_releases(const toml::node& tables, const fs::path& file);
 [[nodiscard]] ProviderSettings read_provider(const toml::node& node, const fs::path& file);

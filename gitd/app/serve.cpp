@@ -14,7 +14,9 @@
 #include "gitd/http/http_server.hpp"
 #include "gitd/os/on_exit.hpp"
 #include "gitd/os/private_files.hpp"
+#include "gitd/previews/previews.hpp"
 #include "gitd/release/releaser.hpp"
+#include "gitd/review/acceptor.hpp"
 #include "gitd/review/violation_counter.hpp"
 #include "gitd/ssh/commands.hpp"
 #include "gitd/ssh/ssh_server.hpp"
@@ -46,15 +48,17 @@ CheckSettings check_settings(const ServerConfig& config, const DataDirectory& di
     for (const UpstreamAccess& access : config.upstreams) {
         hidden.insert(hidden.end(), {access.key_file, access.token_file, access.webhook_secret_file});
     }
-    hidden.insert(hidden.end(), {config.cluster.credentials, config.cluster.key, config.provider.client_secret_file});
+    hidden.insert(hidden.end(), {config.cluster.credentials, config.cluster.key, config.provider.client_secret_file,
+                                 config.embeddings.value_or(EmbeddingModel{}).key_file});
     std::erase(hidden, fs::path{});
     return settings;
 }
 
 ServerSecrets secrets_of(const ServerConfig& config, const DataDirectory& directory) {
-    ServerSecrets secrets{check_settings(config, directory).sandbox.hidden,
-                          {config.cluster.secret, config.provider.client_secret},
-                          directory.root()};
+    ServerSecrets secrets{
+        check_settings(config, directory).sandbox.hidden,
+        {config.cluster.secret, config.provider.client_secret, config.embeddings.value_or(EmbeddingModel{}).key},
+        directory.root()};
     std::ranges::transform(config.models, std::back_inserter(secrets.values), &Model::key);
     for (const UpstreamAccess& access : config.upstreams) {
         secrets.values.insert(secrets.values.end(), {access.token, access.webhook_secret});
@@ -158,6 +162,13 @@ std::string public_url_of(const ServerConfig& config, const Listener& listener) 
                                      : config.public_url;
 }
 
+/// Browsers take every name under localhost for their own machine, so those serve only there.
+std::string preview_url_of(const ServerConfig& config, const Listener& listener) {
+    const bool is_local = listener.on_loopback() && config.public_url.empty() && !config.tls;
+    return config.preview_url.empty() && is_local ? fmt::format("http://*.localhost:{}", listener.address().port)
+                                                  : config.preview_url;
+}
+
 void announce(const ServerConfig& config, const DataDirectory& directory, const Listener& listener,
               const SshServer& ssh) {
     const std::string url = fmt::format("{}://{}", config.tls ? "https" : "http", listener.address().str());
@@ -204,12 +215,18 @@ void serve_until_signal(ServerRun& run, Services& services, Catalog& catalog, cl
     });
     Listener listener(run.http, config.tls, run.kept_listener);
     const Provider provider(config.provider, public_url_of(config, listener), storage.clock);
+    Previews previews(preview_url_of(config, listener), storage.limits, services.checks);
+    const Ticker idle_previews("previews", std::chrono::seconds(1), [&previews] { previews.stop_idle(); });
+    const auto meanings = config.embeddings ? std::make_unique<TextMeanings>(*config.embeddings) : nullptr;
     const Api api(catalog, {&services.checks, &services.upstreams, &services.sync, &webhooks, node,
-                            config.provider.issuer.empty() ? nullptr : &provider});
+                            config.provider.issuer.empty() ? nullptr : &provider, &previews, meanings.get()});
     McpEndpoint mcp(catalog, api);
     const LfsEndpoint lfs(catalog, pools.transfers, node, config.public_url, config.tls.has_value());
     const Router router(catalog, upload_pack, receive_pack, api, mcp, lfs, pools.calls, node);
-    HttpServer http(listener, pools.requests, storage.limits, router,
+    const auto handler = [&](const HttpRequest& request, const std::shared_ptr<HttpReply>& reply) {
+        return previews.takes(request) ? previews.serve(request, reply) : router(request, reply);
+    };
+    HttpServer http(listener, pools.requests, storage.limits, handler,
                     node != nullptr ? HttpGate(std::bind_front(&Router::catch_up, router)) : nullptr);
     // No task may outlive what it refers to.
     const OnExit stop_pools([&] { services.stop(); });
@@ -236,6 +253,7 @@ void serve_until_signal(ServerRun& run, Services& services, Catalog& catalog, cl
 
     // Declared after `stop_pools`: the releaser waits for the writers, so it must end while they still run.
     const Releaser releaser(catalog, config.releases, secrets);
+    const Acceptor acceptor(catalog, services.checks, services.models);
     signal.wait([&] {
         return (node != nullptr && node->needs_snapshot()) || follow_config(run, fingerprint, services, releaser);
     });

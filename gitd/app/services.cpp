@@ -12,7 +12,7 @@ Services::Services(Storage& storage, const ServerConfig& config, Use use)
       checks(storage, pools.checks),
       upstreams(config.upstreams, storage),
       hosting{storage, *this, pools.writers, pools.requests, pools.calls, pools.alarms, parsers, upstream_files},
-      models_(config.models, storage, pools.models),
+      models(config.models, storage, pools.models),
       use_(use) {
     // A command may have been given another config than the server's.
     hosting.has_models = use == Use::command || !config.models.empty();
@@ -63,7 +63,7 @@ void Services::mirror_refs(const RepositoryPtr& repository) {
 
 void Services::consult_models(const RepositoryPtr& repository, ProposalId id) {
     if (use_ == Use::server) {
-        models_.review(repository, id);
+        models.review(repository, id);
     }
 }
 

@@ -62,17 +62,18 @@ public:
     FilesOfUpstreams upstream_files{upstreams};
     UpstreamSync sync{upstreams, pools.syncs};
     Hosting hosting;
+    ModelReviewer models;
 
 private:
     void dispatch_runs(const RepositoryPtr& repository, std::vector<RunOrder> start,
                        const std::vector<RunId>& cancel) override;
+    std::size_t runners() override { return checks.places(); }
     void consult_models(const RepositoryPtr& repository, ProposalId id) override;
     void contact_upstream(const RepositoryPtr& repository, UpstreamOperation operation, std::uint64_t term) override;
     void mirror_refs(const RepositoryPtr& repository) override;
     /// The run ends without a verdict unless its result has come in time.
     void await_external(const RepositoryPtr& repository, const Run& run);
 
-    ModelReviewer models_;
     Use use_;
 };
 

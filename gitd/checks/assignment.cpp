@@ -1,5 +1,7 @@
 #include "gitd/checks/assignment.hpp"
 
+#include <ranges>
+
 #include <fmt/core.h>
 
 #include "gitd/checks/checkout.hpp"
@@ -7,16 +9,41 @@
 #include "gitd/host/large_files.hpp"
 #include "gitd/host/repository.hpp"
 #include "gitd/os/log.hpp"
+#include "hooks/checks/app_protocol.hpp"
 #include "hooks/checks/archive.hpp"
 #include "hooks/checks/judge.hpp"
 #include "hooks/checks/made_files.hpp"
+#include "lanes/checks/runs.hpp"
 #include "lanes/generate/generator_scope.hpp"
 #include "lanes/merge/attributes.hpp"
+#include "lanes/references/imports.hpp"
 #include "notes/git/hash.hpp"
 #include "notes/git/tree_diff.hpp"
 #include "notes/secrets.hpp"
 
 namespace ft {
+
+namespace {
+
+/// Has the helper start the app, unless the order says what to do with it.
+void use_in_browser(Check& check) {
+    if (!check.serve.empty() && check.run.empty()) {
+        check.run =
+            fmt::format("exec /tmp/{} browse /tmp/{} {}", given_file::helper, given_file::serve, check.p95_ms_max);
+        check.keep.emplace_back(app_protocol::screenshots);
+    }
+}
+
+/// One path on each line. A name with a line break in it would read as two others.
+std::string lines_of_paths(const auto& paths) {
+    std::string lines;
+    for (const Path& path : paths) {
+        lines += path.str().contains('\n') ? "" : path.str() + '\n';
+    }
+    return lines;
+}
+
+}  // namespace
 
 Assignment::Assignment(std::shared_ptr<Repository> repository, RunOrder order, std::string runner)
     : repository_(std::move(repository)), order_(std::move(order)), runner_(std::move(runner)) {}
@@ -33,6 +60,7 @@ bool Assignment::prepare(bool setup_network) {
             .log_bytes_max = limits.check_log_bytes_max,
             .kept_bytes_max = limits.check_files_bytes_max,
             .makes = order_.run.makes};
+    use_in_browser(job_.check);
     const std::uint64_t asked = job_.check.timeout_seconds;
     job_.check.timeout_seconds = asked == 0 ? limits.check_seconds_max : std::min(asked, limits.check_seconds_max);
     try {
@@ -72,8 +100,12 @@ Result<void> Assignment::write_inputs() {
     const auto is_outdated = [&](const Path& path) { return scope.makes(path); };
     if (auto written = write_archive(directory() / job_file::tree, *files, checkout, job_.disk_bytes_max, content_file,
                                      is_outdated);
-        !written || job_.check.setup.empty()) {
+        !written) {
         return written;
+    }
+    add_given_files(trees);
+    if (job_.check.setup.empty()) {
+        return {};
     }
     GlobList named;
     std::ranges::for_each(job_.check.setup_files, [&](const std::string& glob) { named.add(glob); });
@@ -88,6 +120,21 @@ Result<void> Assignment::write_inputs() {
     }
     job_.setup_key = to_hex(key.finish());
     return write_archive(directory() / job_file::setup, *files, checkout, job_.disk_bytes_max, content_file);
+}
+
+void Assignment::add_given_files(Trees& trees) const {
+    const Run& run = order_.run;
+    if (!run.check.serve.empty()) {
+        append_archive(directory() / job_file::tree, {{given_file::serve, run.check.serve}});
+    } else if (run.check.is_selective()) {
+        std::vector<Change> changes = diff_trees(trees, run.trunk_tree, run.tree);
+        std::erase_if(changes, [&](const Change& change) { return !touches(run.check, {&change, 1}); });
+        const auto reached =
+            references::files_reached(changes, run.trunk_tree, run.tree, trees, *repository_->context().syntax);
+        append_archive(directory() / job_file::tree,
+                       {{given_file::changed, lines_of_paths(changes | std::views::transform(&Change::path))},
+                        {given_file::affected, lines_of_paths(reached)}});
+    }
 }
 
 bool Assignment::uses_lfs(const Objects& objects) const {

@@ -1,5 +1,7 @@
 #include "gitd/checks/dispatcher.hpp"
 
+#include <thread>
+
 #include <fmt/core.h>
 
 #include "gitd/checks/sandbox.hpp"
@@ -64,8 +66,35 @@ CheckSettings Dispatcher::settings() {
     return settings_.value_or(CheckSettings{});
 }
 
+std::size_t Dispatcher::places() {
+    const std::scoped_lock lock(mutex_);
+    const std::size_t cores = std::max(1U, std::thread::hardware_concurrency());
+    std::size_t places =
+        settings_ && !settings_->local ? 0 : std::min<std::size_t>(storage_->limits.checks_running_max, cores);
+    std::ranges::for_each(runners_, [&](const auto& runner) { places += runner.second.jobs; });
+    return places;
+}
+
+Execution Dispatcher::serve_here(Assignment& assignment, const Descriptor& channel,
+                                 const std::function<bool()>& abandon) {
+    const CheckSettings present = settings();
+    if (!present.local) {
+        return {.problem = "this server runs no project's code itself ([checks] local = false)"};
+    }
+    return assignment.prepare(present.setup_network)
+               ? execute(assignment.job(), assignment.directory(), present.sandbox, setup_cache_, abandon, channel)
+               : Execution{};
+}
+
+/// A busy gate can use every place, but gets only its first before certification has one.
+bool Dispatcher::is_certification_starved() const {
+    const auto is_urgent = [](const auto& taken) { return holds_up_a_push(taken.second.assignment->order()); };
+    return !taken_.empty() && std::ranges::all_of(taken_, is_urgent);
+}
+
 Dispatcher::TakenRuns::iterator Dispatcher::take(const Caller* runner, bool urgent_only) {
-    for (const bool is_urgent : {true, false}) {
+    const bool is_urgent_first = !is_certification_starved();
+    for (const bool is_urgent : {is_urgent_first, !is_urgent_first}) {
         for (auto next = waiting_.begin(); next != waiting_.end() && (is_urgent || !urgent_only); ++next) {
             auto repository = next->repository.lock();
             if (!repository || holds_up_a_push(next->order) != is_urgent ||
@@ -144,8 +173,9 @@ std::string Dispatcher::log_so_far(const Repository& repository, RunId id) {
     return mask_secrets(std::string_view(log).substr(0, log.rfind('\n') + 1));
 }
 
-std::optional<Lease> Dispatcher::lease(const Caller& runner) {
+std::optional<Lease> Dispatcher::lease(const Caller& runner, std::size_t jobs) {
     std::unique_lock lock(mutex_);
+    runners_[runner.pusher.id] = {jobs, storage_->clock.now()};
     const auto taken = settings_ ? take(&runner, false) : taken_.end();
     if (taken == taken_.end()) {
         return std::nullopt;
@@ -172,7 +202,7 @@ Result<std::shared_ptr<Assignment>> Dispatcher::use(const std::string& lease, co
         found->second.assignment->cancelled) {
         return fail(ErrorKind::not_found, "that run is no longer needed, or has been handed on", "take another");
     }
-    found->second.heard = storage_->clock.now();
+    found->second.heard = runners_[runner.pusher.id].heard = storage_->clock.now();
     return ends ? std::move(taken_.extract(found).mapped().assignment) : found->second.assignment;
 }
 
@@ -193,6 +223,7 @@ void Dispatcher::review() {
         }
         return true;
     });
+    std::erase_if(runners_, [&](const auto& runner) { return runner.second.heard <= silent_since; });
     waiting_.remove_if([](const Waiting& one) { return one.repository.expired(); });
     start_local_runs();
 }

@@ -36,8 +36,15 @@ public:
     [[nodiscard]] const Trials& trials() const { return trials_; }
     [[nodiscard]] CheckSettings settings();
 
-    /// The next run that `runner` may make, with its inputs written; none if there is none.
-    [[nodiscard]] std::optional<Lease> lease(const Caller& runner);
+    /// How many runs are worth having under way: one for each job of each runner, and on the server for each core.
+    [[nodiscard]] std::size_t places();
+    /// Has the server itself make a run that lasts until `abandon` says so. See `execute` for `channel`.
+    [[nodiscard]] Execution serve_here(Assignment& assignment, const Descriptor& channel,
+                                       const std::function<bool()>& abandon);
+
+    /// The next run that `runner`, which makes `jobs` at once, may make, with its inputs written; none if there is
+    /// none.
+    [[nodiscard]] std::optional<Lease> lease(const Caller& runner, std::size_t jobs);
     /// Renews a lease of `runner`. With `ends`, this is the lease's last use. Fails once its run has been cancelled or
     /// handed on.
     [[nodiscard]] Result<std::shared_ptr<Assignment>> use(const std::string& lease, const Caller& runner,
@@ -62,10 +69,16 @@ private:
         Time heard;
     };
 
+    struct Runner {
+        std::size_t jobs = 1;
+        Time heard;
+    };
+
     using TakenRuns = std::map<std::string, Taken>;
 
     /// The caller of `take` or `start_local_runs` holds `mutex_`.
     [[nodiscard]] TakenRuns::iterator take(const Caller* runner, bool urgent_only);
+    [[nodiscard]] bool is_certification_starved() const;
     void start_local_runs();
 
     void run_locally(const std::string& lease, const std::shared_ptr<Assignment>& assignment);
@@ -79,6 +92,7 @@ private:
     std::list<Waiting> waiting_;
     TakenRuns taken_;  ///< By lease.
     std::uint64_t leases_ = 0;
+    std::map<std::string, Runner> runners_;  ///< By token.
 };
 
 }  // namespace ft

@@ -8,6 +8,7 @@
 
 #include "gitd/checks/memory_use.hpp"
 #include "gitd/os/process.hpp"
+#include "hooks/checks/archive.hpp"
 #include "hooks/checks/made_files.hpp"
 
 namespace ft {
@@ -66,6 +67,7 @@ struct SandboxedCommand {
     Keeps keeps = Keeps::named_files;
     fs::path output;  ///< Gets an archive of what it keeps.
     NewFile* log;
+    int channel = -1;
 };
 
 void add(Words& words, std::initializer_list<std::string> more) {
@@ -156,10 +158,15 @@ Command command_for(const SandboxedCommand& sandboxed, const SandboxSettings& se
     add(words, {"--remount-ro", "/dev", "--remount-ro", "/"});
     add(words, {"--clearenv", "--setenv", "PATH", settings.path, "--setenv", "HOME", "/tmp/home"});
     add_variables(words, settings, sandboxed.has_network);
+    if (job.check.is_selective()) {
+        add(words, {"--setenv", "FT_CHANGED", fmt::format("/tmp/{}", given_file::changed)});
+        add(words, {"--setenv", "FT_AFFECTED", fmt::format("/tmp/{}", given_file::affected)});
+    }
     add(words, {"/bin/bash", "-c", wrapper_script, "check", std::to_string(job.processes_max), sandboxed.command});
     add(words, {keeps_names.at(static_cast<std::size_t>(sandboxed.keeps)),
                 sandboxed.keeps == Keeps::named_files ? lines_of(job.check.reports) : "", lines_of(job.check.keep)});
-    return {.arguments = std::move(words), .directory = "/", .silence = watch_every};
+    return {
+        .arguments = std::move(words), .directory = "/", .silence = watch_every, .extra_descriptor = sandboxed.channel};
 }
 
 void feed(const Descriptor& pipe, const std::vector<fs::path>& inputs) {
@@ -283,9 +290,17 @@ Execution run_generator(SandboxedCommand command, const fs::path& directory, con
 }  // namespace
 
 Execution execute(const Job& job, const fs::path& directory, const SandboxSettings& settings, const FileCache& cache,
-                  const std::function<bool()>& abandon) {
+                  const std::function<bool()>& abandon, const Descriptor& channel) {
     NewFile log(directory / job_file::log, 0600);
     std::vector<fs::path> inputs{directory / job_file::tree};
+    if (!job.check.serve.empty()) {
+        const fs::path helper = own_program().parent_path() / fs::path(given_file::helper).filename();
+        const auto program = read_file(helper);
+        if (!program) {
+            return {.problem = helper.string() + " is missing; install it beside gitd"};
+        }
+        append_archive(inputs.emplace_back(directory / "helper.tar"), {{given_file::helper, *program}});
+    }
     if (!job.check.setup.empty()) {
         const fs::path setup_input = directory / job_file::setup;
         const fs::path made = directory / "made.tar";
@@ -305,7 +320,7 @@ Execution execute(const Job& job, const fs::path& directory, const SandboxSettin
         inputs.insert(inputs.begin(), made);
     }
     const SandboxedCommand command{&job, job.check.run, false, inputs, Keeps::named_files, directory / job_file::kept,
-                                   &log};
+                                   &log, channel.get()};
     return job.is_generator() ? run_generator(command, directory, settings, abandon)
                               : run_sandboxed(command, settings, abandon);
 }

@@ -33,7 +33,7 @@ public:
 
     Result<void> work() {
         for (bool is_connected = true; !*stopping_;) {
-            auto taken = client_.call("POST", "leases");
+            auto taken = client_.call("POST", "leases?jobs=" + std::to_string(config_->jobs));
             if (!taken && taken.error().kind != ErrorKind::busy) {
                 return pass_on(taken);
             }

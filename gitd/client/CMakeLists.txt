@@ -50,6 +50,7 @@ add_executable(git-ft
     commands/main.cpp
     commands/mcp.cpp
     commands/pause.cpp
+    commands/preview.cpp
     commands/propose.cpp
     commands/reads.cpp
     commands/release.cpp

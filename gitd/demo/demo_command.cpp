@@ -75,6 +75,14 @@ void greet(const DemoScript& script, const std::string& url, const fs::path& scr
     std::fflush(stdout);
 }
 
+void say_preview(const std::string& link) {
+    say("");
+    say("Two agents have added imports on one line, and both landed: see the latest landings.");
+    say("The shop itself now runs in a sandbox. The held change's page has such a preview too.");
+    say("  " + link);
+    std::fflush(stdout);
+}
+
 /// A step that fails, as one may once a visitor joins in, is left out.
 void attempt(const std::function<void()>& step, const std::stop_token& stop) {
     try {
@@ -96,6 +104,7 @@ bool run_script(const fs::path& data, const fs::path& scratch, bool is_kept, con
                       [&] { pause_for(step_pause, stop); });
     greet(script, url, scratch, is_kept);
     attempt([&] { script.open(); }, stop);
+    attempt([&] { say_preview(script.start_preview()); }, stop);
     for (std::size_t round = 1; round <= rounds_max; ++round) {
         attempt([&] { script.run_round(round); }, stop);
     }

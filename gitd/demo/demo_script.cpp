@@ -23,7 +23,23 @@ hint = "Use the logger."
 [[check]]
 name = "unit"
 run = "sh test.sh"
+
+[preview]
+serve = "perl serve.pl"
 )";
+
+// Every Debian has this much of Perl.
+constexpr const char* demo_app = R"(use IO::Socket::INET;
+my $server = IO::Socket::INET->new(LocalAddr => "127.0.0.1:$ENV{PORT}", Listen => 16) or die $!;
+my $page = "The shop\n\n" . `cat web/strings.txt infra/deploy.yml src/rate.ts`;
+$SIG{PIPE} = "IGNORE";
+while (my $client = $server->accept) {
+    while (<$client>) { last if /^\r?$/ }
+    print $client "HTTP/1.0 200 OK\r\nContent-Type: text/plain\r\n\r\n$page";
+}
+)";
+
+constexpr std::string_view imports_end = " } from './rate'\n";
 
 constexpr const char* demo_tests = R"(n=0
 for file in src/*.ts src/*/*.ts; do
@@ -39,11 +55,13 @@ std::map<std::string, std::string> first_files() {
         {"CHANGES", "- Start the demo\n"},
         {".fasttrunk/policy.toml", demo_policy},
         {"test.sh", demo_tests},
+        {"serve.pl", demo_app},
+        {"src/index.ts", "import { perSecond" + std::string(imports_end)},
         {"counter.txt", "0\n"},
         {"docs/guide.md", "# Guide\n\n"},
         {"docs/faq.md", "# Questions\n\n"},
         {"infra/deploy.yml", "service: shop\nreplicas: 1\n"},
-        {"src/rate.ts", "export const perSecond = 5\n"},
+        {"src/rate.ts", "export const perSecond = 5\nexport const perDay = 9000\n"},
         {"src/api/cart.ts", "export const cartItemsMax = 50\n"},
         {"src/api/orders.ts", "export const ordersPerPage = 20\n"},
         {"src/api/search.ts", "export const resultsPerPage = 10\n"},
@@ -133,8 +151,24 @@ void DemoScript::open() {
     propose(second, guide_id, {"read=src/rate.ts"});
     carry_out(third, replica, replica_id);
     carry_out(first, search, search_id);
+    import_on_one_line();
     second.call("POST", {"intents", prices_id, "take"}, Json::object());
     second.call("POST", {"intents", prices_id, "escalate"}, {{"reason", "A price is for a person to decide."}});
+}
+
+void DemoScript::import_on_one_line() const {
+    for (const auto& [agent, name] : {std::pair(agents_[0].get(), "burst"), {agents_[1].get(), "perDay"}}) {
+        agent->catch_up();
+        std::string index = agent->read("src/index.ts");
+        index.insert(std::min(index.find(imports_end), index.size()), fmt::format(", {}", name));
+        agent->commit({{"src/index.ts", index}}, fmt::format("Import {}", name));
+    }
+    propose(*agents_[0], {});
+    propose(*agents_[1], {});
+}
+
+std::string DemoScript::start_preview() const {
+    return planner_->call("POST", {"previews"}, Json::object()).at("url");
 }
 
 void DemoScript::race_on_the_counter() const {

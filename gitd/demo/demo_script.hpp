@@ -19,8 +19,10 @@ public:
     [[nodiscard]] const std::string& admin_token() const { return admin_token_; }
     [[nodiscard]] const std::string& agent_token() const { return agent_token_; }
 
-    /// Landings, a stale read, a held change and an escalation.
+    /// Landings, a stale read, a held change, a merge by syntax and an escalation.
     void open();
+    /// Gives a link to the running shop.
+    [[nodiscard]] std::string start_preview() const;
     /// One more piece of work. Some rounds collide, one breaks trunk and a later one mends it.
     void run_round(std::size_t round);
 
@@ -36,6 +38,8 @@ private:
     static void write(const DemoUser& agent, const Task& task);
     bool propose(const DemoUser& agent, const std::string& intent, std::vector<std::string> options = {}) const;
     void carry_out(const DemoUser& agent, const Task& task, const std::string& intent) const;
+    /// Two agents edit the same line, which git could not merge.
+    void import_on_one_line() const;
     void race_on_the_counter() const;
     void mend_trunk() const;
 

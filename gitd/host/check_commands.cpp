@@ -40,6 +40,11 @@ Result<void> test_trunk_again(Repository& repository, const std::string& branch)
         WriterQueue::on(branch));
 }
 
+Result<void> quarantine_test(Repository& repository, const std::string& key, const TestRecord::Quarantine& order) {
+    return repository.writer_queue().commit(
+        [&](Cycle& cycle, Branch& /*branch*/) { return FlakeStage::quarantine(cycle, key, order); });
+}
+
 std::vector<Run> current_runs(Repository& repository, std::vector<Run> runs) {
     const auto is_running = [](const Run& run) { return run.result.status == RunResult::Status::running; };
     repository.writer_queue().ask([&](Writer& writer) {

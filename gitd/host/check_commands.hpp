@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gitd/host/repository.hpp"
+#include "lanes/checks/test_records.hpp"
 
 /// Commands and snapshots for checks and their runs. Each blocks for the writer, unless it says otherwise.
 namespace ft {
@@ -11,6 +12,9 @@ void report_run_result(Repository& repository, RunId id, RunResult result);
 [[nodiscard]] Result<void> accept_lost_tests(Repository& repository, const std::string& branch, const Oid& commit,
                                              const std::string& by);
 [[nodiscard]] Result<void> test_trunk_again(Repository& repository, const std::string& branch);
+
+[[nodiscard]] Result<void> quarantine_test(Repository& repository, const std::string& key,
+                                           const TestRecord::Quarantine& order);
 
 /// Brings `runs`, as read from the ledger, up to date. A run that a restart has cut short is still stored as running.
 [[nodiscard]] std::vector<Run> current_runs(Repository& repository, std::vector<Run> runs);

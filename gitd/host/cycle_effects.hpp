@@ -21,6 +21,8 @@ public:
     /// Each run that is started and not cancelled is answered by `report_run_result`.
     virtual void dispatch_runs(const RepositoryPtr& repository, std::vector<RunOrder> start,
                                const std::vector<RunId>& cancel) = 0;
+    /// How many runs can be made at once.
+    [[nodiscard]] virtual std::size_t runners() = 0;
     /// The proposal is stored. Answered by `report_models_answer`.
     virtual void consult_models(const RepositoryPtr& repository, ProposalId id) = 0;
     /// Answered by `report_upstream_result`, with the same `term`.

@@ -35,7 +35,8 @@ Repository::Repository(RepositorySettings settings, Hosting& hosting)
                [name = settings_.name](std::string_view cause) {
                    log_error("the writer met a fault", {{"repository", name}, {"cause", cause}});
                },
-               &hosting.parsers.syntax()},
+               &hosting.parsers.syntax(),
+               [&effects = hosting.effects] { return effects.runners(); }},
       held_(hosting.storage.directory.scratch(), store_),
       repacker_(store_, hosting.storage.directory.scratch()),
       watchers_(std::make_shared<Watchers>(hosting.calls)),

@@ -1,6 +1,9 @@
 #include "gitd/host/request_commands.hpp"
 
+#include "gitd/host/proposal_commands.hpp"
 #include "gitd/host/writer_queue.hpp"
+#include "hooks/screen/trunk_policy.hpp"
+#include "lanes/requests/acceptance.hpp"
 #include "lanes/work/spending.hpp"
 
 namespace ft {
@@ -33,6 +36,44 @@ Result<void> cancel_request(Repository& repository, RequestId id, const std::str
         branch.lifecycle.request_sweep();
         return cancel_request(intents, id, reason, by);
     });
+}
+
+Result<void> edit_criteria(Repository& repository, RequestId id, const std::vector<Criterion>& typed) {
+    return repository.writer_queue().commit(
+        [&](Cycle& cycle, Branch& /*branch*/) { return edit_criteria(cycle, id, typed); });
+}
+
+Result<void> tick_criterion(Repository& repository, RequestId id, const std::string& text, const std::string& user) {
+    return repository.writer_queue().commit(
+        [&](Cycle& cycle, Branch& /*branch*/) { return tick_criterion(cycle, id, text, user); });
+}
+
+Result<void> settle_criteria(Repository& repository, const Request& judged) {
+    return repository.writer_queue().edit_intents([&](IntentEditor& intents) {
+        settle_criteria(intents, judged);
+        return Result<void>{};
+    });
+}
+
+Result<void> stop_judging(Repository& repository, RequestId id) {
+    return repository.writer_queue().commit([&](Cycle& cycle, Branch& /*branch*/) {
+        stop_judging(cycle.ledger(), id);
+        return Result<void>{};
+    });
+}
+
+Shipping shipping_of(Repository& repository) {
+    const auto policy = repository.policy_at(repository.head().tree);
+    Shipping shipping{
+        std::ranges::any_of(policy->checks(), [](const Check& check) { return check.when != Check::When::optional; }),
+        repository.context().has_release};
+    scan_live_outcomes(repository, {}, [&](const Outcome& outcome) {
+        if (outcome.status == Status::held && outcome.review.awaits == Review::Awaits::person) {
+            shipping.held[parse_intent_id(outcome.intent)] = outcome.proposal;
+        }
+        return true;
+    });
+    return shipping;
 }
 
 Result<void> edit_request_cap(Repository& repository, RequestId id, const CapEdit& edit) {

@@ -2,7 +2,7 @@
 
 #include "gitd/host/repository.hpp"
 #include "lanes/checks/releases.hpp"
-#include "lanes/requests/requests.hpp"
+#include "lanes/requests/request_view.hpp"
 
 /// Commands for requests, budgets and releases. Each blocks until it is durable.
 namespace ft {
@@ -16,6 +16,14 @@ namespace ft {
 /// Also returns the request's live proposals.
 [[nodiscard]] Result<void> cancel_request(Repository& repository, RequestId id, const std::string& reason,
                                           const Pusher& by);
+
+[[nodiscard]] Result<void> edit_criteria(Repository& repository, RequestId id, const std::vector<Criterion>& typed);
+[[nodiscard]] Result<void> tick_criterion(Repository& repository, RequestId id, const std::string& text,
+                                          const std::string& user);
+[[nodiscard]] Result<void> settle_criteria(Repository& repository, const Request& judged);
+[[nodiscard]] Result<void> stop_judging(Repository& repository, RequestId id);
+
+[[nodiscard]] Shipping shipping_of(Repository& repository);
 
 /// A change to a cap on spending. What it leaves out stays as it is.
 struct CapEdit {

@@ -64,11 +64,14 @@ pid_t spawn(const Command& command, const std::array<int, 3>& streams) {
     for (int stream = 0; stream < 3; ++stream) {
         posix_spawn_file_actions_adddup2(&actions, streams.at(stream), stream);
     }
+    if (command.extra_descriptor >= 0) {
+        posix_spawn_file_actions_adddup2(&actions, command.extra_descriptor, 3);
+    }
     if (!command.input_file.empty()) {
         posix_spawn_file_actions_addopen(&actions, 0, command.input_file.c_str(), O_RDONLY, 0);
     }
     // Libraries open sockets without close-on-exec, and a child that kept one would hold its connection open.
-    posix_spawn_file_actions_addclosefrom_np(&actions, 3);
+    posix_spawn_file_actions_addclosefrom_np(&actions, command.extra_descriptor < 0 ? 3 : 4);
     if (!command.directory.empty()) {
         posix_spawn_file_actions_addchdir_np(&actions, command.directory.c_str());
     }

@@ -25,6 +25,7 @@ struct Command {
     std::chrono::milliseconds silence{1000};
     /// The program has no terminal and gets no Ctrl-C, and all that it has started is killed when it ends.
     bool own_session = false;
+    int extra_descriptor = -1;  ///< If set, the program has it as descriptor 3.
 };
 
 /// A running program with a pipe on each standard stream. The destructor kills it if it still runs.

@@ -5,6 +5,7 @@
 #include "gitd/host/repository.hpp"
 #include "hooks/review/budgets.hpp"
 #include "hooks/review/model.hpp"
+#include "hooks/review/sentence.hpp"
 
 namespace ft {
 
@@ -21,6 +22,10 @@ public:
     /// Returns at once, and gives the writer the answer when it comes. If the server stops first, the writer asks again
     /// when it is back.
     void review(RepositoryPtr repository, ProposalId id);
+    /// Waits for the models.
+    [[nodiscard]] Criterion judge(Criterion sentence, const RequestDiff& diff, const std::function<bool()>& abandon) {
+        return judge_sentence(std::move(sentence), diff, models_, budgets_, abandon);
+    }
 
 private:
     [[nodiscard]] std::optional<ModelsAnswer> answer_for(Repository& repository, ProposalId id);

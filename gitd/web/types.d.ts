@@ -62,6 +62,7 @@ interface Status {
     queued: number;
     held: number;
     overBudget: number;
+    hasPreview: boolean;
     intents: Record<"blocked" | "open" | "taken" | "escalated", number>;
     paused: { by: string; reason: string; since: string } | null;
     halted: { reason: string; tip: string | null } | null;
@@ -324,6 +325,27 @@ interface Releases extends List<Release> {
 }
 
 /** The browser has a Request of its own. */
+interface TestRecord {
+    id: string;
+    check: string;
+    name: string;
+    failures: number;
+    lastFailure: string;
+    flakes: number;
+    intent: string | null;
+    quarantine: { until: string; by: string; reason: string } | null;
+}
+
+interface Criterion {
+    text: string;
+    isCommand: boolean;
+    state: string;
+    reason: string | null;
+    quotes: string[];
+    model: string | null;
+    tickedBy: string | null;
+}
+
 interface Wish {
     id: string;
     text: string;
@@ -336,6 +358,7 @@ interface Wish {
     plan: string;
     exchanges: { questions: string[]; answer: string | null }[];
     tasks: Intent[];
+    criteria: Criterion[];
     spent: Spend | null;
     budget: Spend | null;
     release: Release | null;

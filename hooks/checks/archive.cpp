@@ -40,14 +40,12 @@ void add_data_from(const Archive& written, const std::string& source) {
     check(written, stream.eof() && !stream.bad());
 }
 
-void add_header(const Archive& written, const Change& file, const std::string& content, std::uint64_t size,
-                std::time_t modified) {
+void add_header(const Archive& written, const std::string& name, const Entry& file, const std::string& content,
+                std::uint64_t size, std::time_t modified) {
     const std::unique_ptr<archive_entry, void (*)(archive_entry*)> entry(archive_entry_new(), archive_entry_free);
-    const Mode mode = file.after.mode;
-    archive_entry_copy_pathname(entry.get(), ("work/" + file.path.str()).c_str());
-    archive_entry_set_filetype(entry.get(), file.after.is_file()    ? AE_IFREG
-                                            : mode == Mode::symlink ? AE_IFLNK
-                                                                    : AE_IFDIR);
+    const Mode mode = file.mode;
+    archive_entry_copy_pathname(entry.get(), name.c_str());
+    archive_entry_set_filetype(entry.get(), file.is_file() ? AE_IFREG : mode == Mode::symlink ? AE_IFLNK : AE_IFDIR);
     archive_entry_set_perm(entry.get(), mode == Mode::file ? 0644 : 0755);
     archive_entry_set_mtime(entry.get(), modified, 0);
     if (mode == Mode::symlink) {
@@ -92,7 +90,7 @@ Result<void> write_archive(const std::string& path, const std::vector<Change>& f
             return fail(ErrorKind::too_large,
                         fmt::format("the tree is larger than {} bytes (check_disk_bytes_max)", bytes_max));
         }
-        add_header(written, file, content->data, size,
+        add_header(written, "work/" + file.path.str(), file.after, content->data, size,
                    now - (is_outdated && is_outdated(file.path) ? 2 : 1) * file_age_seconds);
         if (file.after.is_file()) {
             source.empty() ? add_data(written, content->data) : add_data_from(written, source);
@@ -100,6 +98,18 @@ Result<void> write_archive(const std::string& path, const std::vector<Change>& f
     }
     check(written, archive_write_close(written.get()) == ARCHIVE_OK);
     return {};
+}
+
+void append_archive(const std::string& path, const std::map<std::string, std::string>& contents) {
+    const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "abe"), std::fclose);
+    const Archive written(archive_write_new(), archive_write_free);
+    archive_write_set_format_gnutar(written.get());
+    check(written, file && archive_write_open_FILE(written.get(), file.get()) == ARCHIVE_OK);
+    for (const auto& [name, content] : contents) {
+        add_header(written, name, {Mode::executable}, content, content.size(), std::time(nullptr) - file_age_seconds);
+        add_data(written, content);
+    }
+    check(written, archive_write_close(written.get()) == ARCHIVE_OK && std::fflush(file.get()) == 0);
 }
 
 bool visit_archive(const std::string& path, const std::function<bool(const ArchiveItem&)>& visit) {

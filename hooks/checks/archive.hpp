@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,9 @@ using ContentFile = std::function<std::string(const Change&)>;
                                          const Objects& objects, std::uint64_t bytes_max,
                                          const ContentFile& content_file = {},
                                          const std::function<bool(const Path&)>& is_outdated = {});
+
+/// Adds a second archive to the file at `path`, with `contents` by their names. The sandbox unpacks both.
+void append_archive(const std::string& path, const std::map<std::string, std::string>& contents);
 
 struct ArchiveItem {
     std::string name;

@@ -18,6 +18,14 @@ inline constexpr const char* log = "log";
 inline constexpr const char* kept = "kept.tar";
 }  // namespace job_file
 
+/// What a job finds in the sandbox's /tmp, beside the tree.
+namespace given_file {
+inline constexpr const char* changed = ".fasttrunk/changed";
+inline constexpr const char* affected = ".fasttrunk/affected";
+inline constexpr const char* serve = ".fasttrunk/serve";  ///< The command that starts the app.
+inline constexpr const char* helper = ".fasttrunk/gitd-app";
+}  // namespace given_file
+
 struct Job {
     std::string title;      ///< For a log.
     Check check;            ///< With its timeout within the server's limit.

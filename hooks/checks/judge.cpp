@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 
 #include "ft/codec.hpp"
+#include "hooks/checks/app_protocol.hpp"
 #include "hooks/checks/archive.hpp"
 #include "hooks/checks/colours.hpp"
 #include "hooks/checks/reports.hpp"
@@ -86,6 +87,16 @@ std::pair<RunStatus, std::string> verdict_on(const Job& job, const Execution& ex
     return {RunStatus::passed, fmt::format("passed {} test{}", report->counts.ran, report->counts.ran == 1 ? "" : "s")};
 }
 
+/// The app's own output is in the log too, so the helper's line only words what its exit code says.
+void take_helpers_words(RunResult& result, const Execution& execution, std::string_view log) {
+    const std::size_t start = log.rfind(fmt::format("\n{}", app_protocol::result_prefix));
+    if (start != std::string_view::npos && execution.ending == Ending::exited && execution.exit_code <= signal_base) {
+        result.summary =
+            clip(printable(cut(log.substr(start + 1 + app_protocol::result_prefix.size()), '\n').first), 400);
+        result.status = execution.exit_code == app_protocol::exit_without_browser ? RunStatus::error : result.status;
+    }
+}
+
 /// The shell has chosen the files, so this may be lenient about slashes.
 bool is_named_by(std::string pattern, const std::string& report) {
     static const Pattern ends("^/|/$");
@@ -112,15 +123,25 @@ RunResult judge(const Job& job, const Execution& execution, std::string_view log
         }
         return true;
     });
-    if (job.check.reports.empty() && !job.is_generator() && !execution.in_setup && has_tap_plan(log)) {
+    if (job.check.reports.empty() && job.check.serve.empty() && !job.is_generator() && !execution.in_setup &&
+        has_tap_plan(log)) {
         report.emplace().add_log(log);
     }
     std::tie(result.status, result.summary) = verdict_on(job, execution, report);
+    if (!job.check.serve.empty() && !execution.in_setup) {
+        take_helpers_words(result, execution, log);
+    }
     if (result.passed() && !unwritten.empty()) {
         result.status = RunStatus::no_tests;
         result.summary = "wrote no report for " + clip(printable(unwritten.front()), log_line_bytes_max);
     }
+    if (result.status == RunStatus::no_tests && job.check.is_selective()) {
+        result.status = RunStatus::passed;
+        result.summary = "passed, with no test that the change reaches";
+    }
     if (report) {
+        result.is_report_whole = result.status == RunStatus::failed && execution.ending == Ending::exited &&
+                                 execution.exit_code <= signal_base && report->flaw.empty() && unwritten.empty();
         result.tests = report->counts;
         result.failing = std::move(report->failing);
         std::ranges::stable_sort(report->tests, {}, &NamedTest::id);

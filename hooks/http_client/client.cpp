@@ -5,6 +5,7 @@
 #include <fstream>
 
 #include <curl/curl.h>
+#include <fcntl.h>
 #include <netinet/in.h>
 
 #include "ft/error.hpp"
@@ -76,6 +77,7 @@ public:
         }
         for (curl_header* header = nullptr; (header = curl_easy_nextheader(handle(), CURLH_HEADER, -1, header));) {
             response.headers.emplace(ascii_lower(header->name), header->value);
+            response.header_lines.emplace_back(ascii_lower(header->name), header->value);
         }
         response.body = std::move(body_);
         return response;
@@ -162,6 +164,9 @@ private:
 
     static curl_socket_t open_socket(void* data, curlsocktype /*purpose*/, curl_sockaddr* address) {
         Transfer& self = *static_cast<Transfer*>(data);
+        if (self.request_.socket) {
+            return ::fcntl(*self.request_.socket, F_DUPFD_CLOEXEC, 0);
+        }
         if (self.request_.allow_address && !self.request_.allow_address(ip_of(*address))) {
             self.refused_an_address_ = true;
             return CURL_SOCKET_BAD;

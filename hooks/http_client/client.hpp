@@ -32,6 +32,8 @@ struct Request {
     std::string body;
     std::string body_file;  ///< In place of `body`: a file that is sent as it is read.
     ConnectionSettings connection;
+    /// An unconnected socket, as from another network namespace. The request uses a copy of the descriptor.
+    std::optional<int> socket;
     bool keep_dot_segments = false;  ///< Sends `.` and `..` in the path as they are.
 
     std::chrono::seconds connect_timeout{10};
@@ -65,6 +67,7 @@ struct Response {
     bool was_sent = false;  ///< Some of the request went out, so it may have taken effect.
     long status = 0;        ///< 0 if no status line came. With an `error`, the rest may be incomplete.
     std::map<std::string, std::string> headers;  ///< The first value of each, by its name in lower case.
+    std::vector<std::pair<std::string, std::string>> header_lines;  ///< Every one, with its name in lower case.
     std::string body;
 
     /// Empty if there is no such header. `name` is in lower case.

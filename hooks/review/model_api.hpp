@@ -14,7 +14,12 @@ namespace ft {
 /// All that a model is told about one change. Its instructions go apart from this.
 [[nodiscard]] std::string question_for(const Shown& question, std::string_view intent, std::string_view brief);
 
-[[nodiscard]] http_client::Request request_for(const Model& model, const std::string& question);
+/// Marks `data` off from the instructions.
+[[nodiscard]] std::string as_data(std::string_view data);
+[[nodiscard]] std::string_view review_instructions();
+
+[[nodiscard]] http_client::Request request_for(const Model& model, std::string_view instructions,
+                                               const std::string& question);
 
 struct ModelVerdict {
     enum class Kind { approve, reject, unsure };
@@ -22,6 +27,7 @@ struct ModelVerdict {
     Kind kind = Kind::unsure;
     std::uint32_t confidence_thousandths = 0;
     std::string reason;
+    std::vector<std::string> quotes;  ///< Only where the instructions ask for them.
 };
 
 struct ModelReply {

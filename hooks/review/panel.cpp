@@ -30,12 +30,22 @@ void wait(std::chrono::milliseconds pause, const std::function<bool()>& abandon)
     }
 }
 
-/// Asks one model, with retries. An error of the kind `too_large` means that a budget has no room.
-Result<ModelVerdict> consult(Model model, const std::string& question, const Spender& spender, Budgets& budgets,
-                             const std::function<bool()>& abandon, ModelUse& use) {
+std::string action_for(const ModelVerdict& verdict, const Model& model) {
+    if (verdict.kind == ModelVerdict::Kind::unsure ||
+        verdict.confidence_thousandths < model.confidence_min_thousandths) {
+        return "unsure";
+    }
+    return verdict.kind == ModelVerdict::Kind::approve ? "approve" : "reject";
+}
+
+}  // namespace
+
+Result<ModelVerdict> consult(Model model, std::string_view instructions, const std::string& question,
+                             const Spender& spender, Budgets& budgets, const std::function<bool()>& abandon,
+                             ModelUse& use) {
     bool has_other_field = false;
     for (std::uint32_t attempt = 0;;) {
-        http_client::Request request = request_for(model, question);
+        http_client::Request request = request_for(model, instructions, question);
         request.is_cancelled = abandon;
         // No token is shorter than a byte.
         const std::uint64_t input_max = request.body.size();
@@ -68,16 +78,6 @@ Result<ModelVerdict> consult(Model model, const std::string& question, const Spe
     }
 }
 
-std::string action_for(const ModelVerdict& verdict, const Model& model) {
-    if (verdict.kind == ModelVerdict::Kind::unsure ||
-        verdict.confidence_thousandths < model.confidence_min_thousandths) {
-        return "unsure";
-    }
-    return verdict.kind == ModelVerdict::Kind::approve ? "approve" : "reject";
-}
-
-}  // namespace
-
 std::optional<ModelsAnswer> ask_models(const ModelQuestion& asked, std::span<const Model> models, Budgets& budgets,
                                        const std::function<bool()>& abandon) {
     if (!asked.brief.omission.empty()) {
@@ -96,7 +96,7 @@ std::optional<ModelsAnswer> ask_models(const ModelQuestion& asked, std::span<con
             continue;
         }
         ModelUse use{model.name};
-        const auto verdict = consult(model, question, asked.spender, budgets, abandon, use);
+        const auto verdict = consult(model, review_instructions(), question, asked.spender, budgets, abandon, use);
         if (abandon()) {
             return std::nullopt;
         }

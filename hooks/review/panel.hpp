@@ -6,7 +6,7 @@
 #include "ft/review.hpp"
 #include "hooks/review/brief.hpp"
 #include "hooks/review/budgets.hpp"
-#include "hooks/review/model.hpp"
+#include "hooks/review/model_api.hpp"
 
 namespace ft {
 
@@ -18,6 +18,11 @@ struct ModelQuestion {
     std::string purpose;
     Brief brief;
 };
+
+/// Asks one model, with retries. An error of the kind `too_large` means that a budget has no room.
+[[nodiscard]] Result<ModelVerdict> consult(Model model, std::string_view instructions, const std::string& question,
+                                           const Spender& spender, Budgets& budgets,
+                                           const std::function<bool()>& abandon, ModelUse& use);
 
 /// Asks each of `models` in turn, for as long as they are unsure. A model that has answered for this proposal is not
 /// asked again. It blocks the thread, and gives none if `abandon` says so on the way.

@@ -128,26 +128,59 @@ Check read_command(toml::node_view<const toml::node> table, std::string_view sec
     return command;
 }
 
-void read_external(const toml::table& table, Check& check) {
+/// A check has one of `run`, `serve` and `external`, and only the keys that go with that.
+void read_kind_of_check(const toml::table& table, Check& check) {
     check.external = table["external"].value_or("");
     check.reporter = table["reporter"].value_or("");
-    if (check.external.empty() && (check.run.empty() || !check.reporter.empty())) {
-        mistake(table.source(), check.run.empty() ? R"("check.run" is missing, or "check.external" in its place)"
-                                                  : R"("check.reporter" needs "check.external")");
+    check.serve = table["serve"].value_or("");
+    check.p95_ms_max = table["p95_ms"].value_or(0);
+    check.run_affected = table["run_affected"].value_or("");
+    if (check.external.empty() && check.run.empty() && check.serve.empty()) {
+        mistake(table.source(), R"("check.run" is missing, or "check.external" or "check.serve" in its place)");
     }
-    for (const char* key : {"run", "setup", "reports", "keep"}) {
-        if (!check.external.empty() && table.contains(key)) {
-            mistake(table[key].node()->source(), fmt::format(R"("check.{}" does not go with "check.external")", key));
+    using Pair = std::pair<std::string_view, std::string_view>;
+    for (const auto& [key, needed] : {Pair{"reporter", "external"}, {"p95_ms", "serve"}, {"run_affected", "run"}}) {
+        if (table.contains(key) && !table.contains(needed)) {
+            mistake(table.source(), fmt::format(R"("check.{}" needs "check.{}")", key, needed));
         }
+    }
+    for (const auto& [key, other] : {Pair{"run", "external"},
+                                     {"serve", "external"},
+                                     {"setup", "external"},
+                                     {"reports", "external"},
+                                     {"keep", "external"},
+                                     {"run", "serve"},
+                                     {"reports", "serve"}}) {
+        if (table.contains(key) && table.contains(other)) {
+            mistake(table[key].node()->source(), fmt::format(R"("check.{}" does not go with "check.{}")", key, other));
+        }
+    }
+    if (!check.run_affected.empty() && (check.when != Check::When::before || check.is_selective())) {
+        mistake(table["run_affected"].node()->source(),
+                R"("check.run_affected" needs when = "before", and a "check.run" that runs every test)");
+    }
+}
+
+void read_preview(const toml::table& file, PolicySettings& settings) {
+    if (check_section(file, "preview",
+                      {{"serve", Form::text, true}, {"setup", Form::text}, {"setup_files", Form::globs}})) {
+        Check& preview = settings.preview.emplace(read_command(file["preview"], "preview"));
+        preview.name = "preview";
+        preview.serve = file["preview"]["serve"].value_or("");
     }
 }
 
 void read_checks(const toml::table& file, PolicySettings& settings) {
     check_section(file, "red", {{"revert", Form::flag}, {"brake", Form::flag}});
     settings.on_red = {file["red"]["revert"].value_or(false), file["red"]["brake"].value_or(false)};
+    check_section(file, "gate", {{"runs", Form::count}});
+    settings.gate_runs_max = file["gate"]["runs"].value_or(std::size_t{0});
     check_section(file, "check",
                   {{"name", Form::text, true},
                    {"run", Form::text},
+                   {"run_affected", Form::text},
+                   {"serve", Form::text},
+                   {"p95_ms", Form::count},
                    {"external", Form::text},
                    {"reporter", Form::text},
                    {"when", Form::when},
@@ -167,7 +200,7 @@ void read_checks(const toml::table& file, PolicySettings& settings) {
         check.paths = texts_of(table["paths"]);
         check.reports = texts_of(table["reports"]);
         check.keep = texts_of(table["keep"]);
-        read_external(*table.as_table(), check);
+        read_kind_of_check(*table.as_table(), check);
         const auto is_namesake = [&](const Check& other) {
             return other.name == check.name && other.when == check.when;
         };
@@ -273,6 +306,8 @@ void read_policy_file(const toml::table& file, PolicySettings& settings) {
                 {"review", Form::table},
                 {"rule", Form::tables},
                 {"check", Form::tables},
+                {"gate", Form::table},
+                {"preview", Form::table},
                 {"red", Form::table},
                 {"work", Form::table},
                 {"branches", Form::table},
@@ -288,6 +323,7 @@ void read_policy_file(const toml::table& file, PolicySettings& settings) {
     read_leases(file, settings.leases);
     read_review(file, settings);
     read_checks(file, settings);
+    read_preview(file, settings);
     settings.protected_branches = read_protected(file, "branches", branch_refs_prefix);
     settings.protected_tags = read_protected(file, "tags", tag_refs_prefix);
 }

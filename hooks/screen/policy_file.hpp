@@ -48,6 +48,8 @@ struct PolicySettings {
     std::vector<Asked> asked;  ///< For each of `danger_checks`, if `danger` is set.
     std::vector<Check> checks;
     RedRules on_red;
+    std::size_t gate_runs_max = 0;
+    std::optional<Check> preview;  ///< Has only `serve` and the set-up.
     WorkSetup work;
     RefPatterns protected_branches;
     RefPatterns protected_tags;

@@ -35,6 +35,8 @@ std::optional<std::string> misfit(const toml::node& value, Form form) {
             return unless(value.is_boolean(), "true or false, without quotes");
         case Form::seconds:
             return unless(value.is_integer() && value.value_or(std::int64_t{0}) >= 0, "a whole number of seconds");
+        case Form::count:
+            return unless(value.is_integer() && value.value_or(std::int64_t{0}) > 0, "a whole number, from 1");
         case Form::text:
             return unless(!text.empty(), "a text in quotes");
         case Form::any_text:

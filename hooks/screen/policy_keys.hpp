@@ -20,7 +20,7 @@ struct Mistake {
     throw Mistake{where.begin.line, std::move(what)};
 }
 
-enum class Form { flag, seconds, text, any_text, globs, flag_or_globs, pattern, when, by, asked, table, tables };
+enum class Form { flag, seconds, count, text, any_text, globs, flag_or_globs, pattern, when, by, asked, table, tables };
 
 struct Key {
     std::string_view name;

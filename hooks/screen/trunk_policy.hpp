@@ -25,6 +25,7 @@ public:
     [[nodiscard]] std::span<const Check> checks() const override {
         return settings_ ? settings_->checks : std::span<const Check>{};
     }
+    [[nodiscard]] std::size_t gate_runs_max() const override { return settings_ ? settings_->gate_runs_max : 0; }
     [[nodiscard]] RedRules on_red() const override { return settings_ ? settings_->on_red : RedRules{}; }
     [[nodiscard]] bool has_owners() const { return settings_ && settings_->owners; }
     [[nodiscard]] bool allows_self_approval() const override { return !settings_ || settings_->self_approval; }

@@ -32,11 +32,18 @@ struct Check {
     /// In place of `run`: the name of the status that another system reports.
     std::string external;
     std::string reporter;  ///< Who may report it. If empty, the user whose name is `external`.
+    /// What the gate runs in place of `run`. It is told which files the change can reach.
+    std::string run_affected;
+    std::string serve;             ///< In place of `run`: starts an app, which a browser then uses.
+    std::uint64_t p95_ms_max = 0;  ///< Bounds the app's response times, unless it is 0.
 
+    /// Whether this is the gate's copy of a check, which chooses among its tests.
+    [[nodiscard]] bool is_selective() const { return !run_affected.empty() && run == run_affected; }
     bool operator==(const Check&) const = default;
     static auto fields(auto& self) {
         return std::tie(self.name, self.run, self.when, self.paths, self.timeout_seconds, self.setup, self.setup_files,
-                        self.reports, self.keep, self.external, self.reporter);
+                        self.reports, self.keep, self.external, self.reporter, self.run_affected, self.serve,
+                        self.p95_ms_max);
     }
 };
 
@@ -122,6 +129,9 @@ struct RunResult {
     /// What a generator that passed has made. It too is only on the way to the writer.
     std::shared_ptr<const MadeFiles> made;
 
+    /// Its command ran to the end, and wrote every report without a flaw. This too is only on the way to the writer.
+    bool is_report_whole = false;
+
     [[nodiscard]] bool passed() const { return status == Status::passed; }
     static auto fields(auto& self) {
         return std::tie(self.status, self.summary, self.ms, self.tests, self.failing, self.log_end, self.log_digest,
@@ -150,11 +160,12 @@ struct Run {
     std::vector<std::string> makes;  ///< A generator's `paths`.
     std::string branch;              ///< Empty for trunk.
     Oid offered;                     ///< The commit with `tree` that is offered to an external check.
+    Oid trunk_tree;                  ///< At the gate: what `proposals` were merged onto.
 
     [[nodiscard]] std::string sentence() const { return check.name + ' ' + result.summary; }
     static auto fields(auto& self) {
         return std::tie(self.id, self.check, self.purpose, self.tree, self.commit, self.proposals, self.started,
-                        self.result, self.makes, self.branch, self.offered);
+                        self.result, self.makes, self.branch, self.offered, self.trunk_tree);
     }
 };
 

@@ -70,6 +70,9 @@ struct Event {
         pull_ended,
         proposal_commented,
         proposal_changes_requested,
+        test_quarantined,
+        request_accepted,
+        request_unmet,
     };
 
     Kind kind = Kind::trunk_set;
@@ -138,7 +141,10 @@ inline constexpr auto event_names = std::to_array<std::string_view>({"trunk.set"
                                                                      "pull.opened",
                                                                      "pull.ended",
                                                                      "proposal.commented",
-                                                                     "proposal.changes-requested"});
+                                                                     "proposal.changes-requested",
+                                                                     "test.quarantined",
+                                                                     "request.accepted",
+                                                                     "request.unmet"});
 
 [[nodiscard]] inline std::string_view name_of(Event::Kind kind) {
     return event_names.at(static_cast<std::size_t>(kind));

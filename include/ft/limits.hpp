@@ -71,6 +71,9 @@ struct Limits {
     std::uint64_t setup_cache_bytes_max = 8 * gibibyte;
     // The run of a runner that is silent for this long is handed on.
     std::uint64_t runner_silence_seconds_max = 30;
+    // Each preview has a check's bounds, but for the time.
+    std::uint64_t previews_running_max = 4;
+    std::uint64_t preview_idle_seconds_max = 600;
 
     std::uint64_t upstream_silence_seconds_max = 60;
     /// How long a push that got no answer may still be running on the upstream.

@@ -106,6 +106,8 @@ public:
 
     [[nodiscard]] virtual std::span<const Check> checks() const = 0;
     [[nodiscard]] virtual RedRules on_red() const = 0;
+    /// How many runs each queue of the gate may have under way. 0 stands for as many as there are runners.
+    [[nodiscard]] virtual std::size_t gate_runs_max() const { return 0; }
     /// Whether an admin may approve a change of their own user.
     [[nodiscard]] virtual bool allows_self_approval() const { return true; }
     /// False for a broken policy, which says nothing of what is protected.

@@ -145,9 +145,16 @@ void narrow(Breakage& breakage, const Run& probe, std::uint64_t height, const Le
         breakage.good_is_known = true;
         // The run may have stopped at the other failure.
         breakage.is_doubtful = breakage.is_doubtful || (fails_otherwise && !results.has_passed(sought));
+        if (height >= breakage.bad && breakage.repeated) {
+            breakage.bad = breakage.repeated->height;
+            breakage.failure = breakage.repeated->run;
+        }
     } else {
         breakage.bad = height;
         breakage.failure = probe;
+        if (probe.purpose == Run::Purpose::again) {
+            breakage.repeated = {probe, height};
+        }
     }
 }
 
@@ -189,14 +196,18 @@ bool CertifierStage::bisect(CycleServices& services) {
         changed_ = true;
     }
     while (probe_ == RunId::none) {
-        const auto height = next_probe(breakage, cycle.ledger(), cycle.objects());
+        auto height = next_probe(breakage, cycle.ledger(), cycle.objects());
+        // No commit is blamed for a single failure.
+        const bool confirms =
+            !height && breakage.good_is_known && breakage.repeated && breakage.repeated->run.id != breakage.failure.id;
+        height = confirms ? breakage.bad : height;
         if (!height) {
             return true;
         }
         ProbeTree probe = tree_to_probe(*height, breakage.mends, cycle);
         const Check& check = breakage.failure.check;
         // The repository does not have the trees that mends were made on.
-        const bool can_compare = breakage.mends.empty();
+        const bool can_compare = breakage.mends.empty() && !confirms;
         breakage.is_doubtful = breakage.is_doubtful || probe.is_doubtful;
         changed_ = true;
         if (can_compare && valid_pass(check, probe.tree, cycle)) {
@@ -207,7 +218,7 @@ bool CertifierStage::bisect(CycleServices& services) {
         } else {
             const Oid commit = cycle.ledger().commit_at(*height);
             probed_height_ = *height;
-            const Run::Purpose purpose = repeats ? Run::Purpose::again : Run::Purpose::bisect;
+            const Run::Purpose purpose = repeats || confirms ? Run::Purpose::again : Run::Purpose::bisect;
             probe_ =
                 services.runs.start(cycle, {.check = check, .purpose = purpose, .tree = probe.tree, .commit = commit},
                                     std::make_shared<const ObjectSet>(std::move(probe.made)));

@@ -112,6 +112,7 @@ void CertifierStage::begin_breakage(CycleServices& services, const TipFailure& f
     const Run& run = failure.run;
     Breakage& breakage = state_.breakage.emplace(std::move(known));
     breakage.failure = run;
+    breakage.repeated = failure;
     breakage.bad = failure.height;
     if (!breakage.good_is_known) {
         breakage.good = failure.height - 1;
@@ -128,7 +129,7 @@ void CertifierStage::begin_breakage(CycleServices& services, const TipFailure& f
         }
     }
     if (breakage.good_is_known) {
-        breakage.culprits = likely_culprits(run, breakage.good, breakage.bad, cycle.ledger(), cycle.objects());
+        breakage.culprits = likely_culprits(run, breakage.good, breakage.bad, cycle);
     }
     brake(cycle, breakage.culprits);
     cycle.announce({.kind = Event::Kind::trunk_red,

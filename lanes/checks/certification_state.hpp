@@ -58,6 +58,7 @@ struct Breakage {
     std::uint64_t explained_height = 0;
     std::optional<TipFailure> unexplained;  ///< A newer failure, whose cause is being looked for.
     std::optional<Run> newer_failure;       ///< Set once a part of `failure` is out of date.
+    std::optional<TipFailure> repeated;     ///< The earliest failure that has come twice.
 
     /// What the status, the page and the repair intent show.
     [[nodiscard]] const Run& shown_failure() const { return newer_failure ? *newer_failure : failure; }
@@ -66,7 +67,7 @@ struct Breakage {
         return std::tie(self.failure, self.good, self.bad, self.good_is_known, self.is_bisected, self.first_bad,
                         self.culprits, self.repair, self.guilty, self.undone, self.is_doubtful, self.mends,
                         self.sought_tests, self.explained_run, self.explained_height, self.unexplained,
-                        self.newer_failure);
+                        self.newer_failure, self.repeated);
     }
 };
 

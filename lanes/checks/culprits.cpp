@@ -4,7 +4,9 @@
 
 #include "lanes/checks/runs.hpp"
 #include "lanes/ledger/history.hpp"
+#include "lanes/references/imports.hpp"
 #include "lanes/validate/base.hpp"
+#include "notes/git/commit.hpp"
 
 namespace ft {
 namespace {
@@ -12,6 +14,7 @@ namespace {
 // The writer reads a note for each landing, and landings wait meanwhile.
 constexpr std::uint64_t weighed_landings_max = 1'000;
 constexpr std::size_t culprits_max = 20;
+constexpr std::size_t parsed_files_max = 100;
 
 struct Suspect {
     Oid commit;
@@ -29,6 +32,16 @@ public:
 
     [[nodiscard]] bool has(const Path& path) const {
         return endings_.contains(path.str()) || bare_names_.contains(path.name());
+    }
+
+    [[nodiscard]] std::vector<Path> files_in(const Oid& tree, Trees& trees) const {
+        std::vector<Path> files;
+        for (const std::string& ending : endings_) {
+            if (const auto path = Path::parse(ending); path && trees.find(tree, *path).is_file()) {
+                files.push_back(*path);
+            }
+        }
+        return files;
     }
 
 private:
@@ -67,8 +80,16 @@ std::vector<Suspect> suspects_in(const Check& check, std::uint64_t good, std::ui
     return suspects;
 }
 
+/// What the files that `failure` names import, at trunk's `height`.
+std::set<Path> imported_by_named_files(const Run& failure, std::uint64_t height, Cycle& cycle) {
+    Trees trees(cycle.objects());
+    const Oid tree = read_commit(cycle.objects(), cycle.ledger().commit_at(height)).tree;
+    return references::files_needed(Mentions(failure.result).files_in(tree, trees), parsed_files_max, tree, trees,
+                                    *cycle.context().syntax);
+}
+
 /// Sorts the likeliest first. A landing weighs most for writing a file that the failure names, less for writing what
-/// such a landing read, and least for reading a named file.
+/// is relied on or what such a landing read, and least for reading a named file.
 void weigh(std::vector<Suspect>& suspects, const RunResult& failure, std::set<Path> relied_on) {
     const Mentions mentions(failure);
     const auto writes_named = [&](const NotedWrite& write) { return mentions.has(write.path); };
@@ -101,10 +122,9 @@ std::vector<Oid> heaviest(const std::vector<Suspect>& suspects, int weight_min) 
 
 }  // namespace
 
-std::vector<Oid> likely_culprits(const Run& failure, std::uint64_t good, std::uint64_t bad, const Ledger& ledger,
-                                 const Objects& objects) {
-    std::vector<Suspect> suspects = suspects_in(failure.check, good, bad, ledger, objects);
-    weigh(suspects, failure.result, {});
+std::vector<Oid> likely_culprits(const Run& failure, std::uint64_t good, std::uint64_t bad, Cycle& cycle) {
+    std::vector<Suspect> suspects = suspects_in(failure.check, good, bad, cycle.ledger(), cycle.objects());
+    weigh(suspects, failure.result, imported_by_named_files(failure, bad, cycle));
     // With no clue, it may be any of them.
     return heaviest(suspects, !suspects.empty() && suspects.front().weight > 0 ? 1 : 0);
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "lanes/checks/test_records.hpp"
 #include "lanes/land/ref_moves.hpp"
 #include "lanes/merge/glob.hpp"
 #include "notes/git/hash.hpp"
@@ -32,6 +33,23 @@ bool is_policy_file(const Path& path) {
 
 void put_run(Cycle& cycle, const Run& run) {
     cycle.ledger().put(Table::runs, key_of(run.id), run, cycle.time() + run_lifetime);
+}
+
+/// The check's latest pass is stored under no tree.
+void remember_result(Cycle& cycle, Run& run) {
+    Ledger& ledger = cycle.ledger();
+    const Time forgotten = cycle.time() + run_lifetime;
+    const std::string key = input_key(run.check, run.tree);
+    if (run.result.passed()) {
+        ledger.put(Table::passes, key, run.id, forgotten);
+        ledger.put(Table::passes, input_key(run.check, {}), run.id, forgotten);
+    } else if (run.result.tests && run.result.tests->failed > 0) {
+        const auto latest = run.check.is_selective() ? std::nullopt : known_pass(ledger, run.check, {});
+        const std::uint64_t ran_before = latest ? latest->result.tests.value_or(TestCounts{}).ran : 0;
+        const auto excused_until = record_failures(run, ran_before, ledger, cycle.time());
+        ledger.put(excused_until ? Table::passes : Table::failures, key, run.id,
+                   std::min(excused_until.value_or(forgotten), forgotten));
+    }
 }
 
 /// Each run gets a commit of its own, so that no result for another can be taken for this one's.
@@ -92,10 +110,10 @@ std::optional<Run> Runs::finish(Cycle& cycle, RunId id, RunResult result) {
     if (const auto tests = std::exchange(run.result.test_list, nullptr)) {
         cycle.ledger().put(Table::test_lists, run.result.test_list_key, *tests, cycle.time() + run_lifetime);
     }
-    put_run(cycle, run);
-    if (run.result.passed() && run.purpose != Run::Purpose::generate) {
-        cycle.ledger().put(Table::passes, input_key(run.check, run.tree), id, cycle.time() + run_lifetime);
+    if (run.purpose != Run::Purpose::generate) {
+        remember_result(cycle, run);
     }
+    put_run(cycle, run);
     return std::move(run);
 }
 
@@ -133,8 +151,43 @@ std::optional<Run> known_pass(const Ledger& ledger, const Check& check, const Oi
     return run;
 }
 
+void forget_pass(Ledger& ledger, const Run& run) {
+    ledger.erase(Table::passes, input_key(run.check, run.tree));
+}
+
+std::optional<Run> take_disproved_failure(Ledger& ledger, const Check& check, const Oid& tree) {
+    const std::string key = input_key(check, tree);
+    const auto failure = ledger.get<RunId>(Table::failures, key);
+    if (!failure || ledger.get<RunId>(Table::passes, key) < failure) {
+        return std::nullopt;
+    }
+    ledger.erase(Table::failures, key);
+    return ledger.get<Run>(Table::runs, key_of(*failure));
+}
+
 std::optional<TestList> tests_of(const Run& run, const Ledger& ledger) {
     return run.result.tests ? ledger.get<TestList>(Table::test_lists, run.result.test_list_key) : TestList{};
+}
+
+std::vector<Check> gate_checks_of(const Policy& policy) {
+    std::vector<Check> checks;
+    for (const Check& check : policy.checks()) {
+        if (check.when == Check::When::before) {
+            checks.push_back(check);
+            checks.back().run = check.run_affected.empty() ? check.run : check.run_affected;
+        }
+    }
+    return checks;
+}
+
+Check with_usual_setup(Check command, const Policy& policy) {
+    for (const Check& check : policy.checks()) {
+        if (command.setup.empty()) {
+            command.setup = check.setup;
+            command.setup_files = check.setup_files;
+        }
+    }
+    return command;
 }
 
 Refusal refusal_for_run(const Run& run) {
@@ -143,7 +196,7 @@ Refusal refusal_for_run(const Run& run) {
         Code::check_failed, "the check " + run.sentence(),
         is_error ? "nothing is known against your change: tell the operator, then push again"
                  : fmt::format("it ran on trunk with your change merged in. git ft sync, mend it, then push again; git "
-                               "ft checks log {} shows the whole log. If trunk fails by itself, mend that first",
+                               "ft checks log {} shows the whole log",
                                to_string(run.id)));
     refusal.next = is_error ? Next::retry : Next::fix;
     refusal.run = static_cast<std::uint64_t>(run.id);

@@ -47,6 +47,11 @@ private:
 /// An earlier pass of the very same check on the very same tree. A failure is never reused, since it may be chance.
 [[nodiscard]] std::optional<Run> known_pass(const Ledger& ledger, const Check& check, const Oid& tree);
 
+/// For a pass that may have been chance.
+void forget_pass(Ledger& ledger, const Run& run);
+/// The run in which tests of `check` failed on `tree`, if a later run has passed on it. Each is given once.
+[[nodiscard]] std::optional<Run> take_disproved_failure(Ledger& ledger, const Check& check, const Oid& tree);
+
 /// The tests that `run` ran. Empty if it had no report, and none if their list is not stored.
 [[nodiscard]] std::optional<TestList> tests_of(const Run& run, const Ledger& ledger);
 
@@ -54,6 +59,12 @@ private:
 [[nodiscard]] inline bool is_same_check(const Check& left, const Check& right) {
     return left.name == right.name && left.when == right.when;
 }
+
+/// The policy's checks for the gate, each with the command that the gate runs.
+[[nodiscard]] std::vector<Check> gate_checks_of(const Policy& policy);
+
+/// `command`, with the set-up of the policy's first check that has one, unless it has its own.
+[[nodiscard]] Check with_usual_setup(Check command, const Policy& policy);
 
 /// The refusal for a change that has not passed `run`.
 [[nodiscard]] Refusal refusal_for_run(const Run& run);

@@ -97,7 +97,7 @@ GenerateStage::Plan GenerateStage::apply_results(Evaluation& evaluation, Regener
         }
     }
     // A revert is too urgent to wait, and the line does not call back a proposal that is past this stage.
-    if (!evaluation.push.submission.order && !evaluation.is_trial) {
+    if (!evaluation.push.submission.order && !evaluation.is_second_look()) {
         plan.waits_for = line_.first_ahead(id, plan.disturbed);
     }
     return plan;

@@ -61,6 +61,9 @@ enum class Table : char {
     comments = 'a',
     notices = 'i',
     returned = 'u',
+    failures = 'f',
+    test_records = 'y',
+    unaccepted = 'p',
 };
 
 /// Where trunk or a protected branch stands. Whatever lands changes calls its branch trunk, whichever that is.

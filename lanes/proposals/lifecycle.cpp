@@ -190,6 +190,8 @@ void Lifecycle::retry_later(Cycle& cycle, LiveProposal& live, Refusal refusal) {
 Landing Lifecycle::seal(Cycle& cycle, Cycle& target, LiveProposal& live, const Cleared& cleared,
                         const Objects& objects) {
     ensure(cleared.id() == live.id(), "a proposal is sealed with its own proof");
+    ensure(remeasure(*live.push, target.ledger(), objects, *limits_).has_value(),
+           "a follower measures as it did in its trial");
     const auto* parked = std::get_if<state::Parked>(&live.state());
     move(cycle, live, state::Sealed{parked != nullptr ? std::optional(*parked) : std::nullopt});
     return target.seal(cleared, *live.push, objects);
@@ -198,6 +200,10 @@ Landing Lifecycle::seal(Cycle& cycle, Cycle& target, LiveProposal& live, const C
 void Lifecycle::unseal(Cycle& cycle, ProposalId id) {
     LiveProposal& live = table_.at(id);
     const auto& parked = std::get<state::Sealed>(live.state()).parked_before;
+    // A follower was measured against its leader's landing, which is now not to be.
+    if (!parked && live.push) {
+        live.push->proposal.reset();
+    }
     move(cycle, live, parked ? ProposalState(*parked) : state::Arrived{});
 }
 

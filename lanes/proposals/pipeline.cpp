@@ -29,8 +29,10 @@ Refusable<void> check_not_empty(const Evaluation& evaluation) {
     return {};
 }
 
-void rehearse_on(Cycle& trial, const LiveProposal& live, const Accepted& accepted) {
-    trial.rehearse(live.id(), *live.push, accepted, PushObjects(*live.push, trial.objects(), trial.ledger()));
+bool has_commits_in(Cycle& trial, const PreparedPush& push, Cycle& cycle) {
+    return std::ranges::any_of(push.proposal->commits, [&](const Oid& commit) {
+        return trial.ledger().receipt(commit) && !cycle.ledger().receipt(commit);
+    });
 }
 
 /// Unless a file was merged, trunk changes by the words that the proposal does, which are known already.
@@ -59,27 +61,27 @@ void Pipeline::decide(Cycle& cycle, LiveProposal& live, Publisher& publisher) {
     }
 }
 
-Pipeline::Passage Pipeline::evaluate(Evaluation& evaluation, const Stage* skipped) const {
+Pipeline::Passage Pipeline::evaluate(Evaluation& evaluation) const {
     const auto checked = [](Refusable<void> result) {
         return result ? Passage{} : std::unexpected(Stop{std::move(result.error())});
     };
     try {
         Passage passage = checked(check_access(evaluation.push.submission.pusher));
-        passage = passage ? ask_stages(&Stage::judge_arrived, evaluation, skipped) : std::move(passage);
+        passage = passage ? ask_stages(&Stage::judge_arrived, evaluation) : std::move(passage);
         passage = passage ? checked(screen(evaluation)) : std::move(passage);
-        passage = passage ? ask_stages(&Stage::judge_screened, evaluation, skipped) : std::move(passage);
+        passage = passage ? ask_stages(&Stage::judge_screened, evaluation) : std::move(passage);
         passage = passage ? checked(validate(evaluation)) : std::move(passage);
-        passage = passage ? ask_stages(&Stage::judge_merged, evaluation, skipped) : std::move(passage);
+        passage = passage ? ask_stages(&Stage::judge_merged, evaluation) : std::move(passage);
         passage = passage ? checked(screen_result(evaluation)) : std::move(passage);
-        return passage ? ask_stages(&Stage::judge_validated, evaluation, skipped) : std::move(passage);
+        return passage ? ask_stages(&Stage::judge_validated, evaluation) : std::move(passage);
     } catch (const Fault& fault) {
         return std::unexpected(Stop{refusal_for_fault(evaluation.cycle, evaluation.push, fault)});
     }
 }
 
-Pipeline::Passage Pipeline::ask_stages(Judge judge, Evaluation& evaluation, const Stage* skipped) const {
+Pipeline::Passage Pipeline::ask_stages(Judge judge, Evaluation& evaluation) const {
     for (Stage* stage : *stages_) {
-        Conclusion verdict = stage == skipped ? Proceed{} : (stage->*judge)(evaluation);
+        Conclusion verdict = (stage->*judge)(evaluation);
         if (!std::holds_alternative<Proceed>(verdict)) {
             return std::unexpected(Stop{std::move(verdict), stage});
         }
@@ -170,52 +172,72 @@ void Pipeline::carry_out(Refusal refusal, Evaluation& evaluation, LiveProposal& 
                                : lifecycle_->send_back(cycle, live.id(), std::move(refusal));
 }
 
-std::optional<Accepted> Pipeline::evaluate_on_trial(Cycle& cycle, Cycle& trial, LiveProposal& live,
-                                                    const Stage* skipped) {
-    // The push must come away knowing nothing of a trunk that may never be, such as a new base.
-    PreparedPush& push = Lifecycle::push_of(cycle, live);
-    const auto is_in_trial = [&](const Oid& commit) {
-        return trial.ledger().receipt(commit) && !cycle.ledger().receipt(commit);
-    };
-    if (!measure(cycle, push) || std::ranges::any_of(push.proposal->commits, is_in_trial)) {
-        return std::nullopt;
-    }
+std::optional<Cleared> Pipeline::judge_on_trial(Cycle& trial, LiveProposal& live, PreparedPush& push) const {
     push.lane = push.lane.empty() ? choose_lane(*push.proposal, trial.policy()) : push.lane;
     const PushObjects objects(push, trial.objects(), trial.ledger());
     Evaluation evaluation{trial, live, push, objects, true, live.outcome.review};
-    const bool passes = evaluate(evaluation, skipped).has_value();
-    return passes ? std::optional(std::move(evaluation.accepted)) : std::nullopt;
+    return evaluate(evaluation)
+               ? std::optional(Cleared(live.id(), trial.ledger().head.tree, std::move(evaluation.accepted)))
+               : std::nullopt;
 }
 
 std::optional<Cleared> Pipeline::clear_on_trial(Cycle& cycle, Cycle& trial, LiveProposal& live) {
-    auto accepted = evaluate_on_trial(cycle, trial, live, nullptr);
-    return accepted ? std::optional(Cleared(live.id(), trial.ledger().head.tree, std::move(*accepted))) : std::nullopt;
+    PreparedPush& push = Lifecycle::push_of(cycle, live);
+    return measure(cycle, push) && !has_commits_in(trial, push, cycle) ? judge_on_trial(trial, live, push)
+                                                                       : std::nullopt;
+}
+
+bool Pipeline::builds_on_another(const LiveProposal& live, const PreparedPush& push) const {
+    return std::ranges::any_of(push.proposal->commits, [&](const Oid& commit) {
+        const LiveProposal* carrier = lifecycle_->table().carrying(commit);
+        return carrier != nullptr && carrier->id() < live.id();
+    });
+}
+
+std::optional<Cleared> Pipeline::add_to_trial(Cycle& cycle, Cycle& trial, LiveProposal& live) {
+    PreparedPush& own = Lifecycle::push_of(cycle, live);
+    if (!measure(cycle, own)) {
+        return std::nullopt;
+    }
+    // The push must come away knowing nothing of a trunk that may never be, so a copy gets the new base.
+    std::optional<PreparedPush> copy;
+    const bool is_parked = live.is<state::Parked>();
+    if (has_commits_in(trial, own, cycle)) {
+        copy.emplace(own.submission).objects = own.objects;
+        if (is_parked || !measure(trial, *copy)) {
+            return std::nullopt;
+        }
+    }
+    PreparedPush& push = copy ? *copy : own;
+    auto cleared = is_parked || !builds_on_another(live, push) ? judge_on_trial(trial, live, push) : std::nullopt;
+    if (cleared) {
+        own.lane = push.lane;
+        trial.rehearse(live.id(), push, cleared->accepted(), PushObjects(push, trial.objects(), trial.ledger()));
+    }
+    return cleared;
 }
 
 std::vector<Cleared> Pipeline::clear_together(Cycle& cycle, std::span<const ProposalId> ids) {
     Cycle trial = cycle.trial();
     std::vector<Cleared> all;
     for (const ProposalId id : ids) {
-        LiveProposal& live = lifecycle_->table().at(id);
-        auto cleared = clear_on_trial(cycle, trial, live);
+        auto cleared = add_to_trial(cycle, trial, lifecycle_->table().at(id));
         if (!cleared) {
             return {};
         }
-        rehearse_on(trial, live, cleared->accepted());
         all.push_back(std::move(*cleared));
     }
     return all;
 }
 
-Rehearsal Pipeline::rehearse(Cycle& cycle, std::span<const ProposalId> ids, const Stage& asker) {
+Rehearsal Pipeline::rehearse(Cycle& cycle, std::span<const ProposalId> ids) {
     Cycle trial = cycle.trial();
     std::vector<ProposalId> passed;
     for (auto id = ids.begin(); id != ids.end() && !trial.full(); ++id) {
         LiveProposal& live = lifecycle_->table().at(*id);
-        if (const auto accepted = evaluate_on_trial(cycle, trial, live, &asker)) {
-            rehearse_on(trial, live, *accepted);
+        if (add_to_trial(cycle, trial, live)) {
             passed.push_back(*id);
-        } else if (passed.empty()) {
+        } else if (passed.empty() && live.is<state::Parked>()) {
             lifecycle_->release(cycle, *id);
         }
     }

@@ -27,9 +27,10 @@ public:
     [[nodiscard]] std::optional<Cleared> clear_on_trial(Cycle& cycle, Cycle& trial, LiveProposal& live);
     /// Clears each proposal on top of those before it. If any does not pass, it clears none.
     [[nodiscard]] std::vector<Cleared> clear_together(Cycle& cycle, std::span<const ProposalId> ids);
-    /// Lands in a trial the proposals that pass every stage but `asker`, each on top of those before it. A proposal
-    /// that does not pass on trunk itself is released, to get its verdict in the usual way.
-    [[nodiscard]] Rehearsal rehearse(Cycle& cycle, std::span<const ProposalId> ids, const Stage& asker);
+    /// Lands in a trial the proposals that pass every stage, each on top of those before it. A follower needs its
+    /// leader among those. A parked proposal that does not pass on trunk itself is released, to get its verdict in the
+    /// usual way.
+    [[nodiscard]] Rehearsal rehearse(Cycle& cycle, std::span<const ProposalId> ids);
 
     /// Refuses a waiting proposal that no longer applies to the cycle's trunk. Its state stays as it is.
     [[nodiscard]] Refusable<void> check_applies(Cycle& cycle, LiveProposal& live) const;
@@ -49,13 +50,15 @@ private:
     using Judge = Conclusion (Stage::*)(Evaluation&);
     using Passage = std::expected<void, Stop>;
 
-    [[nodiscard]] Passage evaluate(Evaluation& evaluation, const Stage* skipped = nullptr) const;
-    [[nodiscard]] Passage ask_stages(Judge judge, Evaluation& evaluation, const Stage* skipped) const;
+    [[nodiscard]] Passage evaluate(Evaluation& evaluation) const;
+    [[nodiscard]] Passage ask_stages(Judge judge, Evaluation& evaluation) const;
     [[nodiscard]] Refusable<void> screen(Evaluation& evaluation) const;
     [[nodiscard]] Refusable<void> validate(Evaluation& evaluation) const;
     [[nodiscard]] static Refusable<void> screen_result(Evaluation& evaluation);
-    [[nodiscard]] std::optional<Accepted> evaluate_on_trial(Cycle& cycle, Cycle& trial, LiveProposal& live,
-                                                            const Stage* skipped);
+    [[nodiscard]] std::optional<Cleared> judge_on_trial(Cycle& trial, LiveProposal& live, PreparedPush& push) const;
+    /// Clears the proposal against `trial`, and lands it there.
+    [[nodiscard]] std::optional<Cleared> add_to_trial(Cycle& cycle, Cycle& trial, LiveProposal& live);
+    [[nodiscard]] bool builds_on_another(const LiveProposal& live, const PreparedPush& push) const;
     void carry_out(Refusal refusal, Evaluation& evaluation, LiveProposal& live);
     [[nodiscard]] Refusal refusal_for_fault(Cycle& cycle, const PreparedPush& push, const Fault& fault) const;
 

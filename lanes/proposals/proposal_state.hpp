@@ -73,13 +73,15 @@ template <typename... States>
     if (is_any_of<Arrived, Held, Returned>(to)) {
         return true;
     }
+    // The gate seals a stack together. A follower has arrived again if its leader has just landed.
     if (is_any_of<Arrived>(from)) {
-        return is_any_of<Queued, Following, Retrying>(to);
+        return is_any_of<Queued, Following, Retrying, Sealed>(to);
     }
     if (is_any_of<Queued, Parked>(from)) {
         return is_any_of<Parked, Retrying, Ready, Sealed>(to);
     }
-    return is_any_of<Ready>(from) ? is_any_of<Sealed>(to) : is_any_of<Retrying>(from) && is_any_of<Retrying>(to);
+    return is_any_of<Ready, Following>(from) ? is_any_of<Sealed>(to)
+                                             : is_any_of<Retrying>(from) && is_any_of<Retrying>(to);
 }
 
 }  // namespace ft

@@ -38,6 +38,11 @@ struct Evaluation {
     Review review;        ///< Kept with the proposal, except after a trial.
     Screening screening;  ///< Set from `judge_screened` on.
     Accepted accepted;    ///< `rebased` is set from `judge_merged` on. Stages add to the rest.
+
+    /// Whether the proposal has had its wait already. One that a trial takes along with its leader has not.
+    [[nodiscard]] bool is_second_look() const {
+        return is_trial && !proposal.is<state::Following, state::Arrived, state::Queued>();
+    }
 };
 
 /// One condition for landing, with the rows and the memory that it needs. Each method has a default that does nothing.

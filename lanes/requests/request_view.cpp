@@ -44,6 +44,25 @@ void judge_plan(RequestView& view, const Intent& plan) {
     }
 }
 
+/// Returns whether any criterion is still to be met.
+bool tell_of_criteria(RequestView& view) {
+    const std::vector<Criterion>& criteria = view.request.criteria;
+    const auto unmet =
+        std::ranges::find_if(criteria, [](const Criterion& one) { return one.state != Criterion::State::met; });
+    if (unmet == criteria.end()) {
+        return false;
+    }
+    view.awaits_judging = std::ranges::count(criteria, Criterion::State::open, &Criterion::state) > 0;
+    view.needs_person = !view.awaits_judging;
+    view.reason = view.awaits_judging
+                      ? "it has landed, and its criteria are being judged"
+                      : fmt::format("{}: {}",
+                                    unmet->state == Criterion::State::unmet ? "this is still not met"
+                                                                            : "a person must say whether this is met",
+                                    unmet->text);
+    return true;
+}
+
 void judge_landed(RequestView& view, const Ledger& ledger, const Shipping& shipping) {
     const auto has_all = [&](const Oid& tip) {
         return std::ranges::all_of(view.tasks, [&](const Intent& task) {
@@ -58,6 +77,8 @@ void judge_landed(RequestView& view, const Ledger& ledger, const Shipping& shipp
         view.reason = "trunk has lost some of its landings";
     } else if (shipping.is_certified && !has_all(ledger.head.certified)) {
         view.reason = "it has landed, and waits for trunk to be green";
+    } else if (tell_of_criteria(view)) {
+        return;
     } else if (shipping.is_released && !view.release) {
         view.needs_person = ledger.head.releases_ended == ledger.head.releases;
         view.reason = !view.needs_person ? "it is certified, and waits for its release"
@@ -71,7 +92,8 @@ void judge_landed(RequestView& view, const Ledger& ledger, const Shipping& shipp
 
 void judge_tasks(RequestView& view, const Ledger& ledger, const Shipping& shipping) {
     const auto dropped = std::ranges::find_if(view.tasks, [&](const Intent& task) {
-        return task.state == Intent::State::withdrawn && std::ranges::count(view.request.tasks, task.lost_to) == 0;
+        return task.state == Intent::State::withdrawn && task.id != view.request.repair &&
+               std::ranges::count(view.request.tasks, task.lost_to) == 0;
     });
     if (const auto left = std::ranges::count_if(view.tasks, &Intent::is_live); left > 0) {
         view.stage = RequestView::Stage::building;
@@ -111,10 +133,17 @@ RequestView view_of(Request request, const Ledger& ledger, const Shipping& shipp
     return view;
 }
 
+std::vector<Request> latest_requests(const Ledger& ledger, std::size_t count) {
+    std::vector<Request> requests;
+    for (std::uint64_t id = ledger.head.requests; id > 0 && requests.size() < count; --id) {
+        requests.push_back(find_request(ledger, RequestId{id}).value());
+    }
+    return requests;
+}
+
 std::optional<RequestView> likely_duplicate(const std::string& text, const Ledger& ledger, const Shipping& shipping) {
-    const std::uint64_t newest = ledger.head.requests;
-    for (std::uint64_t id = newest; id > 0 && newest - id < compared_requests_max; --id) {
-        if (Request request = find_request(ledger, RequestId{id}).value(); say_much_the_same(text, request.text)) {
+    for (Request& request : latest_requests(ledger, compared_requests_max)) {
+        if (say_much_the_same(text, request.text)) {
             if (RequestView view = view_of(std::move(request), ledger, shipping);
                 view.stage != RequestView::Stage::not_built) {
                 return view;

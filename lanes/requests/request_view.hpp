@@ -19,6 +19,7 @@ struct RequestView {
     Stage stage = Stage::proposed;
     std::string reason;  ///< What it waits for, or why it was not built.
     bool needs_person = false;
+    bool awaits_judging = false;         ///< All has landed and is certified, and some criteria are open.
     ProposalId held = ProposalId::none;  ///< The change for one of its tasks on which a person has to decide.
     std::optional<Release> release;      ///< The live release, if that has all of the request's landings.
 };
@@ -32,7 +33,10 @@ struct Shipping {
 
 [[nodiscard]] RequestView view_of(Request request, const Ledger& ledger, const Shipping& shipping);
 
-/// The newest of the latest requests that says much the same as `text`, and is open or shipped.
+/// The newest first.
+[[nodiscard]] std::vector<Request> latest_requests(const Ledger& ledger, std::size_t count);
+
+/// The newest of the latest requests that has much the same words as `text`, and is open or shipped.
 [[nodiscard]] std::optional<RequestView> likely_duplicate(const std::string& text, const Ledger& ledger,
                                                           const Shipping& shipping);
 

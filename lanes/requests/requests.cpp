@@ -4,14 +4,13 @@
 
 #include <fmt/core.h>
 
+#include "lanes/requests/acceptance.hpp"
 #include "notes/secrets.hpp"
 #include "notes/text/encoding.hpp"
 
 namespace ft {
 namespace {
 
-// The text and all exchanges must fit in the plan's why.
-constexpr std::size_t request_bytes_max = 6'000;
 constexpr std::size_t exchanges_max = 3;
 constexpr std::size_t questions_max = 5;
 constexpr std::size_t question_bytes_max = 300;
@@ -28,7 +27,7 @@ Result<void> check_text(std::string_view text, std::size_t bytes_max) {
 
 void put_request(IntentEditor& intents, const Request& request, Event::Kind kind, const std::string& user,
                  std::string text) {
-    intents.cycle().ledger().put(Table::requests, to_string(request.id), request);
+    store_request(intents.cycle().ledger(), request);
     intents.cycle().announce(
         {.kind = kind, .user = user, .text = std::move(text), .intent = request.plan, .request = request.id});
 }
@@ -86,6 +85,13 @@ Result<void> declare_tasks(IntentEditor& intents, Request request, const Plan& p
     if (plan.tasks.size() > plan_tasks_max) {
         return bad_plan(fmt::format("a plan has at most {} tasks", plan_tasks_max));
     }
+    // The person may have listed some already.
+    request.criteria.insert(request.criteria.end(), plan.criteria.begin(), plan.criteria.end());
+    auto criteria = checked_criteria(std::move(request.criteria));
+    if (!criteria) {
+        return pass_on(criteria);
+    }
+    request.criteria = std::move(*criteria);
     auto keys = check_keys(plan);
     auto order = keys ? in_order(plan) : pass_on(keys);
     if (auto room = order ? intents.check_room(plan.tasks.size()) : pass_on(order); !room) {
@@ -184,7 +190,7 @@ Result<void> answer_request(IntentEditor& intents, RequestId id, std::uint64_t r
     intent.spec.why += "\nAnswer: " + exchange.answer;
     intent.spec.waits_for = IntentSpec::Wait::nothing;
     intents.amend(std::move(intent), true);
-    intents.cycle().ledger().put(Table::requests, to_string(id), request);
+    store_request(intents.cycle().ledger(), request);
     return {};
 }
 
@@ -194,7 +200,8 @@ Result<void> cancel_request(IntentEditor& intents, RequestId id, const std::stri
     std::vector<IntentId> live(request.tasks.rbegin(), request.tasks.rend());
     live.push_back(request.plan);
     std::erase_if(live, [&](IntentId intent) { return intents.table().find(intent) == nullptr; });
-    if (live.empty()) {
+    const auto is_met = [](const Criterion& criterion) { return criterion.state == Criterion::State::met; };
+    if (live.empty() && (!request.cancelled.empty() || std::ranges::all_of(request.criteria, is_met))) {
         return !request.cancelled.empty() ? Result<void>{}
                                           : fail(ErrorKind::conflict, "nothing of the request is left to do",
                                                  "undo what has landed with git ft revert");

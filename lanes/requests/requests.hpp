@@ -9,6 +9,9 @@
 /// How a request is made, planned, answered and cancelled.
 namespace ft {
 
+/// The text and all exchanges must fit in the plan's why.
+inline constexpr std::size_t request_bytes_max = 6'000;
+
 /// What a planner answers: tasks or questions.
 struct Plan {
     struct Task {
@@ -19,6 +22,7 @@ struct Plan {
 
     std::vector<Task> tasks;
     std::vector<std::string> questions;
+    std::vector<Criterion> criteria;
 };
 
 [[nodiscard]] Result<RequestId> make_request(IntentEditor& intents, const std::string& text, const Pusher& by);

@@ -29,6 +29,8 @@ struct Context {
     /// Tells the operator of a failure that the writer has outlived.
     std::function<void(std::string_view cause)> log_fault = [](std::string_view /*cause*/) {};
     const SyntaxCache* syntax = &SyntaxCache::in_process();
+    /// How many runs can be made at once, by the server and its runners.
+    std::function<std::size_t()> runners = [] { return std::size_t{1}; };
     /// The words that trunk's landings have changed. Copies of this context share it.
     std::shared_ptr<references::WordIndex> words = std::make_shared<references::WordIndex>();
     std::shared_ptr<ChangeSummaries> summaries = std::make_shared<ChangeSummaries>();

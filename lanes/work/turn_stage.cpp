@@ -121,7 +121,7 @@ const Pusher* TurnStage::holder_ahead_of(const PreparedPush& push, const Objects
 Conclusion TurnStage::judge_arrived(Evaluation& evaluation) {
     PreparedPush& push = evaluation.push;
     // A revert is too urgent to wait, and a turn does not call back a proposal that is past this stage.
-    if (!any_running() || push.submission.order || evaluation.is_trial ||
+    if (!any_running() || push.submission.order || evaluation.is_second_look() ||
         !remeasure(push, evaluation.cycle.ledger(), evaluation.objects, *context_->limits)) {
         return Proceed{};
     }

@@ -3,7 +3,8 @@
 #include "lanes/branches/backport_stage.hpp"
 #include "lanes/checks/brake_stage.hpp"
 #include "lanes/checks/certifier_stage.hpp"
-#include "lanes/checks/gate_stage.hpp"
+#include "lanes/checks/flake_stage.hpp"
+#include "lanes/checks/gate/gate_stage.hpp"
 #include "lanes/generate/generate_stage.hpp"
 #include "lanes/proposals/journal_publisher.hpp"
 #include "lanes/requests/contest_stage.hpp"
@@ -44,6 +45,7 @@ public:
           gate(ledger, lifecycle, pipeline, repository.runs),
           generate(context, lifecycle, repository.runs, gate),
           certifier(context, ledger, admission, repository.intents, repository.runs),
+          flakes(repository.intents),
           brake(certifier, repository.intents, lifecycle),
           journal(lifecycle, gate, *context.limits),
           upstream(context, ledger, repository.upstream_operation, lifecycle, pipeline, gate, repository.intents) {
@@ -72,7 +74,7 @@ public:
     /// The one list of stages, in the order in which they are asked. The stages that cost the least come first, and the
     /// gate comes after all that can refuse, so that no run is spent on a proposal that could not land.
     const StageList stages{&pause,   &brake,    &turns,    &intents, &backports, &review,
-                           &recheck, &generate, &contests, &gate,    &certifier};
+                           &recheck, &generate, &contests, &gate,    &certifier, &flakes};
 
     RepositoryState& repository;
     Lifecycle lifecycle;
@@ -89,6 +91,7 @@ public:
     GateStage gate;
     GenerateStage generate;
     CertifierStage certifier;
+    FlakeStage flakes;
     BrakeStage brake;
 
     JournalPublisher journal;

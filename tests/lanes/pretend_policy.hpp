@@ -46,6 +46,8 @@ public:
     [[nodiscard]] bool protects_branch(const std::string& name) const override { return name.starts_with("release/"); }
     [[nodiscard]] LeaseRules leases() const override { return *rules_; }
     [[nodiscard]] std::span<const Check> checks() const override { return checks_; }
+    /// The gate runs one batch at a time under some policies, and speculates under the others.
+    [[nodiscard]] std::size_t gate_runs_max() const override { return files_.size() % 3 == 0 ? 1 : 4; }
     [[nodiscard]] RedRules on_red() const override {
         return {files_.contains(policy_file::revert), files_.contains(policy_file::brake)};
     }

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "lanes/review/clearance.hpp"
+#include "tests/lanes/flakes.hpp"
 #include "tests/lanes/landing_audit.hpp"
 #include "tests/lanes/pretend_upstream.hpp"
 
@@ -408,7 +409,9 @@ private:
     void serve_upstream_unreliably() { serve_upstream(pick(5) == 0 ? static_cast<Mishap>(1 + pick(4)) : Mishap::none); }
 
     void finish_runs(bool runners_fail) {
-        for (const RunOrder& order : std::exchange(world_.effects.runs_to_start, {})) {
+        auto orders = std::exchange(world_.effects.runs_to_start, {});
+        std::ranges::shuffle(orders, random_);
+        for (const RunOrder& order : orders) {
             if (order.run.purpose == Run::Purpose::generate && !runners_fail) {
                 world_.finish_generator(order);
                 continue;
@@ -418,11 +421,14 @@ private:
             const bool fails =
                 std::ranges::any_of(files, [&](const auto& file) { return file.first.starts_with(folder); });
             using enum RunResult::Status;
-            const RunResult::Status status = runners_fail ? error : fails ? failed : passed;
+            const RunResult::Status status = runners_fail                                   ? error
+                                             : fails || flakes_.strikes(order.run, random_) ? failed
+                                                                                            : passed;
             if (status == passed && order.run.check.name == "unit") {
                 audit_.passed_at_gate.insert(LandingAudit::without_policy(files));
             }
-            world_.writer().on_run_finished(order.run.id, {.status = status, .summary = "ended"});
+            world_.writer().on_run_finished(order.run.id,
+                                            {.status = status, .summary = fails ? "ended" : Flakes::summary});
         }
     }
 
@@ -462,6 +468,7 @@ private:
             REQUIRE((!outcome.landed() || world_.ledger(sent.branch).height_of(outcome.commits.back().to)));
             if (outcome.refusal) {
                 REQUIRE(outcome.refusal->code != Code::invalid_object);
+                REQUIRE_FALSE(Flakes::is_blamed(*outcome.refusal));
                 ++(*counts_)[std::string(name_of(outcome.refusal->code))];
             }
         }
@@ -473,6 +480,7 @@ private:
     std::string branch_;  ///< The one that the present step works on.
     World world_{first_files()};
     LandingAudit audit_{world_, *counts_};
+    Flakes flakes_{*counts_};
     std::optional<PretendUpstream> upstream_;
     std::vector<Sent> sent_;
     Oid last_good_;

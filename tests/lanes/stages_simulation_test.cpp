@@ -21,6 +21,8 @@ TEST_CASE("nothing takes a change past a stage of the policy then in force, and 
                   {"tested",
                    "untested",
                    "check-failed",
+                   "flaked",
+                   "tested on top of others",
                    "rule",
                    "held",
                    "approved by a person",

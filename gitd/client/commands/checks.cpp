@@ -139,6 +139,45 @@ int test_again(const Arguments& arguments) {
     return exit_done;
 }
 
+void say_test(const Json& test) {
+    const auto count_of = [&](const char* field) {
+        return parse_number<std::size_t>(json_text(test, field)).value_or(0);
+    };
+    say(fmt::format("{}  {}: {}", json_text(test, "id"), json_text(test, "check"), json_text(test, "name")));
+    say(fmt::format("  {} in {}, the last in run {}{}", counted(count_of("flakes"), "flake"),
+                    counted(count_of("failures"), "failure"), json_text(test, "lastFailure"),
+                    json_has(test, "intent") ? "; intent " + json_text(test, "intent") : ""));
+    if (const Json& quarantine = json_member(test, "quarantine"); !quarantine.is_null()) {
+        say(fmt::format("  in quarantine until {}, by {}: {}", json_text(quarantine, "until"),
+                        json_text(quarantine, "by"), json_text(quarantine, "reason")));
+    }
+}
+
+int list_tests(const Arguments& arguments) {
+    const Server server(Clone(), arguments);
+    const auto tests =
+        server.list(server.in_repository(arguments.has("--all") ? "/tests?all=true" : "/tests?all=false"));
+    if (arguments.json()) {
+        say_json(Json::object({{"items", tests}}));
+    } else if (tests.empty()) {
+        say(arguments.has("--all") ? "No test has failed." : "No test is known to be flaky.");
+    } else {
+        std::ranges::for_each(tests, say_test);
+    }
+    return exit_done;
+}
+
+int quarantine_test(const Arguments& arguments) {
+    const Server server(Clone(), arguments);
+    const std::string path =
+        server.in_repository("/tests/" + percent_encoded(arguments.value("TEST").value()) + "/quarantine");
+    const Json body = Json::object(
+        {{"days", number_option(arguments, "--days", 30)}, {"reason", arguments.value("--reason").value_or("")}});
+    const Json test = arguments.has("--end") ? server.call("DELETE", path) : server.call("PUT", path, body);
+    arguments.json() ? say_json(test) : say_test(test);
+    return exit_done;
+}
+
 }  // namespace
 
 Subcommand checks_command() {
@@ -162,6 +201,20 @@ Subcommand checks_command() {
                remote_parameter()},
               "  git ft checks get 12 shots/home.png",
               get_file},
+             {"tests",
+              "List the flaky tests",
+              {{"--all", "", "Every test that has failed"}, remote_parameter()},
+              "  git ft checks tests",
+              list_tests},
+             {"quarantine",
+              "Let runs pass for a time though this test fails",
+              {{"TEST", "", "Its id, as git ft checks tests lists it", Parameter::Count::required},
+               {"--reason", "TEXT", "Why"},
+               {"--days", "N", "For how long; default 7, at most 30"},
+               {"--end", "", "End its quarantine now"},
+               remote_parameter()},
+              "  git ft checks quarantine 3f9a1c07be52 --reason \"It needs the clock fixed\"",
+              quarantine_test},
              {"accept",
               "Certify a passing trunk though it has fewer tests",
               {branch_parameter(), remote_parameter()},

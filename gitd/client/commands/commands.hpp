@@ -30,6 +30,7 @@ namespace ft::client {
 [[nodiscard]] Subcommand restore_command();
 [[nodiscard]] Subcommand pause_command();
 [[nodiscard]] Subcommand resume_command();
+[[nodiscard]] Subcommand preview_command();
 [[nodiscard]] Subcommand request_command();
 [[nodiscard]] Subcommand work_command();
 [[nodiscard]] Subcommand budget_command();

@@ -21,6 +21,19 @@ LastShown shown_round(const Clone& clone, const Server& server, const std::strin
     return {clone, server, "request-" + checked_id(request, "a request")};
 }
 
+void say_criteria(const Json& request) {
+    std::size_t number = 0;
+    for (const Json& criterion : json_items(request, "criteria")) {
+        const std::string judge = json_text(criterion, json_has(criterion, "tickedBy") ? "tickedBy" : "model");
+        say_field(json_member(criterion, "isCommand") == true ? "must pass" : "must hold",
+                  fmt::format("{}. {} ({}{}{})", ++number, json_text(criterion, "text"), json_text(criterion, "state"),
+                              judge.empty() ? "" : ", says ", judge));
+        say_field("", json_text(criterion, "reason"));
+        std::ranges::for_each(json_items(criterion, "quotes"),
+                              [](const Json& line) { say_field("", "> " + json_text(line)); });
+    }
+}
+
 int say_request(const Clone& clone, const Server& server, const Arguments& arguments, const Json& request) {
     const std::size_t round = json_items(request, "exchanges").size();
     shown_round(clone, server, json_text(request, "id"))
@@ -40,6 +53,7 @@ int say_request(const Clone& clone, const Server& server, const Arguments& argum
                                                          : fmt::format("git ft request answer {} --round {} TEXT",
                                                                        json_text(request, "id"), round));
     }
+    say_criteria(request);
     if (json_has(request, "spent")) {
         say_field("spent", fmt::format("{}, of {}", describe_spend(json_member(request, "spent")),
                                        describe_cap(json_member(request, "budget"))));
@@ -110,6 +124,44 @@ int cancel_request(const Arguments& arguments) {
                        server.call("POST", request_path(server, arguments) + "/cancel", body));
 }
 
+/// The place of the criterion that the user calls `typed`.
+std::size_t place_of_criterion(const std::string& typed, const std::vector<Json>& criteria) {
+    const std::size_t number = parse_number<std::size_t>(typed).value_or(0);
+    if (number == 0 || number > criteria.size()) {
+        give_up(ErrorKind::invalid, "the request has no criterion " + typed, "git ft request show numbers them");
+    }
+    return number - 1;
+}
+
+int edit_criteria(const Arguments& arguments) {
+    const Clone clone;
+    const Server server(clone, arguments);
+    const std::string path = request_path(server, arguments);
+    std::vector<Json> criteria = json_items(server.call("GET", path), "criteria");
+    std::ranges::for_each(arguments.all("--drop"),
+                          [&](const std::string& number) { criteria[place_of_criterion(number, criteria)] = {}; });
+    Json body = Json::object({{"mustBeTrue", Json::array()}, {"mustPass", Json::array()}});
+    for (const Json& criterion : criteria) {
+        if (!criterion.is_null()) {
+            body[json_member(criterion, "isCommand") == true ? "mustPass" : "mustBeTrue"].push_back(
+                json_member(criterion, "text"));
+        }
+    }
+    std::ranges::copy(arguments.all("--true"), std::back_inserter(body["mustBeTrue"]));
+    std::ranges::copy(arguments.all("--pass"), std::back_inserter(body["mustPass"]));
+    return say_request(clone, server, arguments, server.call("PUT", path + "/criteria", body));
+}
+
+int tick_criterion(const Arguments& arguments) {
+    const Clone clone;
+    const Server server(clone, arguments);
+    const std::string path = request_path(server, arguments);
+    const std::vector<Json> criteria = json_items(server.call("GET", path), "criteria");
+    const Json& ticked = criteria[place_of_criterion(*arguments.value("NUMBER"), criteria)];
+    return say_request(clone, server, arguments,
+                       server.call("POST", path + "/tick", Json::object({{"text", json_member(ticked, "text")}})));
+}
+
 Json cap_given(const Arguments& arguments) {
     const auto cost = arguments.value("--cost");
     const auto tokens = arguments.value("--tokens");
@@ -155,33 +207,48 @@ int set_budget(const Arguments& arguments) {
 
 Subcommand request_command() {
     const Parameter id{"ID", "", "The request's number", Parameter::Count::required};
-    return {"request",
-            "Ask for something in plain words, and follow it until it ships",
-            {{"TEXT", "", "What you want"},
-             {"--force", "", "Make it even if another says much the same"},
-             remote_parameter()},
-            "  git ft request \"Let guests order without an account\"\n  git ft request show 3\n\ngit ft work does the "
-            "work.",
-            make_request,
-            {{"list", "List the latest requests", {remote_parameter()}, "  git ft request list", list_requests},
-             {"show",
-              "Show a request's stage, questions, spend and tasks",
-              {id, remote_parameter()},
-              "  git ft request show 3",
-              show_request},
-             {"answer",
-              "Answer the planner's questions",
-              {id,
-               {"TEXT", "", "The answer to all of them", Parameter::Count::required},
-               {"--round", "N", "Which round of questions it answers; default the one that this clone last showed"},
-               remote_parameter()},
-              "  git ft request answer 3 \"Yes, with an email address\"",
-              answer_request},
-             {"cancel",
-              "Withdraw what is left of a request",
-              {id, {"--reason", "TEXT", "Why"}, remote_parameter()},
-              "  git ft request cancel 3 --reason \"We will buy one\"",
-              cancel_request}}};
+    return {
+        "request",
+        "Ask for something in plain words, and follow it until it ships",
+        {{"TEXT", "", "What you want"},
+         {"--force", "", "Make it even if another says much the same"},
+         remote_parameter()},
+        "  git ft request \"Let guests order without an account\"\n  git ft request show 3\n\ngit ft work does the "
+        "work.",
+        make_request,
+        {{"list", "List the latest requests", {remote_parameter()}, "  git ft request list", list_requests},
+         {"show",
+          "Show a request's stage, questions, spend and tasks",
+          {id, remote_parameter()},
+          "  git ft request show 3",
+          show_request},
+         {"answer",
+          "Answer the planner's questions",
+          {id,
+           {"TEXT", "", "The answer to all of them", Parameter::Count::required},
+           {"--round", "N", "Which round of questions it answers; default the one that this clone last showed"},
+           remote_parameter()},
+          "  git ft request answer 3 \"Yes, with an email address\"",
+          answer_request},
+         {"criteria",
+          "Edit what must be true before a request has shipped, and have what is not met judged again",
+          {id,
+           {"--true", "SENTENCE", "Add this; may be repeated", Parameter::Count::repeated},
+           {"--pass", "COMMAND", "Add a command that must exit with 0; may be repeated", Parameter::Count::repeated},
+           {"--drop", "NUMBER", "Remove this one; may be repeated", Parameter::Count::repeated},
+           remote_parameter()},
+          "  git ft request criteria 3 --true \"A guest gets a receipt\" --drop 1",
+          edit_criteria},
+         {"tick",
+          "Say that one of a request's criteria is met",
+          {id, {"NUMBER", "", "As git ft request show numbers it", Parameter::Count::required}, remote_parameter()},
+          "  git ft request tick 3 1",
+          tick_criterion},
+         {"cancel",
+          "Withdraw what is left of a request",
+          {id, {"--reason", "TEXT", "Why"}, remote_parameter()},
+          "  git ft request cancel 3 --reason \"We will buy one\"",
+          cancel_request}}};
 }
 
 Subcommand budget_command() {

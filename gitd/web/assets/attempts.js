@@ -4,6 +4,7 @@ import { get, post } from "./api.js";
 import { ask, field } from "./dialogs.js";
 import { h } from "./dom.js";
 import { ago, badge, button, card, counted, intentLink, link, meta, row, rows } from "./parts.js";
+import { previewButton } from "./previews.js";
 
 /** @param {Spend} spend */
 export function dollars({ costMicros }) {
@@ -94,6 +95,7 @@ export async function contestCard(visit, intent) {
                         ),
                         entrant.lostBecause && meta(`Lost: ${entrant.lostBecause}`),
                     ],
+                    proposal && !winner && previewButton(visit, proposal),
                     badge(state, state === "won" ? "good" : "plain"),
                 );
             }),

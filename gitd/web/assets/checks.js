@@ -3,6 +3,7 @@
 import { get, send } from "./api.js";
 import { confirmButton, revertButton } from "./dialogs.js";
 import { h } from "./dom.js";
+import { flakyTestsCard } from "./flakes.js";
 import { landingRow } from "./landings.js";
 import {
     ago,
@@ -329,6 +330,7 @@ export async function checksPage(visit) {
             heading("Checks", meta("The tests that certify trunk, and those that gate it"), again),
             verdicts(visit),
             health === "red" && (await redTrunk(visit)),
+            visit.may("viewer") && (await flakyTestsCard(visit)),
             visit.may("viewer") ? await runList(visit) : card("Runs", null, needsToken("Runs and their logs")),
         ],
     };

@@ -26,6 +26,7 @@ import {
     sentence,
     switcher,
 } from "./parts.js";
+import { previewButton } from "./previews.js";
 import { latestReleases, releaseLink } from "./releases.js";
 import { gist, requestsForPeople } from "./requests.js";
 import { heldRow } from "./review.js";
@@ -301,7 +302,7 @@ export async function overviewPage(visit) {
     const top = heading(
         repository.name,
         meta(h("code", {}, cloneUrl(visit)), repository.public && "public"),
-        visit.may("admin") && status.trunk && pauseButton(visit),
+        status.trunk && [!visit.branch && previewButton(visit), visit.may("admin") && pauseButton(visit)],
     );
     if (!status.trunk) {
         return { title: "Overview", body: [top, card("Get started", null, nothingImported(visit))] };

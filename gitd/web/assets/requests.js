@@ -3,6 +3,7 @@
 import { get, post, Refused } from "./api.js";
 import { attemptsCard, spendText } from "./attempts.js";
 import { stateBadge } from "./board.js";
+import { criteriaCard } from "./criteria.js";
 import { ask, field, reasonField } from "./dialogs.js";
 import { h } from "./dom.js";
 import { dependencyGraph } from "./graph.js";
@@ -47,6 +48,12 @@ export function gist({ text }) {
 /** @param {Wish} request */
 function stageBadge({ stage, needsPerson }) {
     return badge(stage, needsPerson ? "warn" : stage === "shipped" ? "good" : stage === "not-built" ? "plain" : "info");
+}
+
+/** @param {Wish} request */
+function isUnderWay({ stage, criteria }) {
+    const isUnaccepted = stage === "checking" && criteria.some(({ state }) => state !== "met");
+    return isUnaccepted || ["proposed", "needs-answer", "building"].includes(stage);
 }
 
 /**
@@ -152,7 +159,7 @@ function actions(visit, request) {
                 ),
         );
     return (
-        ["proposed", "needs-answer", "building"].includes(request.stage) && [
+        isUnderWay(request) && [
             visit.may("admin") && button("Budget…", raise),
             visit.may("member") && [
                 (visit.may("admin") || request.createdBy === visit.user) && button("Cancel…", cancel, "danger"),
@@ -220,6 +227,7 @@ async function requestPage(visit) {
                     { class: "stack" },
                     request.text !== gist(request) && card("In full", null, h("p", { class: "prose" }, request.text)),
                     exchanges.length > 0 && card("Questions", null, rows(exchanges)),
+                    criteriaCard(visit, request),
                     card(
                         "Tasks",
                         null,

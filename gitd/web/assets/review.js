@@ -23,6 +23,7 @@ import {
     row,
     rows,
 } from "./parts.js";
+import { previewButton } from "./previews.js";
 import { needsToken } from "./signin.js";
 import { askedEarlier, standing } from "./standing.js";
 
@@ -291,6 +292,7 @@ async function proposalPage(visit) {
                     ago(outcome.time),
                     h("span", { class: "id" }, outcome.head.slice(0, 12)),
                 ),
+                ["held", "queued"].includes(outcome.status) && previewButton(visit, outcome.proposal),
                 decisionButtons(visit, outcome),
             ),
             await standing(visit, outcome),

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <vector>
+
+#include "ft/check.hpp"
+#include "lanes/ledger/ledger.hpp"
+
+namespace ft {
+
+/// The runs that bear on one proposal which is suspected alone.
+struct CaseAgainst {
+    std::vector<Run> failures;  ///< The first may have had other proposals in it too.
+    std::vector<Run> passes;
+    std::vector<Run> trunk_failures;
+    std::size_t trunk_passes = 0;
+};
+
+enum class Verdict { needs_own_run, needs_trunk_run, innocent, guilty, guilty_of_flakiness, trunk_fails };
+
+/// docs/use/checks.md has the rules, under "Flaky tests".
+[[nodiscard]] Verdict weigh(const CaseAgainst& evidence, const Ledger& ledger);
+
+}  // namespace ft
