@@ -10,6 +10,7 @@ from pathlib import Path
 
 from harness import BIN, ENVIRONMENT, run, wait_for
 from harness.programs import PATIENCE_SECONDS
+from test_previews import Visitor
 
 PROJECT = Path(__file__).parents[2]
 README = re.findall(r"```sh\n(.*?)```", (PROJECT / "README.md").read_text(), re.DOTALL)
@@ -48,6 +49,9 @@ def test_scripted_agents_land_are_returned_and_are_held(tmp_path):
         wait_for(lambda: len(outcomes()) >= 5, "five proposals")
         assert [(outcome["user"], outcome.get("code", "landed")) for outcome in outcomes()[:4]] == [
             ("scripted-1", "landed"), ("scripted-2", "stale-read"), ("scripted-2", "landed"), ("scripted-3", "held")]
+        link = wait_for(lambda: re.search(r"http://preview-\S+", (tmp_path / "output").read_text()), "a preview")[0]
+        assert "Welcome to the shop" in Visitor(link).enter().page()
+        assert [outcome["status"] for outcome in outcomes()[5:7]] == ["landed"] * 2
     assert [path.name for path in tmp_path.iterdir()] == ["output"]
 
 
@@ -71,13 +75,17 @@ def test_the_readme_serves_a_repository_of_ones_own(tmp_path):
     serve, use = (block.replace("8417", str(port)) for block in README[2:])
     project = tmp_path / "src/web"
     run("git", "init", "--quiet", "--initial-branch=main", project)
-    run("git", "-c", "user.name=owner", "-c", "user.email=owner@localhost", "commit", "--quiet", "--allow-empty",
-        "--message=Start", cwd=project)
     home = {"HOME": str(tmp_path), "XDG_DATA_HOME": str(tmp_path / ".local/share")}
-    command = f"exec {serve.partition('#')[0]} --http 127.0.0.1:{port} --ssh 127.0.0.1:0"
+    serve, create, init, *_ = serve.splitlines()
+    (project / "test.sh").write_text("true\n")
+    run("git", "add", ".", cwd=project)
+    run("git", "-c", "user.name=owner", "-c", "user.email=owner@localhost", "commit", "--quiet", "--message=Start",
+        cwd=project)
+    command = f"exec {serve.partition('&')[0]} --http 127.0.0.1:{port} --ssh 127.0.0.1:0"
     with running(["sh", "-c", command], tmp_path, "serving", home):
+        run("bash", "-e", cwd=project, stdin=f"{create}\n{init}", env=home)
         run("bash", "-e", cwd=tmp_path, stdin=use, env=home)
-    assert run("git", "log", "--notes", "--format=%s", cwd=tmp_path / "web").stdout == "Start\n"
+    assert run("git", "log", "--notes", "--format=%s", cwd=tmp_path / "web").stdout == "Add the FastTrunk policy\nStart\n"
 
 
 def test_a_taken_port_and_a_used_directory_are_explained(server):

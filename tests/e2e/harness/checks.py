@@ -15,7 +15,7 @@ COUNTED = "n=0; for t in tests/*; do n=$((n+1)); grep -q BAD $t && printf 'not '
 def check(run=SUITE, name="unit", **keys):
     """One [[check]] of a policy."""
     keys = {"name": name, "run": run} | keys
-    return "[[check]]\n" + "".join(f"{key} = {json.dumps(value)}\n" for key, value in keys.items())
+    return "[[check]]\n" + "".join(f"{key} = {json.dumps(value)}\n" for key, value in keys.items() if value)
 
 
 class Signals:

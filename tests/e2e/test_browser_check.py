@@ -1,0 +1,57 @@
+"""A check with `serve`, which uses the app in Chromium."""
+import pytest
+from harness import POLICY
+from harness.apps import SERVE, app_files
+from harness.checks import check, log_of, runs, settled, wait_for_run
+
+FAULTS = {"link": "clicking /gone on /about: GET /gone answered 404",
+          "direct": "loading /cart: GET /cart answered 404",
+          "asset": "GET /lost.svg answered 404",
+          "form": "submitting the form /join (mail, age, plan) on /about: POST /join answered 500",
+          "script": "clicking /cart on /: a script error: ReferenceError: missing is not defined"}
+
+
+def first_run(repo):
+    wait_for_run(repo, id="1", status="failed")
+    return runs(repo)[0]
+
+
+def test_it_finds_each_fault_with_a_screenshot_and_passes_once_they_are_mended(make_repo):
+    repo = make_repo({POLICY: check(None, serve=SERVE), **app_files(*FAULTS)})
+    failed = first_run(repo)
+    problems = [line for line in log_of(repo, failed).splitlines() if line.startswith("FAILED")]
+    assert [sum(words in line for line in problems) for words in FAULTS.values()] == [1] * len(FAULTS), problems
+    assert failed["summary"].startswith("found 5 problems")
+    shots = [file["name"] for file in failed["files"] if "problem" in file["name"]]
+    assert len(shots) == 5 and repo.call("GET", f"/runs/1/file?name={shots[0]}").body.startswith(b"\x89PNG")
+
+    repo.clone().land({f"faults/{name}": None for name in FAULTS})
+    assert settled(repo)["health"] == "green"
+    passed = runs(repo, status="passed")[-1]
+    assert passed["summary"].startswith("passed on 5 pages and 1 form; 95% of ")
+    assert "joined: mail=sample%40example.com&age=18&plan=basic" in log_of(repo, passed)
+
+
+@pytest.mark.parametrize("keys, summary", [
+    ({"serve": SERVE, "p95_ms": 100}, "is slower than 100 ms"),
+    ({"serve": "echo no such app; exit 3"}, "failed: the app ended with exit code 3 before it listened on $PORT")])
+def test_a_slow_app_fails_and_so_does_one_that_does_not_start(make_repo, keys, summary):
+    repo = make_repo({POLICY: check(None, **keys), **app_files("slow")})
+    assert first_run(repo)["summary"].startswith(summary)
+
+
+def test_a_machine_without_a_browser_blames_no_tree(configured, make_repo, signals):
+    (signals.path / "chromium-headless-shell").write_text("#!/bin/sh\nexit 1\n")
+    (signals.path / "chromium-headless-shell").chmod(0o755)
+    server = configured(signals.config + f"path = '{signals.path}:/usr/bin:/bin'\n")
+    repo = make_repo({POLICY: check(None, serve=SERVE), **app_files()}, server=server)
+    assert "install chromium" in wait_for_run(repo, status="error")["summary"]
+
+
+@pytest.mark.parametrize("keys, mistake", [
+    ({"run": "true", "serve": SERVE}, '"check.run" does not go with "check.serve"'),
+    ({"run": "true", "p95_ms": 5}, '"check.p95_ms" needs "check.serve"'),
+    ({"run": "true", "run_affected": "false"}, 'needs when = "before"')])
+def test_keys_that_do_not_go_together_are_refused(repo, keys, mistake):
+    assert mistake in repo.clone(role="admin").change({POLICY: check(**keys)}).text
+    assert repo.tip() == repo.root
