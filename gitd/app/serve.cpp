@@ -187,6 +187,32 @@ void announce(const ServerConfig& config, const DataDirectory& directory, const 
                          {"data", directory.root().string()}});
 }
 
+/// The work that recurs while a server runs, each kind on a thread of its own.
+class Housekeeping {
+public:
+    Housekeeping(Catalog& catalog, Services& services)
+        : maintenance_(catalog),
+          violations_(catalog),
+          runners_("runners", std::chrono::seconds(1), [&services] { services.checks.review(); }),
+          caches_("caches", std::chrono::hours(1),
+                  [&services] {
+                      services.hosting.storage.evidence.trim();
+                      services.checks.trim_setup_cache();
+                  }),
+          streams_("streams", std::chrono::seconds(1), [&catalog] {
+              for (const RepositoryPtr& repository : catalog.all()) {
+                  repository->watchers().notify();
+              }
+          }) {}
+
+private:
+    Maintenance maintenance_;
+    ViolationCounter violations_;
+    Ticker runners_;
+    Ticker caches_;
+    Ticker streams_;  ///< A stream on a quiet repository learns here that its token or its client has gone.
+};
+
 /// `node` is null for a single server. It also stops for a changed config, and a node when it needs a snapshot.
 void serve_until_signal(ServerRun& run, Services& services, Catalog& catalog, cluster::Node* node) {
     const ServerConfig& config = run.config;
@@ -197,22 +223,10 @@ void serve_until_signal(ServerRun& run, Services& services, Catalog& catalog, cl
     Pools& pools = services.pools;
     const ServerSecrets secrets = secrets_of(config, directory);
     list_secret_paths(secrets, directory);
-    const Maintenance maintenance(catalog);
-    const ViolationCounter violations(catalog);
-    const Ticker runners("runners", std::chrono::seconds(1), [&services] { services.checks.review(); });
-    const Ticker caches("caches", std::chrono::hours(1), [&] {
-        storage.evidence.trim();
-        services.checks.trim_setup_cache();
-    });
+    const Housekeeping housekeeping(catalog, services);
     UploadPack upload_pack(pools.git);
     const ReceivePack receive_pack(pools.git, node);
     Webhooks webhooks(catalog, config.webhook_networks);
-    // A stream on a quiet repository learns here that its token or its client has gone.
-    const Ticker streams("streams", std::chrono::seconds(1), [&catalog] {
-        for (const RepositoryPtr& repository : catalog.all()) {
-            repository->watchers().notify();
-        }
-    });
     Listener listener(run.http, config.tls, run.kept_listener);
     const Provider provider(config.provider, public_url_of(config, listener), storage.clock);
     Previews previews(preview_url_of(config, listener), storage.limits, services.checks);

@@ -26,7 +26,8 @@ constexpr auto start_patience = 120s;
 template <typename Address>
 bool takes_connections(int family, const Address& address) {
     const Descriptor socket(::socket(family, SOCK_STREAM | SOCK_CLOEXEC, 0));
-    return ::connect(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
+    return socket.get() >= 0 &&
+           ::connect(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
 }
 
 /// None if the app does not listen.

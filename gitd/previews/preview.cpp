@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include <fmt/core.h>
+#include <poll.h>
 #include <sys/socket.h>
 
 #include "gitd/auth/credentials.hpp"
@@ -87,10 +88,13 @@ bool Preview::is_of(const Repository& repository, const Oid& tree) const {
 }
 
 bool Preview::is_ready() {
-    if (!is_ready_) {
+    // The helper's first message has no socket.
+    if (pollfd readable{channel_.get(), POLLIN, 0}; !is_ready_ && ::poll(&readable, 1, 0) == 1) {
         const std::scoped_lock lock(channel_mutex_);
-        char byte = 0;
-        is_ready_ = is_ready_ || ::recv(channel_.get(), &byte, 1, MSG_DONTWAIT) == 1;
+        if (!is_ready_) {
+            std::ignore = receive_socket(channel_);
+            is_ready_ = true;
+        }
     }
     return is_ready_;
 }

@@ -52,6 +52,13 @@ void CertifierStage::on_landed(Cycle& cycle, const LiveProposal& /*live*/, Landi
 }
 
 void CertifierStage::on_run_finished(Cycle& cycle, const Run& run) {
+    // The gate has seen trunk itself fail, so its pass is out of date.
+    if (run.purpose == Run::Purpose::gate && run.commit == cycle.ledger().head.tip && !run.result.passed() &&
+        run.result.status != RunResult::Status::error && !state_.breakage) {
+        forget_pass(cycle.ledger(), run);
+        std::erase_if(state_.passes, [&](const CertificationState::Pass& pass) { return pass.run.check == run.check; });
+        again_ = changed_ = true;
+    }
     const bool is_probe = run.id == probe_;
     const bool is_of_round = round_runs_.erase(run.id) > 0;
     if (!is_probe && !is_of_round && !comparisons_.on_run_finished(run) && !mend_trials_.on_run_finished(run)) {

@@ -158,7 +158,9 @@ void forget_pass(Ledger& ledger, const Run& run) {
 std::optional<Run> take_disproved_failure(Ledger& ledger, const Check& check, const Oid& tree) {
     const std::string key = input_key(check, tree);
     const auto failure = ledger.get<RunId>(Table::failures, key);
-    if (!failure || ledger.get<RunId>(Table::passes, key) < failure) {
+    const auto pass = failure ? known_pass(ledger, check, tree) : std::nullopt;
+    // A pass with tests in quarantine has disproved nothing.
+    if (!pass || pass->id < *failure || pass->result.tests.value_or(TestCounts{}).failed > 0) {
         return std::nullopt;
     }
     ledger.erase(Table::failures, key);

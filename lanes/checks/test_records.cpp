@@ -67,7 +67,7 @@ std::optional<Time> record_failures(Run& run, std::uint64_t tests_ran_min, Ledge
     }
     result.status = RunResult::Status::passed;
     result.summary =
-        fmt::format("passed {} tests, and failed {} in quarantine", result.tests->ran - failed.size(), failed.size());
+        fmt::format("passed, though {} of {} tests failed in quarantine", failed.size(), result.tests->ran);
     return excused_until;
 }
 

@@ -28,7 +28,7 @@ def test_a_new_file_has_the_tools_shape_and_stays_out_of_commits(repo, agent):
     claude = [{"matcher": "Bash|Read|Grep|Glob|Edit|Write|NotebookEdit", "hooks": [{"type": "command", **handler}]}]
     cursor = [{"matcher": "Shell|Read|Grep|Glob|Write", **handler}]
     assert json.loads(written) == {
-        "claude": {"hooks": {"PostToolUse": claude, "PostToolUseFailure": claude}},
+        "claude": {"hooks": {"PostToolUse": claude, "PostToolUseFailure": claude, "PreToolUse": claude}},
         "codex": {"hooks": {"PostToolUse": [claude[0] | {"matcher": "Bash|apply_patch"}]}},
         "cursor": {"version": 1, "hooks": {"postToolUse": cursor, "postToolUseFailure": cursor}}}[agent]
     assert clone.git("status", "--porcelain") == ""
@@ -50,7 +50,8 @@ def test_what_is_there_is_kept_with_its_order_line_ends_link_and_mode(repo, tmp_
     written = target.read_bytes()
     assert written.startswith(b'\xef\xbb\xbf{\r\n\t"permissions"') and written.count(b"\n") == written.count(b"\r\n")
     after = json.loads(written)
-    assert after["hooks"]["PostToolUse"].pop() == after["hooks"].pop("PostToolUseFailure")[0]
+    added = [after["hooks"]["PostToolUse"].pop()]
+    assert after["hooks"].pop("PostToolUseFailure") == after["hooks"].pop("PreToolUse") == added
     assert list(after.items()) == list(settings.items()) and target.stat().st_mode & 0o777 == 0o600
 
 

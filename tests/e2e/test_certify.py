@@ -90,14 +90,14 @@ def test_a_failure_that_does_not_repeat_is_flaky_and_certifies(signals, configur
     assert len(events(repo, "check.flaky")) == 1
 
 
-def test_one_bad_landing_among_a_thousand_is_found_in_twelve_runs(signals, steered):
+def test_one_bad_landing_among_a_thousand_is_found_in_thirteen_runs(signals, steered):
     signals.set("stall")
     last_green = steered.propose({"src/b": ""}).landed()
     landings = land_many(steered, 1000, 617)
     signals.clear("stall")
     now = settled(steered)
     assert (now["health"], now["certified"], now["firstBad"]) == ("red", last_green, landings[617])
-    assert len(runs(steered)) - 2 <= 12
+    assert len(runs(steered)) - 2 <= 13
     [repair] = repairs(steered)
     assert (repair["id"], repair["priority"], repair["state"]) == (now["repair"], 10, "open")
     assert "Reason 617" in repair["why"] and "src/17/617:BAD" in repair["why"]
@@ -121,7 +121,7 @@ def test_culprits_are_named_before_the_bisect_which_a_restart_resumes(signals, c
     signals.clear("probe")
     repo.server.start()
     assert settled(repo)["firstBad"] == landings[9]
-    assert [run["commit"] for run in runs(repo)[before:]] == [landings[11], landings[9], landings[8]]
+    assert [run["commit"] for run in runs(repo)[before:]] == [landings[at] for at in (11, 9, 8, 9)]
     assert len(repairs(repo)) == 1 and not runs(repo, status="running")
 
 

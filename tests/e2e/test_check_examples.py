@@ -10,7 +10,8 @@ from harness import POLICY
 from harness.checks import log_of, runs, settled
 
 PAGE = (Path(__file__).parents[2] / "docs/use/checks.md").read_text()
-EXAMPLES = {tomllib.loads(text)["check"][0]["name"]: text for text in re.findall(r"```toml\n(.*?)```", PAGE, re.DOTALL)}
+EXAMPLES = {tomllib.loads(text)["check"][0]["name"]: text
+            for text in re.findall(r"```toml\n(\[\[check.*?)```", PAGE, re.DOTALL)}
 
 SERVER = """
 import http.server, sys, time

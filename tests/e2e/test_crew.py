@@ -67,7 +67,8 @@ def test_agents_that_misbehave_get_a_clear_record_and_block_nobody(repo, operato
     ids = {title: declare(repo, title) for title in deeds}
     cases = " ".join(f"""*'"title":"{title}"'*) {deed};;""" for title, deed in deeds.items())
     agent = f"case $(cat) in {cases} esac"
-    done = work(operator, "--agents", "2", "--tries", "2", "--timeout", "2", "--agent", agent, env={"TMPDIR": str(tmp_path)})
+    done = work(operator, "--agents", "2", "--tries", "2", "--timeout", "2", "--agent", agent,
+                env={"TMPDIR": str(tmp_path)})
     assert {title: endings(repo, number) for title, number in ids.items()} == {
         "hangs": ["timed-out"] * 2, "crashes": ["failed"] * 2, "babbles": ["failed"] * 2, "idles": ["no-change"] * 2,
         "wrecks": ["failed"] * 2, "vanishes": ["failed"] * 2, "works": ["landed"]}

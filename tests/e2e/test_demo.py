@@ -85,7 +85,8 @@ def test_the_readme_serves_a_repository_of_ones_own(tmp_path):
     with running(["sh", "-c", command], tmp_path, "serving", home):
         run("bash", "-e", cwd=project, stdin=f"{create}\n{init}", env=home)
         run("bash", "-e", cwd=tmp_path, stdin=use, env=home)
-    assert run("git", "log", "--notes", "--format=%s", cwd=tmp_path / "web").stdout == "Add the FastTrunk policy\nStart\n"
+    subjects = run("git", "log", "--notes", "--format=%s", cwd=tmp_path / "web").stdout
+    assert subjects == "Add the FastTrunk policy\nStart\n"
 
 
 def test_a_taken_port_and_a_used_directory_are_explained(server):

@@ -83,8 +83,9 @@ def test_a_test_that_trunk_fails_at_times_too_is_no_fault_of_the_change(suite, m
 def test_a_failure_is_not_blamed_on_a_change_if_trunk_has_it_too(suite, make):
     repo = make("before")
     returned = suite.decide(repo, {"src/b": ""}, own=itertools.repeat(1), trunk=itertools.repeat(1))
-    assert returned["next"] == "retry" and "Trunk fails it without this change too" in returned["message"]
-    assert suite.decide(repo, {"src/b": "BAD"})["next"] == "fix"
+    assert returned["next"] == "retry" and "trunk fails it without this change too" in returned["message"]
+    suite.play(repo, lambda: repo.api("GET", "/status")["repair"], lambda run: True)
+    assert suite.decide(repo, {"src/b": "BAD"}, trunk=itertools.repeat(1))["next"] == "fix"
 
 
 def test_a_quarantine_excuses_one_test_for_a_time_and_on_the_record(suite, make, browser):
@@ -94,7 +95,8 @@ def test_a_quarantine_excuses_one_test_for_a_time_and_on_the_record(suite, make,
     ft(repo.clone(role="member"), "checks", "quarantine", test["id"], "--reason", "Mine", status=2)
     assert "in quarantine until" in ft(admin, "checks", "quarantine", test["id"], "--reason", "The clock").stdout
     assert suite.decide(repo, {"src/c": ""}, own=itertools.repeat(1))["status"] == "landed"
-    assert runs(repo)[-1]["summary"] == "passed 1 tests, and failed 1 in quarantine"
+    assert flaky_tests(repo)[0]["flakes"] == 1
+    assert runs(repo)[-1]["summary"] == "passed, though 1 of 2 tests failed in quarantine"
     assert suite.decide(repo, {"src/d": "BAD"}, own=itertools.repeat(1))["code"] == "check-failed"
     browser.open(f"{repo.server.url}/{repo.name}/checks#token={repo.server.owner.token}")
     browser.see("The clock")

@@ -109,6 +109,12 @@ def test_the_gate_is_told_what_a_change_reaches_and_certification_runs_everythin
     assert settled(repo)["certified"] == landed and log_of(repo, runs(repo, commit=landed)[0]) == "everything\n"
 
 
+def test_a_change_is_not_blamed_for_a_choice_of_tests_that_cannot_pass(make_repo):
+    repo = make_repo({POLICY: check("[ ! -e bad ]", when="before", run_affected="false")})
+    repo.propose({"good": ""}).landed()
+    repo.propose({"bad": ""}).refused("check-failed")
+
+
 def test_a_culprit_is_found_by_what_the_failing_test_imports(signals, configured, make_repo):
     command = (f"if [ -e last ] || [ ! -e first ]; then {signals.wait_while('start')}; else "
                f"{signals.wait_while('bisect')}; fi; ! grep -q BAD deep.ts || {{ echo in a.test.ts; false; }}")

@@ -149,16 +149,23 @@ class OnAnyHost:
 
     def test_the_hosts_status_is_an_external_check(self, make_team, forge):
         team = make_team({POLICY: external("ci", when='"before"')})
-        results = []
+        results, answered = [], set()
+
+        def answer_offers(proposal, passes):
+            pushed = forge.person.git("ls-remote", "origin")
+            for offer in runs(team.repo, purpose="gate", status="running"):
+                if offer["offered"] in pushed and offer["id"] not in answered:
+                    answered.add(offer["id"])
+                    is_good = passes or not offer["proposals"]
+                    forge.set_status(offer["offered"], "build", is_good, "As it says")
+                    forge.set_status(offer["offered"], "build", not is_good, by="reviewer")
+                    forge.set_status(offer["offered"], "other", not is_good)
+            return team.repo.outcome(proposal)["status"].replace("queued", "")
+
         for passes in (False, True):
             team.agent.catch_up().commit({"a": f"{passes}\n"})
             proposal = team.agent.propose("wait=no").proposal
-            offer = wait_for(lambda: runs(team.repo, purpose="gate", status="running"), "an offer")[0]
-            wait_for(lambda: offer["offered"] in forge.person.git("ls-remote", "origin"), "the offer to be pushed")
-            forge.set_status(offer["offered"], "build", passes, "As it says")
-            forge.set_status(offer["offered"], "build", not passes, by="reviewer")
-            forge.set_status(offer["offered"], "other", not passes)
-            results.append(team.until(lambda: team.repo.outcome(proposal)["status"].replace("queued", ""), "a verdict"))
+            results.append(team.until(lambda: answer_offers(proposal, passes), "a verdict"))
         assert results == ["returned", "landed"]
 
     @pytest.mark.parametrize("step", PULL_STEPS)

@@ -280,7 +280,7 @@ def test_the_gate_tests_again_when_a_foreign_commit_touches_its_paths(signals, c
     together = f"{signals.wait_while('stall')}; [ ! -e src/x ] || [ ! -e src/y ]"
     host.commit({POLICY: check(together, when="before", paths=["src/**"])})
     repo = fronted(server=configured(signals.config))
-    for own, foreign, result, count in (("src/a", "docs/a", "landed", 1), ("src/x", "src/y", "check-failed", 3)):
+    for own, foreign, result, count in (("src/a", "docs/a", "landed", 1), ("src/x", "src/y", "check-failed", 5)):
         signals.set("stall")
         proposal = repo.propose({own: ""}, "wait=no").proposal
         wait_for_run(repo, purpose="gate", status="running")

@@ -144,7 +144,7 @@ def test_a_mistake_in_the_work_table_is_named(repo, text, cause):
 def test_a_stash_and_another_branch_are_kept_too(repo):
     operator = repo.clone(role="member")
     declare(repo, "Try")
-    work(operator, "--tries", "1", "--agent", "git switch -qc side && echo 1 >one && git add . && git commit -qm One && "
-         "git switch -q - && echo half >>README && git stash -q; false")
+    work(operator, "--tries", "1", "--agent", "git switch -qc side && echo 1 >one && git add . && git commit -qm One "
+         "&& git switch -q - && echo half >>README && git stash -q; false")
     kept = operator.git("for-each-ref", "--format=%(refname)", "refs/kept").split()
     assert sorted(operator.git("diff", "--name-only", "HEAD", ref) for ref in kept) == ["README", "one"]

@@ -186,7 +186,8 @@ std::vector<fs::path> files_of_program(const std::string& name) {
     std::vector<fs::path> files{found};
     fs::path above;
     for (const fs::path& step : real) {
-        if ((above /= step).filename() == "node_modules") {
+        above /= step;
+        if (step == "node_modules") {
             files.insert(files.begin(), above);
             std::ranges::copy(name == "node" ? std::vector<fs::path>{} : files_of_program("node"),
                               std::back_inserter(files));

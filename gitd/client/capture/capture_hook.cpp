@@ -34,6 +34,9 @@ void start_follower(const fs::path& git_ft, const fs::path& worktree) {
         return;
     }
     const int nothing = ::open("/dev/null", O_RDWR | O_CLOEXEC);
+    if (nothing < 0) {
+        ::_exit(1);
+    }
     for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
         ::dup2(nothing, stream);
     }

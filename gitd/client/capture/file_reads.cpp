@@ -94,7 +94,7 @@ std::optional<LineRanges> lines_read(const ComparedTrees& compared, std::span<co
 }
 
 /// The lines of `newer` that stand for the `older` reads, which are of another version. None unless the agent has read,
-/// among `seen`, each change to them.
+/// among `seen`, the same lines again or each change to them.
 std::optional<LineRanges> lines_renewed(const ComparedTrees& compared, std::span<const ReadAtBase> older,
                                         const Entry& newer, const LineRanges& seen) {
     const Entry version = version_in(compared, older.front());
@@ -107,7 +107,10 @@ std::optional<LineRanges> lines_renewed(const ComparedTrees& compared, std::span
     const auto count = static_cast<std::uint32_t>(Lines(content->data).size());
     LineRanges renewed;
     for (const LineRange& range : lines_read(compared, older, version).value_or(LineRanges{{1, count + 1}})) {
-        for (const Hunk& hunk : diff.hunks) {
+        const auto repeats_it = [&](const LineRange& read) {
+            return read.first <= range.first && read.last >= range.last;
+        };
+        for (const Hunk& hunk : std::ranges::any_of(seen, repeats_it) ? std::span<const Hunk>{} : diff.hunks) {
             const auto shows_it = [&](const LineRange& read) {
                 return read.first <= hunk.new_begin + 1 && read.last >= hunk.new_end;
             };

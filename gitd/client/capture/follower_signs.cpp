@@ -26,7 +26,9 @@ Descriptor open_sign(const fs::path& file) {
 }  // namespace
 
 bool FollowerSigns::note_call() const {
-    ::futimens(open_sign(called_).get(), nullptr);
+    if (const Descriptor sign = open_sign(called_); sign.get() >= 0) {
+        ::futimens(sign.get(), nullptr);
+    }
     const auto started = time_of(lock_);
     if (started && std::chrono::abs(fs::file_time_type::clock::now() - *started) < restart_pause) {
         return false;

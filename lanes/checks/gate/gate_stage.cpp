@@ -223,7 +223,6 @@ std::optional<GateStage::Passed> GateStage::take_passed(Slot& slot, Cycle& cycle
     }
     if (!ids.empty() && passed.trial.proposals == ids && ids.size() <= proposals_max &&
         passed.runs.size() == queue.checks().size()) {
-        queue.pop_batch();
         return passed;
     }
     queue.restart_line(cycle);

@@ -56,6 +56,9 @@ void GateQueue::remove(Cycle& cycle, ProposalId id, bool has_landed) {
     if (has_landed) {
         count_decision(false);
         std::ranges::for_each(line_, [&](GateTrial& trial) { trial.drop(id); });
+        for (; !line_.empty() && line_.front().own.empty(); line_.pop_front()) {
+            runner_.cancel(cycle, line_.front());
+        }
     } else {
         const auto first = std::ranges::find_if(line_, [&](const GateTrial& trial) { return trial.has(id); });
         cut_line(cycle, static_cast<std::size_t>(first - line_.begin()));

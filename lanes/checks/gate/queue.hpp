@@ -48,11 +48,11 @@ public:
     /// Acts on the trials that have ended, which may return proposals.
     void conclude(const GateTools& tools);
     void start_trials(const GateTools& tools, const Bounds& bounds);
-    /// The first batch of the line, if it has passed.
+    /// The first batch of the line, if it has passed. It stays there until it has landed.
     [[nodiscard]] const GateTrial* passed_batch() const {
         return !line_.empty() && line_.front().has_passed() ? &line_.front() : nullptr;
     }
-    void pop_batch() { line_.pop_front(); }
+
     /// Trunk has changed under the line, whose batches must be tested again.
     void restart_line(Cycle& cycle) { cut_line(cycle, 0); }
     [[nodiscard]] bool has_line() const { return !line_.empty(); }

@@ -7,25 +7,21 @@
 namespace ft {
 namespace {
 
-/// Trunk alone has no change to choose tests by.
-Check with_every_test(const Check& check, const Policy& policy) {
-    const auto whole =
-        std::ranges::find_if(policy.checks(), [&](const Check& other) { return is_same_check(other, check); });
-    return whole != policy.checks().end() ? *whole : check;
-}
-
 Rehearsal trunk_alone(Cycle& cycle) {
     return {{}, cycle.ledger().head.tree, std::make_shared<const ObjectSet>()};
 }
 
-Refusal refusal_for(Verdict verdict, const CaseAgainst& evidence) {
+Refusal refusal_for(GateVerdict verdict, const CaseAgainst& evidence) {
     Refusal refusal = refusal_for_run(evidence.failures.back());
-    if (verdict == Verdict::guilty_of_flakiness) {
-        refusal.message += fmt::format(". With this change it failed {} of {} runs, and without it none of {}",
+    if (verdict == GateVerdict::guilty && evidence.failures.size() > 2) {
+        refusal.message += fmt::format(" (it failed {} runs in a row)", evidence.failures.size());
+    }
+    if (verdict == GateVerdict::guilty_of_flakiness) {
+        refusal.message += fmt::format("; with this change it failed {} of {} runs, and without it none of {}",
                                        evidence.failures.size(), evidence.failures.size() + evidence.passes.size(),
                                        evidence.trunk_passes);
-    } else if (verdict == Verdict::trunk_fails) {
-        refusal.message += fmt::format(". Trunk fails it without this change too (run {})",
+    } else if (verdict == GateVerdict::trunk_fails) {
+        refusal.message += fmt::format("; trunk fails it without this change too (run {})",
                                        to_string(evidence.trunk_failures.back().id));
         refusal.hint =
             "nothing is known against your change, but only one that mends trunk can pass. Mend it, or push "
@@ -113,10 +109,10 @@ void GateSearch::pass_verdict(const GateTools& tools, Findings& findings) {
         is_trunk_known_to_pass(tools.cycle, tools.runner)) {
         evidence_.trunk_passes = 1;
     }
-    const Verdict verdict = weigh(evidence_, tools.cycle.ledger());
-    if (verdict == Verdict::innocent) {
+    const GateVerdict verdict = weigh(evidence_, tools.cycle.ledger());
+    if (verdict == GateVerdict::innocent) {
         findings.cleared.push_back(std::exchange(suspects_, {}).front());
-    } else if (verdict != Verdict::needs_own_run && verdict != Verdict::needs_trunk_run) {
+    } else if (verdict != GateVerdict::needs_own_run && verdict != GateVerdict::needs_trunk_run) {
         std::ranges::for_each(evidence_.passes, [&](const Run& pass) { tools.runner.forget(tools.cycle, pass); });
         findings.returned = std::exchange(suspects_, {});
         findings.refusal = refusal_for(verdict, evidence_);
@@ -174,11 +170,11 @@ bool GateSearch::start_trial_alone(const GateTools& tools) {
     const auto is_on_trial = [&](bool is_trunk) {
         return std::ranges::any_of(trials_, [&](const GateTrial& trial) { return trial.own.empty() == is_trunk; });
     };
-    const Verdict verdict = weigh(evidence_, tools.cycle.ledger());
+    const GateVerdict verdict = weigh(evidence_, tools.cycle.ledger());
     const bool is_trunk_unknown = evidence_.trunk_passes == 0 && evidence_.trunk_failures.empty() &&
                                   !evidence_.failures.empty() && evidence_.passes.empty() &&
                                   !is_trunk_known_to_pass(tools.cycle, tools.runner);
-    if (verdict == Verdict::needs_own_run && !is_on_trial(false)) {
+    if (verdict == GateVerdict::needs_own_run && !is_on_trial(false)) {
         Rehearsal rehearsal = tools.rehearse(ProposalIds(suspects_));
         if (rehearsal.proposals.empty()) {
             suspects_.clear();
@@ -186,11 +182,13 @@ bool GateSearch::start_trial_alone(const GateTools& tools) {
             return true;
         }
         is_last_suspect_on_trial_ = true;
+        // Trunk has no change to choose tests by, and the two must be judged alike.
+        std::ranges::for_each(checks_, [&](Check& check) { check = with_every_test(check, tools.cycle.policy()); });
         trials_.push_back(
             tools.runner.start(tools.cycle, std::move(rehearsal), suspects_, checks_, TrialRunner::Passes::made_anew));
         return true;
     }
-    if (is_on_trial(true) || (verdict != Verdict::needs_trunk_run && !is_trunk_unknown)) {
+    if (is_on_trial(true) || (verdict != GateVerdict::needs_trunk_run && !is_trunk_unknown)) {
         return false;
     }
     const Check check = with_every_test(evidence_.failures.back().check, tools.cycle.policy());

@@ -52,8 +52,11 @@ void TrialRunner::cancel(Cycle& cycle, GateTrial& trial) {
 }
 
 std::optional<Run> TrialRunner::pass_for(Cycle& cycle, const Check& check, const Rehearsal& rehearsal) const {
-    if (auto pass = known_pass(cycle.ledger(), check, rehearsal.tree)) {
-        return pass;
+    for (const Check& covering : {check, with_every_test(check, cycle.policy())}) {
+        if (auto pass = known_pass(cycle.ledger(), covering, rehearsal.tree)) {
+            pass->check = check;
+            return pass;
+        }
     }
     const LayeredObjects objects(*rehearsal.objects, cycle.objects());
     for (const KnownPass& pass : passes_ | std::views::reverse) {
@@ -72,6 +75,12 @@ bool TrialRunner::has_passed_since(const Check& check, RunId id) const {
 void TrialRunner::forget(Cycle& cycle, const Run& pass) {
     forget_pass(cycle.ledger(), pass);
     std::erase_if(passes_, [&](const KnownPass& known) { return known.run.id == pass.id; });
+}
+
+Check with_every_test(const Check& check, const Policy& policy) {
+    const auto whole =
+        std::ranges::find_if(policy.checks(), [&](const Check& other) { return is_same_check(other, check); });
+    return whole != policy.checks().end() ? *whole : check;
 }
 
 std::string names_of(std::span<const Check> checks) {

@@ -58,6 +58,8 @@ private:
     std::vector<KnownPass> passes_;  ///< The latest last.
 };
 
+/// The policy's own form of a check that the gate may run on only some tests.
+[[nodiscard]] Check with_every_test(const Check& check, const Policy& policy);
 [[nodiscard]] std::string names_of(std::span<const Check> checks);
 
 }  // namespace ft

@@ -8,8 +8,8 @@ namespace ft {
 namespace {
 
 constexpr std::size_t repeats_of_a_steady_test = 2;
-constexpr std::size_t repeats_of_a_flaky_test = 4;
-constexpr std::size_t failures_max = 5;
+constexpr std::size_t repeats_of_a_flaky_test = 8;
+constexpr std::size_t failures_max = 8;
 // A change that makes a test fail every other time gets through these once in 16.
 constexpr std::size_t passes_after_a_steady_test_failed = 4;
 constexpr std::size_t trunk_passes_to_prove_steadiness = 8;
@@ -18,6 +18,24 @@ struct Failures {
     bool has_repeated = false;
     bool names_a_steady_test = false;
 };
+
+bool has_failed(const TestList& failed, const NamedTest& test) {
+    return std::ranges::binary_search(failed, test.id, {}, &NamedTest::id);
+}
+
+/// Trunk's failure explains nothing if it lacks a test that has failed in each run with the proposal.
+std::size_t count_like_trunk_failures(const CaseAgainst& evidence, const Ledger& ledger) {
+    TestList always = evidence.trunk_failures.empty() ? TestList{} : failed_tests_of(evidence.failures.back(), ledger);
+    for (const Run& run : always.empty() ? std::span<const Run>{} : evidence.failures) {
+        const TestList failed = failed_tests_of(run, ledger);
+        std::erase_if(always, [&](const NamedTest& test) { return !has_failed(failed, test); });
+    }
+    return std::ranges::count_if(evidence.trunk_failures, [&](const Run& run) {
+        const TestList failed = failed_tests_of(run, ledger);
+        return failed.empty() ||
+               std::ranges::all_of(always, [&](const NamedTest& test) { return has_failed(failed, test); });
+    });
+}
 
 /// A failure that names no test counts for each.
 Failures sum_up(const std::vector<Run>& runs, const Ledger& ledger) {
@@ -43,22 +61,25 @@ Failures sum_up(const std::vector<Run>& runs, const Ledger& ledger) {
 
 }  // namespace
 
-Verdict weigh(const CaseAgainst& evidence, const Ledger& ledger) {
+GateVerdict weigh(const CaseAgainst& evidence, const Ledger& ledger) {
     const Failures failures = sum_up(evidence.failures, ledger);
+    const std::size_t trunk_failures = count_like_trunk_failures(evidence, ledger);
+    const std::size_t trunk_passes = evidence.trunk_passes + evidence.trunk_failures.size() - trunk_failures;
     const bool has_passed = !evidence.passes.empty();
-    if (has_passed && (!evidence.trunk_failures.empty() || !failures.names_a_steady_test)) {
-        return Verdict::innocent;
+    if (has_passed && (trunk_failures > 0 || !failures.names_a_steady_test)) {
+        return GateVerdict::innocent;
     }
     if (!failures.has_repeated) {
-        return evidence.passes.size() >= passes_after_a_steady_test_failed ? Verdict::innocent : Verdict::needs_own_run;
+        return evidence.passes.size() >= passes_after_a_steady_test_failed ? GateVerdict::innocent
+                                                                           : GateVerdict::needs_own_run;
     }
     if (has_passed) {
-        return evidence.trunk_passes >= trunk_passes_to_prove_steadiness ? Verdict::guilty_of_flakiness
-                                                                         : Verdict::needs_trunk_run;
+        return trunk_passes >= trunk_passes_to_prove_steadiness ? GateVerdict::guilty_of_flakiness
+                                                                : GateVerdict::needs_trunk_run;
     }
-    return evidence.trunk_passes > 0                                    ? Verdict::guilty
-           : evidence.trunk_failures.size() >= repeats_of_a_steady_test ? Verdict::trunk_fails
-                                                                        : Verdict::needs_trunk_run;
+    return trunk_passes > 0                             ? GateVerdict::guilty
+           : trunk_failures >= repeats_of_a_steady_test ? GateVerdict::trunk_fails
+                                                        : GateVerdict::needs_trunk_run;
 }
 
 }  // namespace ft

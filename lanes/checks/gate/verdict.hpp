@@ -15,9 +15,9 @@ struct CaseAgainst {
     std::size_t trunk_passes = 0;
 };
 
-enum class Verdict { needs_own_run, needs_trunk_run, innocent, guilty, guilty_of_flakiness, trunk_fails };
+enum class GateVerdict { needs_own_run, needs_trunk_run, innocent, guilty, guilty_of_flakiness, trunk_fails };
 
 /// docs/use/checks.md has the rules, under "Flaky tests".
-[[nodiscard]] Verdict weigh(const CaseAgainst& evidence, const Ledger& ledger);
+[[nodiscard]] GateVerdict weigh(const CaseAgainst& evidence, const Ledger& ledger);
 
 }  // namespace ft
