@@ -37,7 +37,7 @@ def passes_and_then_fails(make_repo, name, files, breaking):
 
 
 def test_every_example_is_run():
-    assert set(EXAMPLES) == {"cmake", "node", "browser", "latency"}
+    assert set(EXAMPLES) == {"cmake", "node", "browser", "latency", "affected"}
 
 
 def test_cmake(make_repo):
@@ -71,7 +71,16 @@ def test_node(server_with_node, make_repo):
     agent.land({"twice.js": "module.exports = a => require('add')(a, a)\n"})
     returned = agent.change({"twice.js": "module.exports = a => a\n"}).refused("check-failed")
     assert "failed 1 of 1 tests: doubles" in returned.outcome["message"]
-    assert ["added 1 package" in log_of(repo, run) for run in runs(repo)] == [True, False, False, False]
+    assert ["added 1 package" in log_of(repo, run) for run in runs(repo)] == [True] + [False] * 5
+
+
+def test_affected(server_with_node, make_repo):
+    tests = {f"{name}.test.js": f"require('node:test')('{name}', () => require('./{name}'))\n" for name in "ab"}
+    repo = make_repo({POLICY: EXAMPLES["affected"], "a.js": "", "b.js": "", **tests}, server=server_with_node)
+    for files in ({"a.js": "// Fine\n"}, {"unused.js": ""}):
+        repo.propose(files).landed()
+    assert [run["summary"] for run in runs(repo, purpose="gate")] == ["passed 1 test", "passed"]
+    assert "tests: b" in repo.propose({"b.js": "throw 1\n"}).refused("check-failed").outcome["message"]
 
 
 def test_browser(make_repo):

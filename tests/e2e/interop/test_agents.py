@@ -10,7 +10,7 @@ import threading
 from pathlib import Path
 
 import pytest
-from harness import ENVIRONMENT, POLICY, run, wait_for
+from harness import ENVIRONMENT, POLICY, numbered, run, wait_for
 from harness.checks import check
 from harness.crew import declare, endings, stage, work
 from harness.programs import PATIENCE_SECONDS
@@ -216,3 +216,23 @@ def test_an_agent_takes_reads_and_proposes_over_mcp(make_repo, model, home, tmp_
         command = ["codex", "exec", "-"]
     run(*command, cwd=clone.path, env=home, stdin="<<task>>")
     assert model.failures == [] and repo.api("GET", f"/intents/{number}")["state"] == "landed"
+
+
+@pytest.mark.parametrize("tool, steps", [
+    *((tool, ["sed -n 19999,20001p long", "git ft sync; cat long", "true"]) for tool in TOOLS),
+    ("claude", ["true", "true", "cat long >copy"])], ids=["claude-cut", "codex-cut", "claude-in-one-call"])
+def test_a_change_that_the_model_was_never_shown_returns_its_work(make_repo, model, home, tool, steps):
+    repo = make_repo({"long": numbered(40_000)})
+    clone = repo.clone(env=home)
+    said = clone.git("ft", "setup", "--agent", tool)
+    clone.git("config", "ft.follow", "false")
+
+    def task(_):
+        yield shell(steps[0])
+        repo.propose({"long": numbered(40_000, {20_000: "other\n"})}).landed()
+        yield shell(steps[1])
+        assert "stale-read" in (yield shell(f"{steps[2]}; touch new; git add .; git commit -qm New; git ft propose"))
+
+    model.scripts["task"] = task
+    start_as_setup_says(tool, clone, said, clone.path)
+    assert [outcome["status"] for outcome in repo.proposals()] == ["returned", "landed"]
