@@ -7,6 +7,8 @@ namespace {
 
 // An editor may empty the file before it writes it, so a change counts once two looks have found the same.
 constexpr std::chrono::milliseconds config_look_every{400};
+// On a busy disk the file may stay empty for longer than that, and an empty one would lift every limit.
+constexpr std::chrono::seconds empty_config_patience{5};
 
 }  // namespace
 
@@ -24,8 +26,11 @@ std::optional<ServerConfig> ConfigFollower::poll() {
         return std::nullopt;
     }
     next_look_ = now + config_look_every;
-    if (const Stamp earlier = std::exchange(seen_, stamp());
-        earlier != seen_ || std::exchange(taken_, seen_) == seen_) {
+    const Stamp earlier = std::exchange(seen_, stamp());
+    const auto& [written, size] = seen_;
+    const bool may_be_unfinished =
+        size == 0 && std::chrono::abs(fs::file_time_type::clock::now() - written) < empty_config_patience;
+    if (earlier != seen_ || may_be_unfinished || std::exchange(taken_, seen_) == seen_) {
         return std::nullopt;
     }
     auto config = read_();

@@ -7,6 +7,7 @@
 #include "lanes/checks/lost_tests.hpp"
 #include "lanes/checks/releases.hpp"
 #include "lanes/ledger/past_landings.hpp"
+#include "notes/check_note.hpp"
 #include "notes/git/commit.hpp"
 
 namespace ft {

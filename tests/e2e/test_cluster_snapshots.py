@@ -89,6 +89,7 @@ def test_a_node_that_falls_behind_the_trimmed_journal_keeps_its_keys_and_setting
             made, landed = move_on()
         wait_for(knows_of_the_revocation, "it to catch up")
         assert away == "paused" or "trimmed past this node" in behind.log
+        wait_for(lambda: clone.run("fetch", check=False).returncode == 0, "it to serve")
 
     assert clone.catch_up().id() == landed[-1] and f"refs/held/{held}" not in kept.refs()
     behind.call("GET", "/me", user=token).error(401)
