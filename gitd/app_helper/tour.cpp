@@ -7,7 +7,7 @@
 #include "ft/text.hpp"
 #include "gitd/app_helper/tab.hpp"
 #include "hooks/checks/app_protocol.hpp"
-#include "notes/text/encoding.hpp"
+#include "notes/text/counted.hpp"
 
 namespace ft::app_helper {
 namespace {
@@ -15,10 +15,6 @@ namespace {
 constexpr std::size_t pages_max = 50;
 constexpr std::size_t forms_max = 20;
 constexpr std::size_t screenshots_max = 10;
-
-std::string counted(std::size_t count, std::string_view noun) {
-    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
 
 double percentile_95(std::vector<double> values) {
     std::ranges::sort(values);

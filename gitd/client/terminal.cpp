@@ -89,10 +89,6 @@ std::string without_credentials(std::string_view text) {
     return cleaned.append(text);
 }
 
-std::string counted(std::size_t count, std::string_view noun) {
-    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 std::string describe(const Oid& id, const Commit& commit) {
     return fmt::format("{} \"{}\"", id.abbreviated(), clip(subject_of(commit.message), subject_bytes_max));
 }

@@ -11,6 +11,7 @@
 #include "ft/error.hpp"
 #include "notes/git/commit.hpp"
 #include "notes/json.hpp"
+#include "notes/text/counted.hpp"
 
 template <typename Value>
 struct nlohmann::adl_serializer<std::optional<Value>> {
@@ -54,9 +55,6 @@ void report_error(const Error& error, bool as_json);
 
 /// `text` without the user name and password of any HTTP URL in it.
 [[nodiscard]] std::string without_credentials(std::string_view text);
-
-/// `1 landing`, `2 landings`.
-[[nodiscard]] std::string counted(std::size_t count, std::string_view noun);
 
 /// A commit as people name it: its short id and its subject.
 [[nodiscard]] std::string describe(const Oid& id, const Commit& commit);

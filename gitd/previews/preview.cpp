@@ -10,7 +10,6 @@
 #include "gitd/auth/credentials.hpp"
 #include "gitd/os/system_clock.hpp"
 #include "notes/git/hash.hpp"
-#include "notes/secrets.hpp"
 
 namespace ft {
 namespace {

@@ -7,8 +7,8 @@
 namespace ft {
 namespace {
 
-Rehearsal trunk_alone(Cycle& cycle) {
-    return {{}, cycle.ledger().head.tree, std::make_shared<const ObjectSet>()};
+Rehearsal trunk_alone(const Oid& tree) {
+    return {{}, tree, std::make_shared<const ObjectSet>()};
 }
 
 Refusal refusal_for(GateVerdict verdict, const CaseAgainst& evidence) {
@@ -126,8 +126,7 @@ bool GateSearch::is_trunk_known_to_pass(Cycle& cycle, const TrialRunner& runner)
     }
     const Run& failure = evidence_.failures.back();
     return runner.has_passed_since(failure.check, evidence_.failures.front().id) &&
-           runner.pass_for(cycle, with_every_test(failure.check, cycle.policy()),
-                           {{}, failure.trunk_tree, std::make_shared<const ObjectSet>()});
+           runner.pass_for(cycle, with_every_test(failure.check, cycle.policy()), trunk_alone(failure.trunk_tree));
 }
 
 bool GateSearch::start_trial(const GateTools& tools) {
@@ -192,8 +191,8 @@ bool GateSearch::start_trial_alone(const GateTools& tools) {
         return false;
     }
     const Check check = with_every_test(evidence_.failures.back().check, tools.cycle.policy());
-    trials_.push_back(
-        tools.runner.start(tools.cycle, trunk_alone(tools.cycle), {}, {&check, 1}, TrialRunner::Passes::made_anew));
+    trials_.push_back(tools.runner.start(tools.cycle, trunk_alone(tools.cycle.ledger().head.tree), {}, {&check, 1},
+                                         TrialRunner::Passes::made_anew));
     return true;
 }
 
