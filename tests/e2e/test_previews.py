@@ -123,7 +123,8 @@ def test_a_held_changes_script_cannot_reach_the_api_as_the_reviewer(shop, browse
     try:
         browser.see('["blocked","No","",0,"",null]', "#found")
     finally:
-        browser.errors()
         browser.driver.close()
         browser.driver.switch_to.window(own_tab)
+        # The app's tab logs its blocked requests and its missing icon for as long as it is open.
+        browser.errors()
     assert repo.api("GET", "/status")["paused"] is None
