@@ -14,14 +14,20 @@ namespace {
 
 constexpr std::string_view bad_line = "throw new Error('broken');\n";
 
-/// The suite prints nothing, so no log tells which change is bad.
+/// The suite has a steady test and one that may be flaky. It names no file, so no log tells which change is bad.
 Project gated_project(const GateSettings& settings) {
     Files files = Layout{}.modules();
-    files.emplace(
-        Path(".fasttrunk/policy.toml"),
-        fmt::format("[gate]\nruns = {}\n[[check]]\nname = 'suite'\nwhen = 'before'\n"
-                    "run = 'sleep {} && ! grep -qr \"throw new\" package-* && [ $(shuf -i 1-100 -n 1) -gt {} ]'\n",
-                    settings.runners, settings.suite_seconds, settings.flaky_percent));
+    files.emplace(Path(".fasttrunk/policy.toml"),
+                  fmt::format(R"([gate]
+runs = {}
+[[check]]
+name = "suite"
+when = "before"
+run = """sleep {}; echo 1..2
+grep -qr 'throw new' package-* && printf 'not '; echo ok 1 - loads
+[ $(shuf -i 1-100 -n 1) -gt {} ] || printf 'not '; echo ok 2 - keeps time"""
+)",
+                              settings.runners, settings.suite_seconds, settings.flaky_percent));
     return make_project(files);
 }
 
@@ -45,7 +51,7 @@ public:
     }
 
     void answered(std::size_t agent, const Verdict& verdict) override {
-        const bool has_failed = verdict.code == "check-failed" && verdict.message.contains("exit code 1");
+        const bool has_failed = verdict.code == "check-failed" && verdict.message.contains("of 2 tests");
         innocents_returned += has_failed && !is_bad_[agent] ? 1 : 0;
         if (!has_failed && (is_bad_[agent] || !verdict.accepted)) {
             throw AuditFailure(fmt::format("a {} change got: {} {}", is_bad_[agent] ? "bad" : "good",

@@ -103,7 +103,7 @@ Result<void> Assignment::write_inputs() {
         !written) {
         return written;
     }
-    add_given_files(trees);
+    add_given_files(*files, trees);
     if (job_.check.setup.empty()) {
         return {};
     }
@@ -122,18 +122,22 @@ Result<void> Assignment::write_inputs() {
     return write_archive(directory() / job_file::setup, *files, checkout, job_.disk_bytes_max, content_file);
 }
 
-void Assignment::add_given_files(Trees& trees) const {
+/// A run that must test everything is told that everything has changed.
+void Assignment::add_given_files(const std::vector<Change>& files, Trees& trees) const {
     const Run& run = order_.run;
+    const fs::path archive = directory() / job_file::tree;
     if (!run.check.serve.empty()) {
-        append_archive(directory() / job_file::tree, {{given_file::serve, run.check.serve}});
-    } else if (run.check.is_selective()) {
+        append_archive(archive, {{given_file::serve, run.check.serve}});
+    } else if (run.check.is_selective) {
         std::vector<Change> changes = diff_trees(trees, run.trunk_tree, run.tree);
         std::erase_if(changes, [&](const Change& change) { return !touches(run.check, {&change, 1}); });
         const auto reached =
             references::files_reached(changes, run.trunk_tree, run.tree, trees, *repository_->context().syntax);
-        append_archive(directory() / job_file::tree,
-                       {{given_file::changed, lines_of_paths(changes | std::views::transform(&Change::path))},
-                        {given_file::affected, lines_of_paths(reached)}});
+        append_archive(archive, {{given_file::changed, lines_of_paths(changes | std::views::transform(&Change::path))},
+                                 {given_file::affected, lines_of_paths(reached)}});
+    } else {
+        const std::string all = lines_of_paths(files | std::views::transform(&Change::path));
+        append_archive(archive, {{given_file::changed, all}, {given_file::affected, all}});
     }
 }
 

@@ -37,7 +37,7 @@ public:
 
 private:
     [[nodiscard]] Result<void> write_inputs();
-    void add_given_files(Trees& trees) const;
+    void add_given_files(const std::vector<Change>& files, Trees& trees) const;
     [[nodiscard]] bool uses_lfs(const Objects& objects) const;
     /// Where the content is of each of `files` that is in Git LFS.
     [[nodiscard]] std::map<Path, std::string> provide_large_files(const std::vector<Change>& files, Trees& trees) const;

@@ -158,7 +158,7 @@ Command command_for(const SandboxedCommand& sandboxed, const SandboxSettings& se
     add(words, {"--remount-ro", "/dev", "--remount-ro", "/"});
     add(words, {"--clearenv", "--setenv", "PATH", settings.path, "--setenv", "HOME", "/tmp/home"});
     add_variables(words, settings, sandboxed.has_network);
-    if (job.check.is_selective()) {
+    if (job.check.serve.empty()) {
         add(words, {"--setenv", "FT_CHANGED", fmt::format("/tmp/{}", given_file::changed)});
         add(words, {"--setenv", "FT_AFFECTED", fmt::format("/tmp/{}", given_file::affected)});
     }
@@ -319,8 +319,8 @@ Execution execute(const Job& job, const fs::path& directory, const SandboxSettin
         // The tree comes last, so that the set-up cannot change a file of it.
         inputs.insert(inputs.begin(), made);
     }
-    const SandboxedCommand command{&job, job.check.run, false, inputs, Keeps::named_files, directory / job_file::kept,
-                                   &log, channel.get()};
+    const SandboxedCommand command{
+        &job, job.check.command(), false, inputs, Keeps::named_files, directory / job_file::kept, &log, channel.get()};
     return job.is_generator() ? run_generator(command, directory, settings, abandon)
                               : run_sandboxed(command, settings, abandon);
 }

@@ -135,7 +135,7 @@ RunResult judge(const Job& job, const Execution& execution, std::string_view log
         result.status = RunStatus::no_tests;
         result.summary = "wrote no report for " + clip(printable(unwritten.front()), log_line_bytes_max);
     }
-    if (result.status == RunStatus::no_tests && job.check.is_selective()) {
+    if (result.status == RunStatus::no_tests && job.check.is_selective) {
         result.status = RunStatus::passed;
         result.summary = "passed, with no test that the change reaches";
     }

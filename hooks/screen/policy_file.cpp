@@ -134,7 +134,9 @@ void read_kind_of_check(const toml::table& table, Check& check) {
     check.reporter = table["reporter"].value_or("");
     check.serve = table["serve"].value_or("");
     check.p95_ms_max = table["p95_ms"].value_or(0);
-    check.run_affected = table["run_affected"].value_or("");
+    const bool chooses_tests = check.run.contains("FT_AFFECTED") || check.run.contains("FT_CHANGED");
+    const bool is_gate = check.when == Check::When::before;
+    check.run_affected = table["run_affected"].value_or(chooses_tests && is_gate ? check.run : "");
     if (check.external.empty() && check.run.empty() && check.serve.empty()) {
         mistake(table.source(), R"("check.run" is missing, or "check.external" or "check.serve" in its place)");
     }
@@ -155,9 +157,8 @@ void read_kind_of_check(const toml::table& table, Check& check) {
             mistake(table[key].node()->source(), fmt::format(R"("check.{}" does not go with "check.{}")", key, other));
         }
     }
-    if (!check.run_affected.empty() && (check.when != Check::When::before || check.is_selective())) {
-        mistake(table["run_affected"].node()->source(),
-                R"("check.run_affected" needs when = "before", and a "check.run" that runs every test)");
+    if (!check.run_affected.empty() && !is_gate) {
+        mistake(table["run_affected"].node()->source(), R"("check.run_affected" needs when = "before")");
     }
 }
 

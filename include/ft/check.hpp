@@ -37,13 +37,15 @@ struct Check {
     std::string serve;             ///< In place of `run`: starts an app, which a browser then uses.
     std::uint64_t p95_ms_max = 0;  ///< Bounds the app's response times, unless it is 0.
 
-    /// Whether this is the gate's copy of a check, which chooses among its tests.
-    [[nodiscard]] bool is_selective() const { return !run_affected.empty() && run == run_affected; }
+    /// Set in the gate's copy of a check that has `run_affected`.
+    bool is_selective = false;
+
+    [[nodiscard]] const std::string& command() const { return is_selective ? run_affected : run; }
     bool operator==(const Check&) const = default;
     static auto fields(auto& self) {
         return std::tie(self.name, self.run, self.when, self.paths, self.timeout_seconds, self.setup, self.setup_files,
                         self.reports, self.keep, self.external, self.reporter, self.run_affected, self.serve,
-                        self.p95_ms_max);
+                        self.p95_ms_max, self.is_selective);
     }
 };
 

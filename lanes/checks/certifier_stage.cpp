@@ -56,7 +56,7 @@ void CertifierStage::on_run_finished(Cycle& cycle, const Run& run) {
     // The gate has seen trunk itself fail, so its pass is out of date.
     if (run.purpose == Run::Purpose::gate && run.commit == cycle.ledger().head.tip && !run.result.passed() &&
         run.result.status != RunResult::Status::error && !state_.breakage) {
-        forget_pass(cycle.ledger(), run);
+        forget_pass(cycle.ledger(), run.check, run.tree);
         std::erase_if(state_.passes, [&](const CertificationState::Pass& pass) { return pass.run.check == run.check; });
         again_ = changed_ = true;
     }

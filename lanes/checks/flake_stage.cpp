@@ -10,15 +10,10 @@ namespace {
 
 // When more tests fail at once and then pass, the machine was at fault.
 constexpr std::size_t flakes_in_a_run_max = 5;
-constexpr std::string_view flake_title = "Steady a flaky test: ";
-
-std::string shown_name_of(const TestRecord& record) {
-    return record.name.empty() ? record.key() : clip(printable(record.name), 150);
-}
 
 IntentSpec intent_for(const TestRecord& record, const Run& failure) {
     return {
-        .title = std::string(flake_title) + shown_name_of(record),
+        .title = "Steady a flaky test: " + record.shown_name(),
         .why = fmt::format("In the check {}, this test failed and then passed on the same tree. Find the cause, and "
                            "keep the test.\n\nThe end of the log (all of it: git ft checks log {}):\n{}",
                            record.check, to_string(failure.id), failure.result.log_end)};
@@ -32,7 +27,7 @@ Result<void> FlakeStage::quarantine(Cycle& cycle, std::string_view key, TestReco
         return fail(ErrorKind::not_found, "no test that has failed has that id",
                     "git ft checks tests --all lists them");
     }
-    const std::string name = shown_name_of(*record);
+    const std::string name = record->shown_name();
     cycle.announce({.kind = Event::Kind::test_quarantined,
                     .user = order.by,
                     .text = order.until > cycle.time()
@@ -50,22 +45,23 @@ void FlakeStage::on_run_finished(Cycle& cycle, const Run& run) {
     }
 }
 
-void FlakeStage::on_landed(Cycle& cycle, const LiveProposal& /*live*/, Landing& landing) {
-    const auto intent = landing.intent == IntentId::none
-                            ? std::nullopt
-                            : cycle.ledger().get<Intent>(Table::intents, key_of(landing.intent));
-    if (!intent || !intent->spec.title.starts_with(flake_title)) {
-        return;
-    }
-    for (TestRecord& record : all_test_records(cycle.ledger())) {
-        if (record.intent == landing.intent) {
-            record.flakes = 0;
-            put_test_record(cycle.ledger(), record, cycle.time());
-        }
+void FlakeStage::on_landed(Cycle& cycle, const LiveProposal& live, Landing& landing) {
+    std::ranges::for_each(pending_, [&](Pending& pending) { std::erase(pending.proposals, live.id()); });
+    if (auto record = find_test_record(cycle.ledger(), landing.intent)) {
+        record->flakes = 0;
+        put_test_record(cycle.ledger(), *record, cycle.time());
     }
 }
 
+void FlakeStage::on_returned(Cycle& /*cycle*/, const LiveProposal& live, const Refusal& /*refusal*/) {
+    std::erase_if(pending_,
+                  [&](const Pending& pending) { return std::ranges::count(pending.proposals, live.id()) > 0; });
+}
+
 void FlakeStage::after_landings(Cycle& cycle) {
+    for (Pending& pending : std::exchange(pending_, {})) {
+        pending.proposals.empty() ? count_flakes(cycle, pending.failure) : pending_.push_back(std::move(pending));
+    }
     if (const Oid tree = cycle.ledger().head.tree; std::exchange(examined_tree_, tree) != tree) {
         for (const Check& check : gate_checks_of(cycle.policy())) {
             look_for_flakes(cycle, check, tree);
@@ -74,16 +70,21 @@ void FlakeStage::after_landings(Cycle& cycle) {
 }
 
 void FlakeStage::look_for_flakes(Cycle& cycle, const Check& check, const Oid& tree) {
-    const auto failure = take_disproved_failure(cycle.ledger(), check, tree);
-    const std::vector<NamedTest> tests = failure ? failed_tests_of(*failure, cycle.ledger()) : std::vector<NamedTest>{};
+    if (const auto failure = take_disproved_failure(cycle.ledger(), check, tree)) {
+        count_flakes(cycle, *failure);
+    }
+}
+
+void FlakeStage::count_flakes(Cycle& cycle, const Run& failure) {
+    const std::vector<NamedTest> tests = failed_tests_of(failure, cycle.ledger());
     if (tests.size() > flakes_in_a_run_max) {
         return;
     }
     for (const NamedTest& test : tests) {
         IntentEditor intents = intents_->editor(cycle);
-        TestRecord record = record_of(check, test, cycle.ledger());
+        TestRecord record = record_of(failure.check, test, cycle.ledger());
         if (!record.is_flaky() && intents.table().find(record.intent) == nullptr) {
-            record.intent = intents.open(Intent::Kind::task, intent_for(record, *failure));
+            record.intent = intents.open(Intent::Kind::task, intent_for(record, failure));
         }
         ++record.flakes;
         record.last_flake = cycle.time();

@@ -6,7 +6,7 @@
 
 namespace ft {
 
-/// Finds the flaky tests, and opens an intent for each. Only trees that are on trunk count, so that a change which
+/// Finds the flaky tests, and opens an intent for each. Only changes that are on trunk count, so that a change which
 /// makes a test flaky cannot get itself excused. This stage stops no proposal.
 class FlakeStage final : public Stage {
 public:
@@ -15,15 +15,28 @@ public:
     /// An `until` that has passed ends the quarantine.
     [[nodiscard]] static Result<void> quarantine(Cycle& cycle, std::string_view key, TestRecord::Quarantine order);
 
+    /// `failure` was chance, on a tree that trunk may never have. It counts when all of `proposals` are on trunk.
+    void count_once_landed(Run failure, std::vector<ProposalId> proposals) {
+        pending_.push_back({std::move(failure), std::move(proposals)});
+    }
+
     void on_run_finished(Cycle& cycle, const Run& run) override;
     void on_landed(Cycle& cycle, const LiveProposal& live, Landing& landing) override;
+    void on_returned(Cycle& cycle, const LiveProposal& live, const Refusal& refusal) override;
     void after_landings(Cycle& cycle) override;
 
 private:
+    struct Pending {
+        Run failure;
+        std::vector<ProposalId> proposals;
+    };
+
     void look_for_flakes(Cycle& cycle, const Check& check, const Oid& tree);
+    void count_flakes(Cycle& cycle, const Run& failure);
 
     IntentService* intents_;
     Oid examined_tree_;
+    std::vector<Pending> pending_;
 };
 
 }  // namespace ft

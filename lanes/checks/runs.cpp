@@ -44,7 +44,7 @@ void remember_result(Cycle& cycle, Run& run) {
         ledger.put(Table::passes, key, run.id, forgotten);
         ledger.put(Table::passes, input_key(run.check, {}), run.id, forgotten);
     } else if (run.result.tests && run.result.tests->failed > 0) {
-        const auto latest = run.check.is_selective() ? std::nullopt : known_pass(ledger, run.check, {});
+        const auto latest = run.check.is_selective ? std::nullopt : known_pass(ledger, run.check, {});
         const std::uint64_t ran_before = latest ? latest->result.tests.value_or(TestCounts{}).ran : 0;
         const auto excused_until = record_failures(run, ran_before, ledger, cycle.time());
         ledger.put(excused_until ? Table::passes : Table::failures, key, run.id,
@@ -151,8 +151,8 @@ std::optional<Run> known_pass(const Ledger& ledger, const Check& check, const Oi
     return run;
 }
 
-void forget_pass(Ledger& ledger, const Run& run) {
-    ledger.erase(Table::passes, input_key(run.check, run.tree));
+void forget_pass(Ledger& ledger, const Check& check, const Oid& tree) {
+    ledger.erase(Table::passes, input_key(check, tree));
 }
 
 std::optional<Run> take_disproved_failure(Ledger& ledger, const Check& check, const Oid& tree) {
@@ -171,12 +171,21 @@ std::optional<TestList> tests_of(const Run& run, const Ledger& ledger) {
     return run.result.tests ? ledger.get<TestList>(Table::test_lists, run.result.test_list_key) : TestList{};
 }
 
+Check as_run_at_the_gate(Check check) {
+    check.is_selective = !check.run_affected.empty();
+    return check;
+}
+
+Check with_every_test(Check check) {
+    check.is_selective = false;
+    return check;
+}
+
 std::vector<Check> gate_checks_of(const Policy& policy) {
     std::vector<Check> checks;
     for (const Check& check : policy.checks()) {
         if (check.when == Check::When::before) {
-            checks.push_back(check);
-            checks.back().run = check.run_affected.empty() ? check.run : check.run_affected;
+            checks.push_back(as_run_at_the_gate(check));
         }
     }
     return checks;

@@ -48,7 +48,7 @@ private:
 [[nodiscard]] std::optional<Run> known_pass(const Ledger& ledger, const Check& check, const Oid& tree);
 
 /// For a pass that may have been chance.
-void forget_pass(Ledger& ledger, const Run& run);
+void forget_pass(Ledger& ledger, const Check& check, const Oid& tree);
 /// The run in which tests of `check` failed on `tree`, if a later run has passed on it. Each is given once.
 [[nodiscard]] std::optional<Run> take_disproved_failure(Ledger& ledger, const Check& check, const Oid& tree);
 
@@ -60,7 +60,9 @@ void forget_pass(Ledger& ledger, const Run& run);
     return left.name == right.name && left.when == right.when;
 }
 
-/// The policy's checks for the gate, each with the command that the gate runs.
+[[nodiscard]] Check as_run_at_the_gate(Check check);
+[[nodiscard]] Check with_every_test(Check check);
+/// The policy's checks for the gate, as it runs them.
 [[nodiscard]] std::vector<Check> gate_checks_of(const Policy& policy);
 
 /// `command`, with the set-up of the policy's first check that has one, unless it has its own.

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include "lanes/checks/runs.hpp"
+#include "lanes/work/intent_table.hpp"
 #include "notes/git/hash.hpp"
+#include "notes/text/encoding.hpp"
 
 namespace ft {
 namespace {
@@ -18,6 +20,10 @@ std::string TestRecord::key() const {
     return to_hex(sha256(codec::sortable(id) + check)).substr(0, 12);
 }
 
+std::string TestRecord::shown_name() const {
+    return name.empty() ? key() : clip(printable(name), 150);
+}
+
 TestRecord record_of(const Check& check, const NamedTest& test, const Ledger& ledger) {
     TestRecord fresh{check.name, test.id, test.name};
     return find_test_record(ledger, fresh.key()).value_or(fresh);
@@ -25,6 +31,12 @@ TestRecord record_of(const Check& check, const NamedTest& test, const Ledger& le
 
 std::optional<TestRecord> find_test_record(const Ledger& ledger, std::string_view key) {
     return ledger.get<TestRecord>(Table::test_records, key);
+}
+
+std::optional<TestRecord> find_test_record(const Ledger& ledger, IntentId intent) {
+    const auto key =
+        intent == IntentId::none ? std::nullopt : ledger.get<std::string>(Table::flake_intents, key_of(intent));
+    return key ? find_test_record(ledger, *key) : std::nullopt;
 }
 
 std::vector<TestRecord> all_test_records(const Ledger& ledger) {
@@ -38,6 +50,9 @@ std::vector<TestRecord> all_test_records(const Ledger& ledger) {
 
 void put_test_record(Ledger& ledger, const TestRecord& record, Time now) {
     ledger.put(Table::test_records, record.key(), record, now + record_lifetime);
+    if (record.intent != IntentId::none) {
+        ledger.put(Table::flake_intents, key_of(record.intent), record.key(), now + record_lifetime);
+    }
 }
 
 std::vector<NamedTest> failed_tests_of(const Run& run, const Ledger& ledger) {
@@ -53,16 +68,26 @@ std::optional<Time> record_failures(Run& run, std::uint64_t tests_ran_min, Ledge
         return std::nullopt;
     }
     Time excused_until = Time::max();
+    std::vector<std::string> unexcused;
     for (const NamedTest& test : failed) {
         TestRecord record = record_of(run.check, test, ledger);
         ++record.failures;
         record.last_failure = run.id;
         put_test_record(ledger, record, now);
-        excused_until = std::min(excused_until, record.is_quarantined(now) ? record.quarantine->until : now);
+        if (record.is_quarantined(now)) {
+            excused_until = std::min(excused_until, record.quarantine->until);
+        } else {
+            unexcused.push_back(record.shown_name());
+        }
+    }
+    RunResult& result = run.result;
+    if (!unexcused.empty() && unexcused.size() < failed.size() && result.status == RunResult::Status::failed) {
+        result.summary =
+            fmt::format("failed {} of {} tests: {}{}, and {} in quarantine", failed.size(), result.tests->ran,
+                        unexcused.front(), unexcused.size() > 1 ? ", ..." : "", failed.size() - unexcused.size());
     }
     // A runner that stops at its first failure has left the later tests untried.
-    RunResult& result = run.result;
-    if (excused_until == now || !result.is_report_whole || result.tests->ran < tests_ran_min) {
+    if (!unexcused.empty() || !result.is_report_whole || result.tests->ran < tests_ran_min) {
         return std::nullopt;
     }
     result.status = RunResult::Status::passed;

@@ -24,7 +24,7 @@ struct TestRecord {
     std::string name;
     std::uint64_t failures = 0;
     RunId last_failure = RunId::none;
-    /// How often it has failed and then passed on one tree of trunk, since its intent last landed.
+    /// How often it has failed and then passed on one tree whose changes have landed, since its intent last landed.
     std::uint64_t flakes = 0;
     Time last_flake;
     IntentId intent = IntentId::none;
@@ -34,6 +34,7 @@ struct TestRecord {
     [[nodiscard]] bool is_quarantined(Time now) const { return quarantine && now < quarantine->until; }
     /// What the API and the ledger call it.
     [[nodiscard]] std::string key() const;
+    [[nodiscard]] std::string shown_name() const;
 
     static auto fields(auto& self) {
         return std::tie(self.check, self.id, self.name, self.failures, self.last_failure, self.flakes, self.last_flake,
@@ -44,6 +45,8 @@ struct TestRecord {
 /// A new record if there is none.
 [[nodiscard]] TestRecord record_of(const Check& check, const NamedTest& test, const Ledger& ledger);
 [[nodiscard]] std::optional<TestRecord> find_test_record(const Ledger& ledger, std::string_view key);
+/// The test that `intent` was opened to steady.
+[[nodiscard]] std::optional<TestRecord> find_test_record(const Ledger& ledger, IntentId intent);
 [[nodiscard]] std::vector<TestRecord> all_test_records(const Ledger& ledger);
 void put_test_record(Ledger& ledger, const TestRecord& record, Time now);
 

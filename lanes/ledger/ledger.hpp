@@ -63,6 +63,7 @@ enum class Table : char {
     returned = 'u',
     failures = 'f',
     test_records = 'y',
+    flake_intents = 'z',
     unaccepted = 'p',
 };
 

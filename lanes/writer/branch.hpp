@@ -42,10 +42,11 @@ public:
           contests(ledger, lifecycle, repository.intents, repository.runs),
           review(*context.screen, lifecycle, admission, repository.intents, contests),
           recheck(lifecycle, pipeline),
-          gate(ledger, lifecycle, pipeline, repository.runs),
+          flakes(repository.intents),
+          gate(ledger, lifecycle, pipeline, repository.runs, flakes),
           generate(context, lifecycle, repository.runs, gate),
           certifier(context, ledger, admission, repository.intents, repository.runs),
-          flakes(repository.intents),
+
           brake(certifier, repository.intents, lifecycle),
           journal(lifecycle, gate, *context.limits),
           upstream(context, ledger, repository.upstream_operation, lifecycle, pipeline, gate, repository.intents) {
@@ -88,10 +89,11 @@ public:
     ContestStage contests;
     ReviewStage review;
     RecheckStage recheck;
+    FlakeStage flakes;
     GateStage gate;
     GenerateStage generate;
     CertifierStage certifier;
-    FlakeStage flakes;
+
     BrakeStage brake;
 
     JournalPublisher journal;

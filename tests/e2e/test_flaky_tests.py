@@ -3,7 +3,7 @@ import itertools
 
 import pytest
 from harness import POLICY, wait_for
-from harness.checks import check, events, runs, settled
+from harness.checks import check, events, runs, settled, together
 from test_client import ft
 
 
@@ -64,6 +64,7 @@ def test_one_flake_returns_nothing_and_its_test_gets_one_intent(suite, make):
     [intent] = repo.api("GET", "/intents")["items"]
     assert (test["name"], test["flakes"], test["failures"], test["intent"]) == ("pays", 2, 4, intent["id"])
     assert "pays" in ft(repo.clone(), "checks", "tests").stdout and "pays" in intent["title"]
+    repo.api("PATCH", f"/intents/{intent['id']}", {"title": "Fix the clock"})
     mend = repo.propose({"src/d": ""}, "wait=no", f"intent={intent['id']}").proposal
     suite.play(repo, lambda: repo.outcome(mend)["status"] == "landed", lambda run: False)
     assert flaky_tests(repo) == []
@@ -74,6 +75,16 @@ def test_a_change_that_makes_a_steady_test_flaky_is_returned_each_time(suite, ma
     returned = suite.decide(repo, {"src/b": ""}, own=[1, 0, 0, 1])
     assert "it failed 2 of 4 runs, and without it none of 8" in returned["message"] and flaky_tests(repo) == []
     assert suite.decide(repo, {"src/b": ""}, own=[1, 1])["code"] == "check-failed"
+
+
+def test_a_change_that_fails_a_batch_is_not_cleared_by_one_pass_of_its_half(suite, make):
+    repo = make("before")
+    shaky, *others = together(repo, [{f"src/{number}": ""} for number in range(4)])
+    every_third = itertools.cycle([1, 0, 0])
+    suite.play(repo, lambda: all(repo.outcome(one)["status"] != "queued" for one in [shaky, *others]),
+               lambda run: shaky in run["proposals"] and next(every_third))
+    assert "and without it none of 8" in repo.outcome(shaky)["message"] and flaky_tests(repo) == []
+    assert [repo.outcome(one)["status"] for one in others] == ["landed"] * 3
 
 
 def test_a_test_that_trunk_fails_at_times_too_is_no_fault_of_the_change(suite, make):
@@ -97,7 +108,7 @@ def test_a_quarantine_excuses_one_test_for_a_time_and_on_the_record(suite, make,
     assert suite.decide(repo, {"src/c": ""}, own=itertools.repeat(1))["status"] == "landed"
     assert flaky_tests(repo)[0]["flakes"] == 1
     assert runs(repo)[-1]["summary"] == "passed, though 1 of 2 tests failed in quarantine"
-    assert suite.decide(repo, {"src/d": "BAD"}, own=itertools.repeat(1))["code"] == "check-failed"
+    assert "lists, and 1 in quarantine" in suite.decide(repo, {"src/d": "BAD"}, own=itertools.repeat(1))["message"]
     browser.open(f"{repo.server.url}/{repo.name}/checks#token={repo.server.owner.token}")
     browser.see("The clock")
     browser.click("End quarantine")

@@ -3,7 +3,7 @@ import random
 
 import pytest
 from harness import POLICY, wait_for
-from harness.checks import SUITE, check, log_of, runs, settled, wait_for_run
+from harness.checks import SUITE, check, log_of, runs, settled, together, wait_for_run
 from test_gate import results
 
 LISTS = 'echo changed $(cat $FT_CHANGED); echo affected $(cat $FT_AFFECTED)'
@@ -17,13 +17,6 @@ def gated(signals, configured, make_repo):
                      server=configured(signals.config))
     settled(repo)
     return repo
-
-
-def together(repo, changes):
-    repo.api("POST", "/pause")
-    proposals = [repo.propose(files, "wait=no").proposal for files in changes]
-    repo.api("POST", "/resume")
-    return proposals
 
 
 def test_later_batches_are_tested_on_top_of_the_running_one_and_land_with_no_more_runs(signals, gated):
@@ -101,12 +94,24 @@ def test_a_part_of_a_stack_that_needs_a_person_does_not_ride_in(signals, gated):
     ({"a.ts": "", "data.json": "1"}, {"data.json": "2"}, ".fasttrunk/policy.toml a.ts data.json"),
 ], ids=["scripts", "python", "go", "deleted", "c", "data"])
 def test_the_gate_is_told_what_a_change_reaches_and_certification_runs_everything(make_repo, files, change, affected):
-    repo = make_repo({POLICY: check("echo everything $FT_AFFECTED", when="before", run_affected=LISTS), **files})
+    repo = make_repo({POLICY: check("echo everything", when="before", run_affected=LISTS), **files})
     settled(repo)
     landed = repo.propose(change).landed()
     [gate] = runs(repo, purpose="gate")
     assert log_of(repo, gate) == f"changed {' '.join(change)}\naffected {affected}\n"
     assert settled(repo)["certified"] == landed and log_of(repo, runs(repo, commit=landed)[0]) == "everything\n"
+
+
+@pytest.mark.parametrize("keys, at_the_gate", [({"run": LISTS}, "a.js"), ({"run": "sh t", "run_affected": "sh t"}, "a.js"),
+                                               ({"run": "sh t"}, ".fasttrunk/policy.toml a.js b.js t")],
+                         ids=["named in the command", "a script that is known to choose", "any other script"])
+def test_one_command_can_choose_its_tests_and_still_certifies_with_all(make_repo, keys, at_the_gate):
+    repo = make_repo({POLICY: check(when="before", **keys), "t": LISTS, "a.js": "", "b.js": ""})
+    settled(repo)
+    landed = repo.propose({"a.js": "let a"}).landed()
+    assert log_of(repo, runs(repo, purpose="gate")[0]) == f"changed {at_the_gate}\naffected {at_the_gate}\n"
+    assert settled(repo)["certified"] == landed
+    assert log_of(repo, runs(repo)[-1]).endswith("affected .fasttrunk/policy.toml a.js b.js t\n")
 
 
 def test_a_change_is_not_blamed_for_a_choice_of_tests_that_cannot_pass(make_repo):

@@ -7,6 +7,16 @@
 
 namespace ft::test {
 
+/// The result of a run whose report has the one test `name`.
+inline RunResult result_of_test(const std::string& name, bool failed, std::string summary = {}) {
+    const TestList tests{{std::hash<std::string>{}(name), failed, name}};
+    return {.status = failed ? RunResult::Status::failed : RunResult::Status::passed,
+            .summary = std::move(summary),
+            .tests = TestCounts{.ran = 1, .failed = failed ? 1U : 0U},
+            .test_list_key = codec::encode(tests),
+            .test_list = std::make_shared<const TestList>(tests)};
+}
+
 /// Fails some runs of the gate by chance, but never two with the same proposal, so none may be returned for that.
 class Flakes {
 public:

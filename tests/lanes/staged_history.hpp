@@ -18,7 +18,7 @@ namespace ft::test {
 class StagedHistory {
 public:
     StagedHistory(unsigned seed, Counts& counts, bool has_branches)
-        : random_(seed), counts_(&counts), has_branches_(has_branches) {
+        : random_(seed), counts_(&counts), has_branches_(has_branches), gate_reports_tests_(seed % 2 == 0) {
         world_.rules.turns = true;
         world_.limits.cycle_proposals_max = 1 + pick(8);
         if (seed % 3 != 0) {
@@ -427,8 +427,10 @@ private:
             if (status == passed && order.run.check.name == "unit") {
                 audit_.passed_at_gate.insert(LandingAudit::without_policy(files));
             }
-            world_.writer().on_run_finished(order.run.id,
-                                            {.status = status, .summary = fails ? "ended" : Flakes::summary});
+            const char* summary = fails ? "ended" : Flakes::summary;
+            const bool has_report = gate_reports_tests_ && order.run.check.name == "unit" && !runners_fail;
+            world_.writer().on_run_finished(order.run.id, has_report ? result_of_test("pays", status == failed, summary)
+                                                                     : RunResult{status, summary});
         }
     }
 
@@ -477,6 +479,7 @@ private:
     std::mt19937 random_;
     Counts* counts_;
     bool has_branches_;
+    bool gate_reports_tests_;
     std::string branch_;  ///< The one that the present step works on.
     World world_{first_files()};
     LandingAudit audit_{world_, *counts_};

@@ -26,15 +26,16 @@ std::size_t runs_max_in(Cycle& cycle) {
 
 }  // namespace
 
-GateStage::GateStage(const Ledger& ledger, Lifecycle& lifecycle, Pipeline& pipeline, Runs& runs)
+GateStage::GateStage(const Ledger& ledger, Lifecycle& lifecycle, Pipeline& pipeline, Runs& runs, FlakeStage& flakes)
     : lifecycle_(&lifecycle),
       pipeline_(&pipeline),
       runs_(&runs),
+      flakes_(&flakes),
       was_paused_(ledger.head.pause.has_value()),
       braked_(ledger.head.braked) {
     ledger.scan(Table::gate_searches, {}, [&](std::string_view key, std::string_view value) {
         const auto stored = codec::decode<GateQueue::Stored>(value);
-        Slot& slot = slots_.emplace(key, Slot{{stored, lifecycle, runs}}).first->second;
+        Slot& slot = slots_.emplace(key, Slot{{stored, ledger, lifecycle, runs, flakes}}).first->second;
         std::ranges::for_each(stored.suspects, [&](ProposalId id) { places_[id] = {&slot}; });
         checks_ = stored.policy;
         return true;
@@ -103,8 +104,8 @@ void GateStage::on_parked(Evaluation& evaluation) {
     const ProposalId id = evaluation.proposal.id();
     const Submission& submission = evaluation.push.submission;
     const std::vector<Check> needs = checks_needed_by(evaluation);
-    Slot& slot =
-        slots_.try_emplace(sha256(codec::encode(needs)), Slot{{{checks_, needs}, *lifecycle_, *runs_}}).first->second;
+    GateQueue fresh({checks_, needs}, evaluation.cycle.ledger(), *lifecycle_, *runs_, *flakes_);
+    Slot& slot = slots_.try_emplace(sha256(codec::encode(needs)), Slot{std::move(fresh)}).first->second;
     if (const auto place = places_.find(id); place != places_.end() && place->second.slot == &slot) {
         place->second.is_rider = false;
         slot.is_due = true;

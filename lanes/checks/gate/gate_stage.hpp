@@ -16,7 +16,7 @@ namespace ft {
 class GateStage final : public BatchStage {
 public:
     /// Takes up the searches for a failing proposal that `ledger` has.
-    GateStage(const Ledger& ledger, Lifecycle& lifecycle, Pipeline& pipeline, Runs& runs);
+    GateStage(const Ledger& ledger, Lifecycle& lifecycle, Pipeline& pipeline, Runs& runs, FlakeStage& flakes);
 
     [[nodiscard]] Conclusion judge_validated(Evaluation& evaluation) override;
     void on_parked(Evaluation& evaluation) override;
@@ -69,6 +69,7 @@ private:
     Lifecycle* lifecycle_;
     Pipeline* pipeline_;
     Runs* runs_;
+    FlakeStage* flakes_;
     std::vector<Check> checks_;
     std::map<std::string, Slot> slots_;  ///< By the key of the queue's row.
     std::unordered_map<ProposalId, Place> places_;

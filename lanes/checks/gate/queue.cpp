@@ -16,12 +16,16 @@ constexpr std::uint32_t failures_while_cleared_max = 2;
 
 }  // namespace
 
-GateQueue::GateQueue(Stored stored, Lifecycle& lifecycle, Runs& runs)
-    : stored_(std::move(stored)), lifecycle_(&lifecycle), runner_(runs) {
+GateQueue::GateQueue(Stored stored, const Ledger& ledger, Lifecycle& lifecycle, Runs& runs, FlakeStage& flakes)
+    : stored_(std::move(stored)), lifecycle_(&lifecycle), flakes_(&flakes), runner_(runs) {
     std::span<const ProposalId> left = stored_.suspects;
     for (std::size_t at = 0; !left.empty(); ++at) {
         const auto suspects = left.first(at < stored_.search_sizes.size() ? stored_.search_sizes[at] : left.size());
-        searches_.emplace_back(ProposalIds(suspects.begin(), suspects.end()), stored_.checks, std::nullopt);
+        const auto failure = at < stored_.search_failures.size()
+                                 ? ledger.get<Run>(Table::runs, key_of(stored_.search_failures[at]))
+                                 : std::nullopt;
+        searches_.emplace_back(ProposalIds(suspects.begin(), suspects.end()), stored_.checks,
+                               failure.transform([](const Run& run) { return GateSearch::Failure{run}; }), ledger);
         left = left.subspan(suspects.size());
     }
     std::ranges::for_each(stored_.suspects, [&](ProposalId id) { add(id, 0); });
@@ -31,11 +35,13 @@ GateQueue::GateQueue(Stored stored, Lifecycle& lifecycle, Runs& runs)
 void GateQueue::save(Cycle& cycle, const std::string& key) {
     ProposalIds suspects;
     stored_.search_sizes.clear();
+    stored_.search_failures.clear();
     for (const GateSearch& search : searches_) {
         const std::size_t before = suspects.size();
-        std::ranges::copy_if(search.suspects(), std::back_inserter(suspects),
+        std::ranges::copy_if(search.proposals(), std::back_inserter(suspects),
                              [&](ProposalId id) { return lifecycle_->table().at(id).is<state::Parked>(); });
         stored_.search_sizes.push_back(static_cast<std::uint32_t>(suspects.size() - before));
+        stored_.search_failures.push_back(search.failure());
     }
     if (std::exchange(stored_.suspects, suspects) != suspects) {
         suspects.empty() ? cycle.ledger().erase(Table::gate_searches, key)
@@ -102,20 +108,22 @@ void GateQueue::conclude(const GateTools& tools) {
     if (!line_.empty() && line_.front().failure) {
         GateTrial failed = std::move(line_.front());
         line_.clear();
-        failed.failure->result.status == RunResult::Status::error
-            ? send_back(tools.cycle, failed.own, refusal_for_run(*failed.failure))
-            : begin_search(std::move(failed));
+        failed.could_not_run() ? send_back(tools.cycle, failed.own, refusal_for_run(*failed.failure))
+                               : begin_search(std::move(failed), tools.cycle.ledger());
     }
     for (GateSearch& search : searches_) {
         const GateSearch::Findings findings = search.conclude(tools);
         std::ranges::for_each(findings.cleared, [&](ProposalId id) { members_.at(id) = {rank_of(id), true}; });
+        if (findings.chance_failure) {
+            flakes_->count_once_landed(*findings.chance_failure, findings.cleared);
+        }
         send_back(tools.cycle, findings.returned, findings.refusal);
     }
-    searches_.remove_if([](const GateSearch& search) { return search.suspects().empty(); });
+    searches_.remove_if([](const GateSearch& search) { return search.proposals().empty(); });
 }
 
 /// Proposals that have been cleared are not suspected, unless an untested one builds on them or there is no other.
-void GateQueue::begin_search(GateTrial failed) {
+void GateQueue::begin_search(GateTrial failed, const Ledger& ledger) {
     ProposalIds suspects;
     for (const ProposalId id : failed.own) {
         Member& member = members_.at(id);
@@ -135,7 +143,8 @@ void GateQueue::begin_search(GateTrial failed) {
         std::ranges::for_each(searches_, [&](GateSearch& search) { search.stop_relying_on(id); });
         lifecycle_->table().at(id).tell_waiters(notice);
     }
-    searches_.emplace_back(std::move(suspects), checks(), std::move(failed.failure));
+    searches_.emplace_back(std::move(suspects), checks(),
+                           GateSearch::Failure{std::move(*failed.failure), failed.rehearsal.objects}, ledger);
 }
 
 void GateQueue::send_back(Cycle& cycle, const ProposalIds& ids, const Refusal& refusal) {
@@ -197,7 +206,7 @@ ProposalIds GateQueue::next_batch(const Bounds& bounds) const {
     }
     std::set<ProposalId> suspects;
     std::ranges::for_each(searches_, [&](const GateSearch& search) {
-        suspects.insert(search.suspects().begin(), search.suspects().end());
+        std::ranges::copy(search.proposals(), std::inserter(suspects, suspects.end()));
     });
     const auto is_free = [&](ProposalId id) {
         const ProposalId leader = lifecycle_->table().at(id).follows;

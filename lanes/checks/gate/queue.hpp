@@ -4,6 +4,7 @@
 #include <list>
 #include <unordered_map>
 
+#include "lanes/checks/flake_stage.hpp"
 #include "lanes/checks/gate/search.hpp"
 
 namespace ft {
@@ -20,10 +21,11 @@ public:
         std::uint32_t recently_returned = 0;
         std::vector<std::uint32_t> search_sizes;  ///< Divides `suspects`. What is left over is one more search.
         std::uint32_t recently_decided = 0;
+        std::vector<RunId> search_failures;
 
         static auto fields(auto& self) {
             return std::tie(self.policy, self.checks, self.suspects, self.recently_returned, self.search_sizes,
-                            self.recently_decided);
+                            self.recently_decided, self.search_failures);
         }
     };
 
@@ -32,7 +34,7 @@ public:
         std::size_t proposals_max = 1;
     };
 
-    GateQueue(Stored stored, Lifecycle& lifecycle, Runs& runs);
+    GateQueue(Stored stored, const Ledger& ledger, Lifecycle& lifecycle, Runs& runs, FlakeStage& flakes);
 
     [[nodiscard]] const std::vector<Check>& checks() const { return stored_.checks; }
     [[nodiscard]] TrialRunner& runner() { return runner_; }
@@ -68,7 +70,7 @@ private:
     };
 
     void cut_line(Cycle& cycle, std::size_t from);
-    void begin_search(GateTrial failed);
+    void begin_search(GateTrial failed, const Ledger& ledger);
     void send_back(Cycle& cycle, const ProposalIds& ids, const Refusal& refusal);
     void count_decision(bool is_returned);
     bool start_next_trial(const GateTools& tools, const Bounds& bounds);
@@ -79,6 +81,7 @@ private:
 
     Stored stored_;
     Lifecycle* lifecycle_;
+    FlakeStage* flakes_;
     TrialRunner runner_;
     ProposalIds waiting_;  ///< All members, in order.
     std::unordered_map<ProposalId, Member> members_;

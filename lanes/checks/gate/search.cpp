@@ -2,142 +2,149 @@
 
 #include <set>
 
-#include <fmt/core.h>
-
 namespace ft {
-namespace {
 
-Rehearsal trunk_alone(const Oid& tree) {
-    return {{}, tree, std::make_shared<const ObjectSet>()};
-}
-
-Refusal refusal_for(GateVerdict verdict, const CaseAgainst& evidence) {
-    Refusal refusal = refusal_for_run(evidence.failures.back());
-    if (verdict == GateVerdict::guilty && evidence.failures.size() > 2) {
-        refusal.message += fmt::format(" (it failed {} runs in a row)", evidence.failures.size());
-    }
-    if (verdict == GateVerdict::guilty_of_flakiness) {
-        refusal.message += fmt::format("; with this change it failed {} of {} runs, and without it none of {}",
-                                       evidence.failures.size(), evidence.failures.size() + evidence.passes.size(),
-                                       evidence.trunk_passes);
-    } else if (verdict == GateVerdict::trunk_fails) {
-        refusal.message += fmt::format("; trunk fails it without this change too (run {})",
-                                       to_string(evidence.trunk_failures.back().id));
-        refusal.hint =
-            "nothing is known against your change, but only one that mends trunk can pass. Mend it, or push "
-            "again once somebody has";
-        refusal.next = Next::retry;
-    }
-    return refusal;
-}
-
-}  // namespace
-
-GateSearch::GateSearch(ProposalIds suspects, std::vector<Check> checks, std::optional<Run> failure)
+GateSearch::GateSearch(ProposalIds suspects, std::vector<Check> checks, std::optional<Failure> failure,
+                       const Ledger& ledger)
     : suspects_(std::move(suspects)), checks_(std::move(checks)) {
     if (failure) {
-        checks_ = {failure->check};
-        evidence_.failures = {std::move(*failure)};
+        take_failure(std::move(*failure), ledger);
     }
+}
+
+void GateSearch::take_failure(Failure failure, const Ledger& ledger) {
+    checks_ = {failure.run.check};
+    if (standard_ != Standard::several_passes_clear) {
+        standard_ =
+            names_a_steady_test(failure.run, ledger) ? Standard::one_pass_leaves_doubt : Standard::one_pass_clears;
+    }
+    failure_ = std::move(failure);
+}
+
+ProposalIds GateSearch::proposals() const {
+    ProposalIds all = doubted_;
+    all.insert(all.end(), suspects_.begin(), suspects_.end());
+    return all;
 }
 
 std::size_t GateSearch::runs_under_way() const {
-    std::size_t runs = 0;
-    std::ranges::for_each(trials_, [&](const GateTrial& trial) { runs += trial.running.size(); });
-    return runs;
+    return parts_.runs_under_way() + repeats_.runs_under_way() + (hearing_ ? hearing_->runs_under_way() : 0);
 }
 
 bool GateSearch::take_result(Cycle& cycle, TrialRunner& runner, const Run& run) {
-    return std::ranges::any_of(trials_, [&](GateTrial& trial) { return runner.take_result(cycle, trial, run); });
+    return parts_.take_result(cycle, runner, run) || repeats_.take_result(cycle, runner, run) ||
+           (hearing_ && hearing_->take_result(cycle, runner, run));
 }
 
 GateSearch::Findings GateSearch::conclude(const GateTools& tools) {
     Findings findings;
-    for (auto ended = trials_.end(); (ended = std::ranges::find_if(trials_, &GateTrial::has_ended)) != trials_.end();) {
-        GateTrial trial = std::move(*ended);
-        trials_.erase(ended);
-        if (trial.failure && trial.failure->result.status == RunResult::Status::error) {
+    while (auto part = parts_.take_ended()) {
+        if (part->could_not_run()) {
             findings.returned = std::exchange(suspects_, {});
-            findings.refusal = refusal_for_run(*trial.failure);
-        } else if (!is_last_suspect_on_trial_) {
-            narrow(std::move(trial), findings);
-        } else if (trial.own.empty()) {
-            trial.failure ? evidence_.trunk_failures.push_back(*trial.failure) : void(++evidence_.trunk_passes);
+            findings.refusal = refusal_for_run(*part->failure);
         } else {
-            trial.failure ? evidence_.failures.push_back(*trial.failure)
-                          : evidence_.passes.push_back(trial.passes.back());
+            narrow(std::move(*part), tools.cycle.ledger());
         }
         end_needless_trials(tools.cycle, tools.runner);
     }
-    if (is_last_suspect_on_trial_ && !suspects_.empty()) {
-        pass_verdict(tools, findings);
-        end_needless_trials(tools.cycle, tools.runner);
+    if (const auto repeat = repeats_.take_ended()) {
+        repeat->failure ? start_over(tools) : clear_all(tools.cycle.ledger(), findings);
+    }
+    if (hearing_) {
+        conclude_hearing(tools, findings);
+    }
+    if (suspects_.empty() || standard_ != Standard::one_pass_leaves_doubt) {
+        findings.cleared = std::exchange(doubted_, {});
+        cleared_.insert(cleared_.end(), findings.cleared.begin(), findings.cleared.end());
     }
     return findings;
 }
 
-/// After a failure, the suspects that were not in the trial are as likely to be bad as any new proposal.
-void GateSearch::narrow(GateTrial trial, Findings& findings) {
-    if (trial.failure) {
-        suspects_ = std::move(trial.own);
-        checks_ = {trial.failure->check};
-        evidence_.failures = {std::move(*trial.failure)};
+/// After a failure, the suspects that were not in the part are as likely to be bad as any new proposal.
+void GateSearch::narrow(GateTrial part, const Ledger& ledger) {
+    if (part.failure) {
+        suspects_ = std::move(part.own);
+        take_failure({std::move(*part.failure), part.rehearsal.objects}, ledger);
         return;
     }
-    for (const ProposalId id : trial.own) {
+    for (const ProposalId id : part.own) {
         std::erase(suspects_, id);
-        passed_.push_back(id);
-        findings.cleared.push_back(id);
+        doubted_.push_back(id);
     }
 }
 
 void GateSearch::end_needless_trials(Cycle& cycle, TrialRunner& runner) {
     const std::set suspected(suspects_.begin(), suspects_.end());
-    trials_.remove_if([&](GateTrial& trial) {
-        std::erase_if(trial.own, [&](ProposalId id) { return !suspected.contains(id); });
-        const bool is_needless = suspects_.empty() || (!is_last_suspect_on_trial_ &&
-                                                       (trial.own.empty() || trial.own.size() == suspects_.size()));
+    parts_.all.remove_if([&](GateTrial& part) {
+        std::erase_if(part.own, [&](ProposalId id) { return !suspected.contains(id); });
+        const bool is_needless = part.own.empty() || part.own.size() == suspects_.size();
         if (is_needless) {
-            runner.cancel(cycle, trial);
+            runner.cancel(cycle, part);
         }
         return is_needless;
     });
 }
 
-void GateSearch::pass_verdict(const GateTools& tools, Findings& findings) {
-    if (evidence_.trunk_passes == 0 && evidence_.trunk_failures.empty() &&
-        is_trunk_known_to_pass(tools.cycle, tools.runner)) {
-        evidence_.trunk_passes = 1;
+void GateSearch::conclude_hearing(const GateTools& tools, Findings& findings) {
+    if (const auto ruling = hearing_->conclude(tools)) {
+        cancel(tools.cycle, tools.runner);
+        if (ruling->refusal) {
+            findings.returned = std::exchange(suspects_, {});
+            findings.refusal = *ruling->refusal;
+        } else {
+            clear_all(tools.cycle.ledger(), findings);
+        }
+        return;
     }
-    const GateVerdict verdict = weigh(evidence_, tools.cycle.ledger());
-    if (verdict == GateVerdict::innocent) {
-        findings.cleared.push_back(std::exchange(suspects_, {}).front());
-    } else if (verdict != GateVerdict::needs_own_run && verdict != GateVerdict::needs_trunk_run) {
-        std::ranges::for_each(evidence_.passes, [&](const Run& pass) { tools.runner.forget(tools.cycle, pass); });
-        findings.returned = std::exchange(suspects_, {});
-        findings.refusal = refusal_for(verdict, evidence_);
+    const std::vector<Run>& passes = hearing_->evidence().passes;
+    if (standard_ != Standard::one_pass_leaves_doubt || passes.empty()) {
+        return;
+    }
+    const bool repeats_the_failure =
+        passes.back().tree == failure_->run.tree && passes.back().check == failure_->run.check;
+    if (!repeats_the_failure || !doubted_.empty()) {
+        repeat_failure(tools);
     }
 }
 
-/// An old pass of trunk is not enough, since the check may have begun to fail for a cause outside the tree.
-bool GateSearch::is_trunk_known_to_pass(Cycle& cycle, const TrialRunner& runner) const {
-    if (evidence_.failures.empty()) {
-        return false;
+void GateSearch::clear_all(Ledger& ledger, Findings& findings) {
+    if (failure_) {
+        findings.chance_failure = take_disproved_failure(ledger, failure_->run.check, failure_->run.tree);
     }
-    const Run& failure = evidence_.failures.back();
-    return runner.has_passed_since(failure.check, evidence_.failures.front().id) &&
-           runner.pass_for(cycle, with_every_test(failure.check, cycle.policy()), trunk_alone(failure.trunk_tree));
+    doubted_ = proposals();
+    suspects_.clear();
+}
+
+void GateSearch::repeat_failure(const GateTools& tools) {
+    if (!failure_->objects) {
+        start_over(tools);
+        return;
+    }
+    cancel(tools.cycle, tools.runner);
+    repeats_.all.push_back(
+        tools.runner.repeat(tools.cycle, failure_->run, failure_->objects, passes_after_a_steady_test_failed));
+}
+
+/// The doubted proposals are tested first, and all together, since the one after them may well be the cause.
+void GateSearch::start_over(const GateTools& tools) {
+    cancel(tools.cycle, tools.runner);
+    standard_ = Standard::several_passes_clear;
+    suspects_ = proposals();
+    if (const std::size_t count = std::exchange(doubted_, {}).size(); count > 0) {
+        start_part(tools, count);
+    }
 }
 
 bool GateSearch::start_trial(const GateTools& tools) {
-    return suspects_.size() > 1 ? start_split(tools)
-                                : suspects_.size() == 1 && passed_.empty() && start_trial_alone(tools);
+    return suspects_.size() > 1
+               ? start_split(tools)
+               : suspects_.size() == 1 && cleared_.empty() && repeats_.all.empty() && start_in_hearing(tools);
 }
 
 /// Halves the longest stretch of suspects that no trial under way divides.
 bool GateSearch::start_split(const GateTools& tools) {
     std::set<std::size_t> cuts{0, suspects_.size()};
-    std::ranges::for_each(trials_, [&](const GateTrial& trial) { cuts.insert(trial.own.size()); });
+    std::ranges::for_each(parts_.all, [&](const GateTrial& part) { cuts.insert(part.own.size()); });
     std::size_t longest = 1;
     std::size_t count = 0;
     for (auto end = std::next(cuts.begin()); end != cuts.end(); ++end) {
@@ -146,11 +153,17 @@ bool GateSearch::start_split(const GateTools& tools) {
             count = *std::prev(end) + length / 2;
         }
     }
-    if (count == 0) {
-        return false;
+    if (count > 0) {
+        start_part(tools, count);
     }
+    return count > 0;
+}
+
+/// Tests the first `count` suspects, or else lets go of those among them that no longer apply.
+void GateSearch::start_part(const GateTools& tools, std::size_t count) {
     const ProposalIds part(suspects_.begin(), suspects_.begin() + static_cast<std::ptrdiff_t>(count));
-    ProposalIds ids = passed_;
+    ProposalIds ids = cleared_;
+    ids.insert(ids.end(), doubted_.begin(), doubted_.end());
     ids.insert(ids.end(), part.begin(), part.end());
     Rehearsal rehearsal = tools.rehearse(ids);
     const std::set tried(rehearsal.proposals.begin(), rehearsal.proposals.end());
@@ -158,56 +171,51 @@ bool GateSearch::start_split(const GateTools& tools) {
     if (std::ranges::any_of(part, is_left_out)) {
         std::erase_if(suspects_, is_left_out);
         end_needless_trials(tools.cycle, tools.runner);
-    } else {
-        trials_.push_back(tools.runner.start(tools.cycle, std::move(rehearsal), part, checks_));
+        return;
     }
-    return true;
+    const bool is_strict = standard_ == Standard::several_passes_clear;
+    const auto passes = is_strict ? TrialRunner::Passes::made_anew : TrialRunner::Passes::reused;
+    parts_.all.push_back(tools.runner.start(tools.cycle, std::move(rehearsal), part, checks_, passes));
+    parts_.all.back().repeats_left = is_strict ? passes_after_a_steady_test_failed - 1 : 0;
 }
 
-/// Trunk is tested beside the suspect if there is room, since it is likely to be needed.
-bool GateSearch::start_trial_alone(const GateTools& tools) {
-    const auto is_on_trial = [&](bool is_trunk) {
-        return std::ranges::any_of(trials_, [&](const GateTrial& trial) { return trial.own.empty() == is_trunk; });
-    };
-    const GateVerdict verdict = weigh(evidence_, tools.cycle.ledger());
-    const bool is_trunk_unknown = evidence_.trunk_passes == 0 && evidence_.trunk_failures.empty() &&
-                                  !evidence_.failures.empty() && evidence_.passes.empty() &&
-                                  !is_trunk_known_to_pass(tools.cycle, tools.runner);
-    if (verdict == GateVerdict::needs_own_run && !is_on_trial(false)) {
-        Rehearsal rehearsal = tools.rehearse(ProposalIds(suspects_));
-        if (rehearsal.proposals.empty()) {
-            suspects_.clear();
-            cancel(tools.cycle, tools.runner);
-            return true;
+bool GateSearch::start_in_hearing(const GateTools& tools) {
+    if (hearing_ && !hearing_->needs_own_trial(tools.cycle.ledger())) {
+        return hearing_->start_trunk_trial(tools);
+    }
+    Rehearsal alone = tools.rehearse(ProposalIds(suspects_));
+    if (!alone.proposals.empty()) {
+        if (!hearing_) {
+            hearing_.emplace(checks_, failure_.transform([](const Failure& failure) { return failure.run; }));
         }
-        is_last_suspect_on_trial_ = true;
-        // Trunk has no change to choose tests by, and the two must be judged alike.
-        std::ranges::for_each(checks_, [&](Check& check) { check = with_every_test(check, tools.cycle.policy()); });
-        trials_.push_back(
-            tools.runner.start(tools.cycle, std::move(rehearsal), suspects_, checks_, TrialRunner::Passes::made_anew));
-        return true;
+        hearing_->start_own_trial(tools, std::move(alone));
+    } else if (standard_ == Standard::one_pass_leaves_doubt && !doubted_.empty()) {
+        // It builds on a doubted proposal, so it cannot be tested alone.
+        repeat_failure(tools);
+    } else {
+        suspects_.clear();
+        cancel(tools.cycle, tools.runner);
     }
-    if (is_on_trial(true) || (verdict != GateVerdict::needs_trunk_run && !is_trunk_unknown)) {
-        return false;
-    }
-    const Check check = with_every_test(evidence_.failures.back().check, tools.cycle.policy());
-    trials_.push_back(tools.runner.start(tools.cycle, trunk_alone(tools.cycle.ledger().head.tree), {}, {&check, 1},
-                                         TrialRunner::Passes::made_anew));
     return true;
 }
 
 void GateSearch::drop(Cycle& cycle, TrialRunner& runner, ProposalId id) {
-    std::erase(passed_, id);
+    std::erase(cleared_, id);
+    std::erase(doubted_, id);
     if (std::erase(suspects_, id) > 0) {
         // The failure may have been that proposal's.
-        evidence_.failures.clear();
+        failure_.reset();
+        standard_ = Standard::one_pass_clears;
         cancel(cycle, runner);
     }
 }
 
 void GateSearch::cancel(Cycle& cycle, TrialRunner& runner) {
-    std::ranges::for_each(trials_, [&](GateTrial& trial) { runner.cancel(cycle, trial); });
-    trials_.clear();
+    parts_.cancel(cycle, runner);
+    repeats_.cancel(cycle, runner);
+    if (auto hearing = std::exchange(hearing_, std::nullopt)) {
+        hearing->cancel(cycle, runner);
+    }
 }
 
 }  // namespace ft

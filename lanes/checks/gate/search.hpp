@@ -1,22 +1,15 @@
 #pragma once
 
-#include <list>
-
-#include "lanes/checks/gate/trial.hpp"
-#include "lanes/checks/gate/verdict.hpp"
+#include "lanes/checks/gate/hearing.hpp"
 
 namespace ft {
 
-/// What a search or a queue needs for one step. It must not be kept.
-struct GateTools {
-    Cycle& cycle;
-    TrialRunner& runner;
-    /// Merges proposals onto trunk. It leaves out those that no longer apply.
-    std::function<Rehearsal(const ProposalIds&)> rehearse;
-};
-
 /// Finds which of some proposals that have failed together is at fault, if any is. It tests their first parts on
-/// trunk, beside the batches that are to land.
+/// trunk, beside the batches that are to land, and gives the last suspect a hearing.
+///
+/// One pass clears a part unless a steady test has failed, since that part may have made the test flaky. It is then
+/// *doubted* until the failure is explained. If the last suspect passes alone, the run that failed is made again: in
+/// case it fails once more, the search starts over, and takes several passes to clear a part.
 class GateSearch {
 public:
     /// What a step has found out. The search has let go of all these proposals.
@@ -24,11 +17,20 @@ public:
         ProposalIds cleared;
         ProposalIds returned;
         Refusal refusal;
+        std::optional<Run> chance_failure;  ///< Its tree has passed since, with `cleared` in it.
     };
 
-    GateSearch(ProposalIds suspects, std::vector<Check> checks, std::optional<Run> failure);
+    /// A run that has failed. A restart loses the objects of its tree.
+    struct Failure {
+        Run run;
+        std::shared_ptr<const ObjectSet> objects;
+    };
 
-    [[nodiscard]] const ProposalIds& suspects() const { return suspects_; }
+    GateSearch(ProposalIds suspects, std::vector<Check> checks, std::optional<Failure> failure, const Ledger& ledger);
+
+    /// The doubted proposals and the suspects, in order.
+    [[nodiscard]] ProposalIds proposals() const;
+    [[nodiscard]] RunId failure() const { return failure_ ? failure_->run.id : RunId::none; }
     [[nodiscard]] std::size_t runs_under_way() const;
 
     bool take_result(Cycle& cycle, TrialRunner& runner, const Run& run);
@@ -40,24 +42,33 @@ public:
     /// The proposal has left the queue.
     void drop(Cycle& cycle, TrialRunner& runner, ProposalId id);
     /// The proposal is suspected in another search.
-    void stop_relying_on(ProposalId id) { std::erase(passed_, id); }
+    void stop_relying_on(ProposalId id) { std::erase(cleared_, id); }
     void cancel(Cycle& cycle, TrialRunner& runner);
 
 private:
-    void narrow(GateTrial trial, Findings& findings);
-    void end_needless_trials(Cycle& cycle, TrialRunner& runner);
-    void pass_verdict(const GateTools& tools, Findings& findings);
-    bool start_split(const GateTools& tools);
-    bool start_trial_alone(const GateTools& tools);
-    [[nodiscard]] bool is_trunk_known_to_pass(Cycle& cycle, const TrialRunner& runner) const;
+    /// What a part's passing takes, and what it leads to.
+    enum class Standard { one_pass_clears, one_pass_leaves_doubt, several_passes_clear };
 
+    void take_failure(Failure failure, const Ledger& ledger);
+    void narrow(GateTrial part, const Ledger& ledger);
+    void end_needless_trials(Cycle& cycle, TrialRunner& runner);
+    void conclude_hearing(const GateTools& tools, Findings& findings);
+    void clear_all(Ledger& ledger, Findings& findings);
+    void repeat_failure(const GateTools& tools);
+    void start_over(const GateTools& tools);
+    bool start_split(const GateTools& tools);
+    void start_part(const GateTools& tools, std::size_t count);
+    bool start_in_hearing(const GateTools& tools);
+
+    ProposalIds cleared_;  ///< Yet to land. Parts are tested with them, since a suspect may fail only with one of them.
+    ProposalIds doubted_;
     ProposalIds suspects_;
     std::vector<Check> checks_;
-    /// Cleared here, and yet to land. Trials include them, since a suspect may fail only with one of them.
-    ProposalIds passed_;
-    std::list<GateTrial> trials_;  ///< One without own proposals tests trunk.
-    CaseAgainst evidence_;
-    bool is_last_suspect_on_trial_ = false;
+    std::optional<Failure> failure_;
+    Standard standard_ = Standard::one_pass_clears;
+    GateTrials parts_;
+    std::optional<Hearing> hearing_;
+    GateTrials repeats_;  ///< Of `failure_`; one at most.
 };
 
 }  // namespace ft

@@ -32,6 +32,25 @@ GateTrial TrialRunner::start(Cycle& cycle, Rehearsal rehearsal, ProposalIds own,
     return trial;
 }
 
+GateTrial TrialRunner::repeat(Cycle& cycle, const Run& run, std::shared_ptr<const ObjectSet> objects,
+                              std::size_t times) {
+    GateTrial trial{.rehearsal = {run.proposals, run.tree, std::move(objects)}, .repeats_left = times};
+    start_again(cycle, trial, run);
+    return trial;
+}
+
+void TrialRunner::start_again(Cycle& cycle, GateTrial& trial, const Run& run) {
+    --trial.repeats_left;
+    trial.running.push_back(runs_->start(cycle,
+                                         {.check = run.check,
+                                          .purpose = run.purpose,
+                                          .tree = run.tree,
+                                          .commit = run.commit,
+                                          .proposals = run.proposals,
+                                          .trunk_tree = run.trunk_tree},
+                                         trial.rehearsal.objects));
+}
+
 bool TrialRunner::take_result(Cycle& cycle, GateTrial& trial, const Run& run) {
     if (std::erase(trial.running, run.id) == 0) {
         return false;
@@ -39,6 +58,13 @@ bool TrialRunner::take_result(Cycle& cycle, GateTrial& trial, const Run& run) {
     if (!run.result.passed()) {
         trial.failure = run;
         cancel(cycle, trial);
+        if (!trial.could_not_run()) {
+            forget_passes(cycle, run.check, trial.rehearsal);
+        }
+        return true;
+    }
+    if (trial.repeats_left > 0) {
+        start_again(cycle, trial, run);
         return true;
     }
     trial.passes.push_back(run);
@@ -52,7 +78,7 @@ void TrialRunner::cancel(Cycle& cycle, GateTrial& trial) {
 }
 
 std::optional<Run> TrialRunner::pass_for(Cycle& cycle, const Check& check, const Rehearsal& rehearsal) const {
-    for (const Check& covering : {check, with_every_test(check, cycle.policy())}) {
+    for (const Check& covering : {check, with_every_test(check)}) {
         if (auto pass = known_pass(cycle.ledger(), covering, rehearsal.tree)) {
             pass->check = check;
             return pass;
@@ -72,15 +98,40 @@ bool TrialRunner::has_passed_since(const Check& check, RunId id) const {
                                [&](const KnownPass& pass) { return pass.run.check == check && pass.run.id > id; });
 }
 
-void TrialRunner::forget(Cycle& cycle, const Run& pass) {
-    forget_pass(cycle.ledger(), pass);
-    std::erase_if(passes_, [&](const KnownPass& known) { return known.run.id == pass.id; });
+/// Otherwise a change that passes at times could be pushed again, and land with no run.
+void TrialRunner::forget_passes(Cycle& cycle, const Check& failed, const Rehearsal& rehearsal) {
+    forget_pass(cycle.ledger(), failed, rehearsal.tree);
+    forget_pass(cycle.ledger(), as_run_at_the_gate(failed), rehearsal.tree);
+    const LayeredObjects objects(*rehearsal.objects, cycle.objects());
+    std::erase_if(passes_, [&](const KnownPass& pass) {
+        return is_same_check(pass.run.check, failed) &&
+               stands_for(pass.run, rehearsal.tree, LayeredObjects(*pass.objects, objects));
+    });
 }
 
-Check with_every_test(const Check& check, const Policy& policy) {
-    const auto whole =
-        std::ranges::find_if(policy.checks(), [&](const Check& other) { return is_same_check(other, check); });
-    return whole != policy.checks().end() ? *whole : check;
+std::size_t GateTrials::runs_under_way() const {
+    std::size_t runs = 0;
+    std::ranges::for_each(all, [&](const GateTrial& trial) { runs += trial.running.size(); });
+    return runs;
+}
+
+bool GateTrials::take_result(Cycle& cycle, TrialRunner& runner, const Run& run) {
+    return std::ranges::any_of(all, [&](GateTrial& trial) { return runner.take_result(cycle, trial, run); });
+}
+
+std::optional<GateTrial> GateTrials::take_ended() {
+    const auto ended = std::ranges::find_if(all, &GateTrial::has_ended);
+    if (ended == all.end()) {
+        return std::nullopt;
+    }
+    GateTrial trial = std::move(*ended);
+    all.erase(ended);
+    return trial;
+}
+
+void GateTrials::cancel(Cycle& cycle, TrialRunner& runner) {
+    std::ranges::for_each(all, [&](GateTrial& trial) { runner.cancel(cycle, trial); });
+    all.clear();
 }
 
 std::string names_of(std::span<const Check> checks) {

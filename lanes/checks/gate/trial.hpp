@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <list>
 #include <optional>
 #include <vector>
 
@@ -17,9 +19,11 @@ struct GateTrial {
     std::vector<RunId> running;
     std::vector<Run> passes;
     std::optional<Run> failure;
+    std::size_t repeats_left = 0;  ///< A run that passes is made again so many times.
 
     [[nodiscard]] bool has_ended() const { return running.empty(); }
     [[nodiscard]] bool has_passed() const { return has_ended() && !failure; }
+    [[nodiscard]] bool could_not_run() const { return failure && failure->result.status == RunResult::Status::error; }
     [[nodiscard]] bool has(ProposalId id) const { return std::ranges::count(rehearsal.proposals, id) > 0; }
     void drop(ProposalId id) {
         std::erase(rehearsal.proposals, id);
@@ -37,7 +41,10 @@ public:
     /// A rehearsal without proposals is trunk itself.
     [[nodiscard]] GateTrial start(Cycle& cycle, Rehearsal rehearsal, ProposalIds own, std::span<const Check> checks,
                                   Passes passes = Passes::reused);
-    /// Returns whether `run` is one of the trial's. A failure ends the trial.
+    /// Makes `run` again, `times` in a row. `objects` are those of its rehearsal.
+    [[nodiscard]] GateTrial repeat(Cycle& cycle, const Run& run, std::shared_ptr<const ObjectSet> objects,
+                                   std::size_t times);
+    /// Returns whether `run` is one of the trial's. A failure ends the trial, and voids the earlier passes of its tree.
     bool take_result(Cycle& cycle, GateTrial& trial, const Run& run);
     void cancel(Cycle& cycle, GateTrial& trial);
 
@@ -45,7 +52,7 @@ public:
     [[nodiscard]] std::optional<Run> pass_for(Cycle& cycle, const Check& check, const Rehearsal& rehearsal) const;
     /// Whether `check` has passed on any tree in a run that began after `id`. If so, it can pass on these machines.
     [[nodiscard]] bool has_passed_since(const Check& check, RunId id) const;
-    void forget(Cycle& cycle, const Run& pass);
+
     void forget_all() { passes_.clear(); }
 
 private:
@@ -54,12 +61,31 @@ private:
         std::shared_ptr<const ObjectSet> objects;
     };
 
+    void start_again(Cycle& cycle, GateTrial& trial, const Run& run);
+    void forget_passes(Cycle& cycle, const Check& failed, const Rehearsal& rehearsal);
+
     Runs* runs_;
     std::vector<KnownPass> passes_;  ///< The latest last.
 };
 
-/// The policy's own form of a check that the gate may run on only some tests.
-[[nodiscard]] Check with_every_test(const Check& check, const Policy& policy);
+/// Trials that run side by side.
+struct GateTrials {
+    std::list<GateTrial> all;
+
+    [[nodiscard]] std::size_t runs_under_way() const;
+    bool take_result(Cycle& cycle, TrialRunner& runner, const Run& run);
+    [[nodiscard]] std::optional<GateTrial> take_ended();
+    void cancel(Cycle& cycle, TrialRunner& runner);
+};
+
+/// What a search or a queue needs for one step. It must not be kept.
+struct GateTools {
+    Cycle& cycle;
+    TrialRunner& runner;
+    /// Merges proposals onto trunk. It leaves out those that no longer apply, which may leave the queue at once.
+    std::function<Rehearsal(const ProposalIds&)> rehearse;
+};
+
 [[nodiscard]] std::string names_of(std::span<const Check> checks);
 
 }  // namespace ft

@@ -10,8 +10,6 @@ namespace {
 constexpr std::size_t repeats_of_a_steady_test = 2;
 constexpr std::size_t repeats_of_a_flaky_test = 8;
 constexpr std::size_t failures_max = 8;
-// A change that makes a test fail every other time gets through these once in 16.
-constexpr std::size_t passes_after_a_steady_test_failed = 4;
 constexpr std::size_t trunk_passes_to_prove_steadiness = 8;
 
 struct Failures {
@@ -80,6 +78,12 @@ GateVerdict weigh(const CaseAgainst& evidence, const Ledger& ledger) {
     return trunk_passes > 0                             ? GateVerdict::guilty
            : trunk_failures >= repeats_of_a_steady_test ? GateVerdict::trunk_fails
                                                         : GateVerdict::needs_trunk_run;
+}
+
+bool names_a_steady_test(const Run& failure, const Ledger& ledger) {
+    return std::ranges::any_of(failed_tests_of(failure, ledger), [&](const NamedTest& test) {
+        return !record_of(failure.check, test, ledger).is_flaky();
+    });
 }
 
 }  // namespace ft

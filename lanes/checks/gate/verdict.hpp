@@ -7,6 +7,9 @@
 
 namespace ft {
 
+/// A change that makes a test fail every other time gets through these once in 16.
+inline constexpr std::size_t passes_after_a_steady_test_failed = 4;
+
 /// The runs that bear on one proposal which is suspected alone.
 struct CaseAgainst {
     std::vector<Run> failures;  ///< The first may have had other proposals in it too.
@@ -19,5 +22,7 @@ enum class GateVerdict { needs_own_run, needs_trunk_run, innocent, guilty, guilt
 
 /// docs/use/checks.md has the rules, under "Flaky tests".
 [[nodiscard]] GateVerdict weigh(const CaseAgainst& evidence, const Ledger& ledger);
+
+[[nodiscard]] bool names_a_steady_test(const Run& failure, const Ledger& ledger);
 
 }  // namespace ft

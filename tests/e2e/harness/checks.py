@@ -56,6 +56,14 @@ def settled(repo):
     return wait_for(look, "trunk to be tested")
 
 
+def together(repo, changes):
+    """Proposes `changes` so that they reach the gate as one batch."""
+    repo.api("POST", "/pause")
+    proposals = [repo.propose(files, "wait=no").proposal for files in changes]
+    repo.api("POST", "/resume")
+    return proposals
+
+
 def runs(repo, **fields):
     """The runs that have these fields, oldest first."""
     every = repo.server.items(f"/repos/{repo.name}/runs")[::-1]
