@@ -80,7 +80,9 @@ ApiAnswer show_run(const Call& call, Repository& repository) {
 ApiAnswer show_log(const Call& call, Repository& repository) {
     const Run run = find_run(call, repository);
     auto log = read_file(repository.evidence().path_of(evidence_name(repository.settings().id, run.id, job_file::log)));
-    if (!log && call.query("partial") == "true" && run.result.status == RunResult::Status::running) {
+    // Runs are the leader's, and a follower asks it for what it lacks.
+    if (!log && call.query("partial") == "true" && run.result.status == RunResult::Status::running &&
+        call.catalog.database().leads()) {
         log = call.services.checks->log_so_far(repository, run.id);
     }
     if (!log) {

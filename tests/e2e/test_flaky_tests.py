@@ -117,6 +117,20 @@ def test_a_quarantine_excuses_one_test_for_a_time_and_on_the_record(suite, make,
     assert suite.decide(repo, {"src/d": ""}, own=itertools.repeat(1))["code"] == "check-failed"
 
 
+def test_records_and_quarantines_pass_to_the_next_leader_and_outlast_a_restart(suite, signals, start_cluster):
+    cluster = start_cluster(2, config=signals.config + "[limits]\nchecks_running_max = 1\n")
+    leader, follower = cluster.roles()
+    repo = cluster.repo(follower, {POLICY: check(suite.command, when="before"), "src/a": ""})
+    suite.play(repo, lambda: runs(repo, status="passed"), lambda run: False)
+    suite.decide(repo, {"src/b": ""}, own=[1])
+    ft(repo.clone(role="admin"), "checks", "quarantine", flaky_tests(repo)[0]["id"], "--reason", "The clock")
+    recorded = flaky_tests(repo)
+    leader.kill()
+    follower.restart()
+    assert cluster.leader() is follower and flaky_tests(repo) == recorded
+    assert suite.decide(repo, {"src/c": ""}, own=itertools.repeat(1))["status"] == "landed"
+
+
 def test_the_bisect_blames_no_commit_for_one_failure(signals, configured, make_repo):
     # While `chance` is set, the good commits fail just as the bad one does.
     command = (f"[ -e src/0 ] || {signals.wait_while('start')}; if [ -e src/3 ]; then echo waits; false; "

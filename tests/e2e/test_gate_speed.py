@@ -102,9 +102,10 @@ def test_the_gate_is_told_what_a_change_reaches_and_certification_runs_everythin
     assert settled(repo)["certified"] == landed and log_of(repo, runs(repo, commit=landed)[0]) == "everything\n"
 
 
-@pytest.mark.parametrize("keys, at_the_gate", [({"run": LISTS}, "a.js"), ({"run": "sh t", "run_affected": "sh t"}, "a.js"),
-                                               ({"run": "sh t"}, ".fasttrunk/policy.toml a.js b.js t")],
-                         ids=["named in the command", "a script that is known to choose", "any other script"])
+@pytest.mark.parametrize("keys, at_the_gate", [
+    ({"run": LISTS}, "a.js"), ({"run": "sh t", "run_affected": "sh t"}, "a.js"),
+    ({"run": "sh t"}, ".fasttrunk/policy.toml a.js b.js t"),
+], ids=["named in the command", "a script that is known to choose", "any other script"])
 def test_one_command_can_choose_its_tests_and_still_certifies_with_all(make_repo, keys, at_the_gate):
     repo = make_repo({POLICY: check(when="before", **keys), "t": LISTS, "a.js": "", "b.js": ""})
     settled(repo)

@@ -3,9 +3,12 @@ import http.client
 from urllib.parse import urlsplit
 
 import pytest
-from harness import POLICY, wait_for
-from harness.apps import SERVE, app_files
+from harness import POLICY, unique, wait_for
+from harness.apps import APP, SERVE, app_files
 from harness.checks import SUITE, check, settled
+from harness.cluster import through
+from test_candidates import enter, race
+from test_check_runs import processes_named
 
 PREVIEW = f"[preview]\nserve = '{SERVE}'\n[review]\nprotect = ['title']\n"
 
@@ -57,6 +60,46 @@ def test_trunk_is_shown_as_certified_and_a_held_change_as_pushed(shop):
     proposal = held(repo, "Held")
     assert "Held" in Visitor(admin.git("ft", "preview", proposal)).enter().page()
     assert repo.call("POST", "/previews", {"proposal": "99"}).status == 404
+
+
+def test_each_candidate_is_shown_from_its_contest_until_that_ends(shop, browser):
+    repo = shop()
+    first, second, third = race(repo, 3)
+    proposals = [enter(repo, rival, {"src/a": name, "app.py": APP.replace("<title>Shop", f"<title>{name}")})
+                 for rival, name in ((first, "First"), (second, "Second"))]
+    assert ["<title>First" in visit(repo, proposal).page() for proposal in proposals] == [True, False]
+    browser.open(f"{repo.server.url}/{repo.name}/board/1#token={repo.server.owner.token}")
+    browser.click("Preview")
+    [link] = wait_for(lambda: browser.all("dialog a[href*=ticket]"), "the link")
+    assert "<title>First" in Visitor(link.get_attribute("href")).enter().page()
+    enter(repo, third, {"src/a": "Third"})
+    wait_for(lambda: not repo.proposals("queued"), "the contest to end")
+    assert repo.call("POST", "/previews", {"proposal": proposals[0]}).status == 404
+
+
+@pytest.mark.parametrize("end", ["stop", "kill"])
+def test_an_app_ends_with_its_server_and_opens_again_after_a_restart(make_repo, start_server, end):
+    marker = unique("app")
+    repo = make_repo({POLICY: PREVIEW.replace(SERVE, f"{SERVE} {marker}"), **app_files()}, server=start_server())
+    proposal = held(repo, "Held")
+    before = visit(repo, proposal)
+    assert "Held" in before.page() and processes_named(marker)
+    getattr(repo.server, end)()
+    wait_for(lambda: not processes_named(marker), "the app to end")
+    repo.server.start()
+    after = visit(repo, proposal)
+    assert "Held" in after.page()
+    assert after.status(Host=before.address.netloc, Cookie=before.cookie) == 410
+
+
+def test_a_follower_runs_its_own_previews_and_they_outlast_the_leader(start_cluster):
+    cluster = start_cluster(2)
+    leader, follower = cluster.roles()
+    repo = cluster.repo(leader, {POLICY: PREVIEW, **app_files()})
+    visitor = visit(through(follower, repo), held(repo, "Held"))
+    assert visitor.address.port == urlsplit(follower.url).port and "Held" in visitor.page()
+    leader.kill()
+    assert cluster.leader() is follower and "Held" in visitor.page()
 
 
 def test_the_app_gets_requests_whole_but_for_the_visitors_cookie(shop):

@@ -3,6 +3,7 @@ import subprocess
 
 import pytest
 from harness import BIN, ENVIRONMENT, POLICY, User, run, unique, wait_for
+from harness.apps import SERVE, app_files
 from harness.checks import SUITE, check, log_of, runs, settled, wait_for_run
 from harness.programs import PATIENCE_SECONDS
 
@@ -59,6 +60,23 @@ def test_a_runner_gates_and_certifies_and_sends_its_evidence(start_runner, make_
     agent.land({"src/b": ""})
     assert "src/b:BAD" in agent.change({"src/b": "BAD\n"}).refused("check-failed").text
     assert runner.stop() == 0
+
+
+def test_a_runner_uses_the_app_in_a_browser_and_sends_its_screenshots(start_runner, make_repo):
+    repo = make_repo({POLICY: check(None, serve=SERVE), **app_files("link")})
+    runner = start_runner()
+    failed = wait_for_run(repo, id="1", status="failed")
+    assert failed["runner"] == runner.name and "GET /gone answered 404" in failed["summary"]
+    [shot] = [file["name"] for file in failed["files"] if "problem" in file["name"]]
+    assert repo.call("GET", f"/runs/1/file?name={shot}").body.startswith(b"\x89PNG")
+
+
+def test_a_runner_is_told_what_a_change_reaches(start_runner, make_repo):
+    policy = check("echo all", when="before", run_affected="cat $FT_AFFECTED")
+    repo = make_repo({POLICY: policy, "a.js": "", "a.test.js": "import './a.js'", "b.js": ""})
+    start_runner()
+    repo.propose({"a.js": "let a"}).landed()
+    assert log_of(repo, runs(repo, purpose="gate")[0]) == "a.js\na.test.js\n"
 
 
 @pytest.mark.parametrize("end", ["kill", "terminate"])

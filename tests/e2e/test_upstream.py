@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from harness import BIN, POLICY, run, wait_for
-from harness.checks import check, events, runs, settled, status, wait_for_run
+from harness.checks import check, events, runs, settled, status, together, wait_for_run
 from harness.hosts import caught_up, upstream_of
 from harness.objects import blob
 from test_client import ft, ft_json
@@ -15,14 +15,6 @@ ADOPTED = "refs/notes/firetrident-adopted"
 
 def results(repo, proposals):
     return [repo.verdict(proposal).get("code", "landed") for proposal in proposals]
-
-
-def gather(repo, changes):
-    """Has `changes` wait for the same push. Returns their proposals."""
-    repo.api("POST", "/pause")
-    proposals = [repo.propose(files, "wait=no").proposal for files in changes]
-    repo.api("POST", "/resume")
-    return proposals
 
 
 def test_landed_means_that_the_upstream_has_it_and_notes_and_certified_follow(host, fronted):
@@ -218,7 +210,7 @@ def test_a_protected_branch_is_quoted_and_costs_few_pushes(host, fronted):
 def test_a_change_that_the_upstream_minds_does_not_take_the_others_with_it(host, fronted, bad):
     repo = fronted()
     host.hook("pre-receive", "! git grep HUGE $new")
-    proposals = gather(repo, [{f"d/{number}": "HUGE" * (number in bad)} for number in range(8)])
+    proposals = together(repo, [{f"d/{number}": "HUGE" * (number in bad)} for number in range(8)])
     assert results(repo, proposals[:bad[-1] + 1]).count("upstream") == len(bad)
     repo.propose().landed()
     assert results(repo, proposals) == ["upstream" if number in bad else "landed" for number in range(8)]

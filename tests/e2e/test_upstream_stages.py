@@ -1,7 +1,7 @@
 """What stands between a change and trunk still does so with an upstream, across restarts and changes of policy."""
 import pytest
 from harness import POLICY, wait_for
-from harness.checks import check, settled, status, wait_for_run
+from harness.checks import COUNTED, check, runs, settled, status, wait_for_run
 from harness.hosts import caught_up
 
 GATE = check("test ! -e bad", when="before")
@@ -29,6 +29,32 @@ def test_a_restart_does_not_open_the_gate(signals, configured, host, fronted, en
     repo.server.start()
     assert fate(repo, proposal) == "check-failed"
     assert host.tip() == repo.root
+
+
+@pytest.mark.parametrize("bad", [None, 2])
+@pytest.mark.parametrize("mishap", ["none", "foreign commit", "kill"])
+def test_a_stack_reaches_the_upstream_once_and_up_to_its_bad_change(signals, configured, host, fronted, bad, mishap):
+    host.commit({POLICY: check(f"{signals.wait_while('wait')}; {COUNTED}", when="before"), "tests/a": ""})
+    repo = fronted(configured(signals.config))
+    settled(repo)
+    signals.set("wait")
+    agent = repo.clone()
+    repo.api("POST", "/pause")
+    stack = [agent.change({"tests/a": "BAD" if number == bad else f"{number}", f"own/{number}": ""}, "wait=no").proposal
+             for number in range(bad + 1 if bad else 4)]
+    repo.api("POST", "/resume")
+    wait_for_run(repo, proposals=stack)
+    if mishap == "foreign commit":
+        host.commit({"tests/foreign": ""})
+    if mishap == "kill":
+        repo.server.kill()
+        repo.server.start()
+    signals.clear("wait")
+    landed = bad or 4
+    assert [fate(repo, proposal) for proposal in stack] == ["landed"] * landed + ["check-failed"] * bool(bad)
+    history = repo.history()
+    assert host.tip() == repo.tip() and len(repo.audit()) == landed
+    assert history.commit(host.tip()).tree in {run["tree"] for run in runs(repo, purpose="gate", status="passed")}
 
 
 @pytest.mark.parametrize("stage", STAGES)

@@ -4,11 +4,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from harness import BIN, POLICY, run, wait_for
-from harness.checks import check, status, wait_for_run
+from harness.checks import check, status, together, wait_for_run
 from harness.hosts import DaemonHost, Gateway, HttpsHost, caught_up, upstream_of
 from harness.wire import FLUSH, packet
 from test_client import ft
-from test_upstream import gather, results
+from test_upstream import results
 from test_upstream_access import https_config, make_host  # noqa: F401
 
 
@@ -119,14 +119,14 @@ def test_of_a_trial_at_the_gate_only_the_change_that_the_upstream_minds_is_retur
     host.commit({POLICY: check("true", when="before")})
     repo = fronted()
     host.hook("pre-receive", "! git grep HUGE $new")
-    proposals = gather(repo, [{f"d/{number}": "HUGE" * (number == 3)} for number in range(6)])
+    proposals = together(repo, [{f"d/{number}": "HUGE" * (number == 3)} for number in range(6)])
     assert results(repo, proposals) == ["upstream" if number == 3 else "landed" for number in range(6)]
 
 
 def test_notes_follow_though_changes_never_stop_waiting(host, fronted, start_server):
     repo = fronted(server=start_server(limits={"cycle_proposals_max": 1}))
     host.hook("pre-receive", "git rev-parse -q --verify refs/notes/firetrident || [ $old = %s ]" % host.root)
-    assert results(repo, gather(repo, [{f"d/{number}": ""} for number in range(4)])) == ["landed"] * 4
+    assert results(repo, together(repo, [{f"d/{number}": ""} for number in range(4)])) == ["landed"] * 4
 
 
 def test_too_many_requests_is_no_objection_to_a_change(over_https, monkeypatch):
@@ -139,7 +139,7 @@ def test_too_many_requests_is_no_objection_to_a_change(over_https, monkeypatch):
         return self.answer(429, {})
     with monkeypatch.context() as patched:
         patched.setattr(Gateway, "do_POST", turn_away)
-        queued = gather(repo, [{"a": ""}, {"b": ""}])
+        queued = together(repo, [{"a": ""}, {"b": ""}])
         assert "429" in repo.propose().refused("upstream").text
     repo.propose().landed()
     assert results(repo, queued) == ["landed"] * 2

@@ -57,7 +57,7 @@ def settled(repo):
 
 
 def together(repo, changes):
-    """Proposes `changes` so that they reach the gate as one batch."""
+    """Proposes `changes` so that they are taken as one batch. Returns their proposals."""
     repo.api("POST", "/pause")
     proposals = [repo.propose(files, "wait=no").proposal for files in changes]
     repo.api("POST", "/resume")
