@@ -1,5 +1,5 @@
-// What the browser check does within a page of the app. The helper calls one of the last four functions.
-/* eslint no-unused-vars: ["error", { "varsIgnorePattern": "^(links|click|submit)$" }] */
+// What the browser check does within a page of the app. The helper calls one of the last five functions.
+/* eslint no-unused-vars: ["error", { "varsIgnorePattern": "^(links|absence|click|submit)$" }] */
 
 /** @type {Record<string, string>} By an input's type. */
 const samples = {
@@ -88,6 +88,17 @@ function fill(field) {
 
 function links() {
   return anchors().map(addressOf);
+}
+
+/** The page's text without its own address, if that text may say that there is no such page. */
+function absence() {
+  const text = document.body?.innerText ?? "";
+  const path = /^#[/!]/.test(location.hash)
+    ? location.hash.replace(/^#!?/, "")
+    : location.pathname;
+  return /\b404\b|not (be )?found|n(o|['’])t exist|no such page/i.test(text)
+    ? text.replaceAll(path, "/")
+    : "";
 }
 
 /** A name for each form, which is the same wherever that form is repeated. */

@@ -24,6 +24,8 @@ public:
     void save_screenshot(const fs::path& file);
     /// What has gone wrong since the last call.
     [[nodiscard]] std::vector<std::string> take_problems() { return std::exchange(problems_, {}); }
+    [[nodiscard]] bool has_problems() const { return !problems_.empty(); }
+    void add_problem(std::string problem) { problems_.push_back(std::move(problem)); }
     [[nodiscard]] const std::set<std::string>& remarks() const { return remarks_; }
     /// How long the app took to begin each response.
     [[nodiscard]] const std::vector<double>& response_ms() const { return response_ms_; }

@@ -61,7 +61,12 @@ private:
     void visit_pages() {
         for (std::size_t at = 0; at < pages_.size(); ++at) {
             const std::string page = pages_[at];
-            take_step("loading " + page, [&] { tab_.load(page); });
+            take_step("loading " + page, [&] {
+                tab_.load(page);
+                if (at > 0 && !tab_.has_problems() && is_missing(page)) {
+                    tab_.add_problem(page + " shows what the app shows for an address that does not exist");
+                }
+            });
             if (at == 0) {
                 tab_.save_screenshot(fs::path(app_protocol::screenshots) / "first-page.png");
             }
@@ -71,6 +76,26 @@ private:
                 take_step(fmt::format("clicking {} on {}", link, page), [&] { tab_.act("click", link); });
             }
         }
+    }
+
+    /// A client-side router answers 200 for any address. A page may speak of 404 for other reasons, so it is compared
+    /// with an address that cannot exist, and with the first page, which such an address may lead to.
+    bool is_missing(const std::string& page) {
+        const Json shown = tab_.ask("absence");
+        if (!shown.is_string() || shown.get<std::string>().empty()) {
+            return false;
+        }
+        const std::size_t fragment = page.find('#');
+        const std::string base =
+            fragment == std::string::npos ? app_origin() : page.substr(0, page.find('/', fragment));
+        const auto is_like = [&](const std::string& other) {
+            tab_.load(other);
+            return tab_.ask("absence") == shown;
+        };
+        const bool is_like_none = is_like(base + "/no-such-page-0f3c") && !is_like(pages_.front());
+        tab_.load(page);
+        std::ignore = tab_.take_problems();
+        return is_like_none;
     }
 
     void submit_forms() {

@@ -32,6 +32,34 @@ def test_it_finds_each_fault_with_a_screenshot_and_passes_once_they_are_mended(m
     assert "joined: mail=sample%40example.com&age=18&plan=basic" in log_of(repo, passed)
 
 
+ROUTED = """import http.server, os
+class Handler(http.server.SimpleHTTPRequestHandler):
+    def translate_path(self, path):
+        return "index.html"
+http.server.ThreadingHTTPServer(("127.0.0.1", int(os.environ["PORT"])), Handler).serve_forever()
+"""
+ROUTER = """<a href="{0}/help">Help</a> <a href="{0}/gone">Gone</a> <main></main><script>
+const pages = {{"/": "Home, which explains error 404", "/help": "What to do if a file is not found"}};
+function draw() {{
+    const path = location.hash.slice(1) || location.pathname;
+    document.querySelector("main").textContent = pages[path] ?? {1};
+}}
+addEventListener("hashchange", draw);
+draw();
+</script>"""
+
+
+@pytest.mark.parametrize("prefix, otherwise, summary", [
+    ("", "`${path} was not found`", "found 1 problem: loading /gone: /gone shows what the app shows for an address"),
+    ("#", "'404'", "found 1 problem: loading /#/gone: "),
+    ("", "pages['/']", "passed on 3 pages"), ("", "'Sign in'", "passed on 3 pages")])
+def test_a_dead_link_is_found_though_a_router_answers_200(make_repo, prefix, otherwise, summary):
+    files = {"app.py": ROUTED, "index.html": ROUTER.format(prefix, otherwise)}
+    repo = make_repo({POLICY: check(None, serve=SERVE), **files})
+    settled(repo)
+    assert runs(repo)[0]["summary"].startswith(summary)
+
+
 @pytest.mark.parametrize("keys, summary", [
     ({"serve": SERVE, "p95_ms": 100}, "is slower than 100 ms"),
     ({"serve": "echo no such app; exit 3"}, "failed: the app ended with exit code 3 before it listened on $PORT")])
