@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include "notes/json.hpp"
+
 namespace ft {
 namespace {
 
@@ -10,7 +12,7 @@ namespace {
 constexpr std::chrono::seconds server_silence_max{120};
 
 std::unexpected<Error> error_in(long status, const std::string& body) {
-    const nlohmann::json answer = nlohmann::json::parse(body, nullptr, false);
+    const nlohmann::json answer = json_or_null(body);
     if (!answer.contains("error") || !answer["error"].is_object()) {
         return fail(status >= 500 ? ErrorKind::busy : ErrorKind::invalid,
                     fmt::format("the server answered {}, and not as FastTrunk does", status),

@@ -7,6 +7,7 @@
 #include "ft/limits.hpp"
 #include "ft/text.hpp"
 #include "notes/excerpt.hpp"
+#include "notes/json.hpp"
 
 namespace ft {
 namespace {
@@ -21,7 +22,7 @@ constexpr auto rate_pause_max = 1h;
 
 /// The hosts put their words under `message`, `errors` or `error`, as text or as lists.
 std::string words_in(const std::string& body) {
-    const auto said = nlohmann::json::parse(body.substr(0, 64 * kibibyte), nullptr, false);
+    const auto said = json_or_null(body.substr(0, 64 * kibibyte));
     std::string words;
     for (const char* key : {"message", "errors", "error", "error_description"}) {
         if (said.is_object() && said.contains(key) && !said[key].is_null()) {
@@ -29,7 +30,7 @@ std::string words_in(const std::string& body) {
                 .append(said[key].is_string() ? said[key].get<std::string>() : said[key].dump());
         }
     }
-    return said.is_discarded() && !trim(body).starts_with('<') ? std::string(trim(body)) : words;
+    return said.is_null() && !trim(body).starts_with('<') ? std::string(trim(body)) : words;
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "ft/text.hpp"
 #include "gitd/forge/rest_api.hpp"
 #include "notes/excerpt.hpp"
+#include "notes/json.hpp"
 
 namespace ft {
 namespace {
@@ -66,7 +67,7 @@ LfsAction LfsClient::endpoint(std::string_view operation) const {
     if (!printed) {
         throw HostTrouble{std::move(printed.error())};
     }
-    LfsAction action = action_in(Json::parse(*printed, nullptr, false));
+    LfsAction action = action_in(json_or_null(*printed));
     if (action.href.empty()) {
         malformed();
     }
@@ -103,7 +104,7 @@ std::vector<LfsClient::Answer> LfsClient::batch(std::string_view operation, std:
     http_client::Request request = request_for(action, "POST");
     add_json_headers(request);
     request.body = asked.dump();
-    const Json answered = Json::parse(send(std::move(request)).body, nullptr, false);
+    const Json answered = json_or_null(send(std::move(request)).body);
     if (!answered.contains("objects") || !answered["objects"].is_array()) {
         malformed();
     }

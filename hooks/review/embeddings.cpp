@@ -46,7 +46,7 @@ Result<std::vector<std::vector<float>>> embed(const EmbeddingModel& model, const
         return fail(ErrorKind::busy,
                     response.error ? response.error->message : fmt::format("its server answered {}", response.status));
     }
-    const auto answer = nlohmann::json::parse(response.body, nullptr, false);
+    const auto answer = json_or_null(response.body);
     std::vector<std::vector<float>> vectors(texts.size());
     std::size_t place = 0;
     for (const nlohmann::json& item : json_member(answer, "data")) {

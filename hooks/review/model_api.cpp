@@ -71,7 +71,7 @@ std::string_view unwrapped(std::string_view text) {
 
 Result<ModelVerdict> verdict_in(std::string_view text, const Model& model) {
     constexpr std::array<std::string_view, 3> kinds{"approve", "reject", "unsure"};
-    const json answer = json::parse(unwrapped(text), nullptr, false);
+    const json answer = json_or_null(unwrapped(text));
     const auto* kind = std::ranges::find(kinds, json_string(json_member(answer, "verdict")));
     const json& confidence = json_member(answer, "confidence");
     if (kind == kinds.end() || !confidence.is_number() || !json_member(answer, "reason").is_string()) {
@@ -245,7 +245,7 @@ ModelReply read_reply(const Model& model, std::string_view question, const http_
         const auto tokens = response.was_sent ? std::nullopt : std::optional<std::uint64_t>(0);
         return {fail(ErrorKind::busy, why_no_answer(*response.error, model)), tokens, tokens, true};
     }
-    const json body = json::parse(response.body, nullptr, false);
+    const json body = json_or_null(response.body);
     if (response.status != 200) {
         ModelReply refusal = read_error(body, response, model);
         refusal.wants_other_limit_field = refuses_limit_field(model, response);

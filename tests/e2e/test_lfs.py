@@ -153,6 +153,16 @@ def test_objects_pass_to_and_from_an_upstream(configured, make_repo, tmp_path):
         wait_for(lambda: b"on a branch\n" in host.lfs.values(), "the branch's object to arrive")
 
 
+def test_an_upstreams_answer_that_nests_without_end_returns_the_change(configured, make_repo, tmp_path):
+    with contextlib.closing(GitHub(tmp_path)) as host:
+        host.commit(ATTRIBUTES)
+        repo = make_repo(server=configured(host.config), upstream={"url": host.url})
+        deep = "[" * 400_000 + "]" * 400_000
+        host.serve_lfs = lambda *_: (200, {}, f'{{"objects": [{{"oid": "{OID}", "actions": {deep}}}]}}'.encode())
+        pushed = with_lfs(repo.clone()).change({"a.bin": CONTENT})
+        assert "does not answer as Git LFS does" in pushed.refused("upstream").text
+
+
 def test_any_node_takes_and_serves_them(start_cluster):
     cluster = start_cluster(3)
     leader = cluster.leader()
