@@ -45,7 +45,8 @@ void check_options(const std::vector<std::string>& given, Role role) {
 void check_trailers(std::string_view message) {
     if (const auto reads = parse_read_trailers(message)) {
         const auto is_read = [](const Trailer& trailer) { return names_a_read(ascii_lower(trailer.name.substr(3))); };
-        ensure(std::ssize(*reads) == std::ranges::count_if(ft_trailers(message), is_read), "no trailer is dropped");
+        // A read that stands outside a trailer counts too.
+        ensure(std::ssize(*reads) >= std::ranges::count_if(ft_trailers(message), is_read), "no trailer is dropped");
         check_reads(*reads);
     }
 }
