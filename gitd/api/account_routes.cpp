@@ -113,11 +113,14 @@ ApiAnswer revoke(const Call& call, const std::string& id, Kind kind) {
 
 ApiAnswer show_caller(const Call& call) {
     const Caller& caller = call.caller();
-    return answer({{"user", caller.pusher.user},
-                   {"role", name_of(caller.pusher.role)},
-                   {"repos", reach_json(caller.reach)},
-                   {"tokenId", caller.pusher.id},
-                   {"expires", caller.expires ? to_json(*caller.expires) : Json(nullptr)}});
+    const std::atomic<bool>* is_config_refused = call.services.is_config_refused;
+    return answer(
+        {{"user", caller.pusher.user},
+         {"role", name_of(caller.pusher.role)},
+         {"repos", reach_json(caller.reach)},
+         {"tokenId", caller.pusher.id},
+         {"expires", caller.expires ? to_json(*caller.expires) : Json(nullptr)},
+         {"configRefused", caller.pusher.role >= Role::admin && is_config_refused != nullptr && *is_config_refused}});
 }
 
 ApiAnswer add_user(const Call& call) {

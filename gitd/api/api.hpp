@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <map>
 #include <memory>
@@ -54,11 +55,12 @@ struct ApiServices {
     Dispatcher* checks = nullptr;
     const UpstreamClient* upstreams = nullptr;
     const UpstreamSync* sync = nullptr;
-    Webhooks* webhooks = nullptr;        ///< Null unless a server is running.
-    Peers* peers = nullptr;              ///< Null unless it is a node of a cluster.
-    const Provider* provider = nullptr;  ///< Null unless people sign in through one.
-    Previews* previews = nullptr;        ///< Null unless a server is running.
-    TextMeanings* meanings = nullptr;    ///< Null without an embeddings endpoint.
+    Webhooks* webhooks = nullptr;                          ///< Null unless a server is running.
+    Peers* peers = nullptr;                                ///< Null unless it is a node of a cluster.
+    const Provider* provider = nullptr;                    ///< Null unless people sign in through one.
+    Previews* previews = nullptr;                          ///< Null unless a server is running.
+    TextMeanings* meanings = nullptr;                      ///< Null without an embeddings endpoint.
+    const std::atomic<bool>* is_config_refused = nullptr;  ///< Null unless a server is running.
 };
 
 /// The JSON API. A call may park its thread. Safe to call from any thread.

@@ -45,6 +45,7 @@ paths:
                   repos: {type: [array, 'null'], items: {type: string}}
                   tokenId: {type: string}
                   expires: {type: [string, 'null'], format: date-time}
+                  configRefused: {type: boolean, description: 'For an admin: the saved config file is not in force'}
         default: {$ref: '#/components/responses/Error'}
   /sign-in:
     get:

@@ -39,11 +39,16 @@ std::optional<ServerConfig> ConfigFollower::poll() {
             fail(ErrorKind::invalid, "it changes the data directory or the cluster", "restart the server for that");
     }
     if (!config) {
-        log_error("the changed config is not taken up",
-                  {{"cause", config.error().message}, {"hint", config.error().hint}});
+        refuse(config.error());
         return std::nullopt;
     }
+    is_refused_ = false;
     return std::move(*config);
+}
+
+void ConfigFollower::refuse(const Error& error) {
+    is_refused_ = true;
+    log_error("the changed config is not taken up", {{"cause", error.message}, {"hint", error.hint}});
 }
 
 std::string services_fingerprint(const ServerConfig& config) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 
 #include "gitd/app/config.hpp"
@@ -16,8 +17,12 @@ public:
     ConfigFollower(const ServerConfig& config, ConfigReader read);
 
     /// The config, once after each time that the file has been saved and then left alone for a moment. One that is
-    /// wrong, or that would make this another server, is only logged.
+    /// wrong, or that would make this another server, is refused.
     [[nodiscard]] std::optional<ServerConfig> poll();
+    /// Logs why the saved config cannot be used.
+    void refuse(const Error& error);
+    /// Whether the file was refused when it was last saved. Any thread may read it.
+    [[nodiscard]] const std::atomic<bool>& is_refused() const { return is_refused_; }
 
 private:
     using Stamp = std::pair<fs::file_time_type, std::uintmax_t>;
@@ -29,6 +34,7 @@ private:
     Stamp taken_;
     Stamp seen_;
     std::chrono::steady_clock::time_point next_look_;
+    std::atomic<bool> is_refused_{false};
 };
 
 /// All that the services are opened with, including what the files hold that `config` names.

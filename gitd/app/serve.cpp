@@ -233,7 +233,8 @@ void serve_until_signal(ServerRun& run, Services& services, Catalog& catalog, cl
     const Ticker idle_previews("previews", std::chrono::seconds(1), [&previews] { previews.stop_idle(); });
     const auto meanings = config.embeddings ? std::make_unique<TextMeanings>(*config.embeddings) : nullptr;
     const Api api(catalog, {&services.checks, &services.upstreams, &services.sync, &webhooks, node,
-                            config.provider.issuer.empty() ? nullptr : &provider, &previews, meanings.get()});
+                            config.provider.issuer.empty() ? nullptr : &provider, &previews, meanings.get(),
+                            &run.follower.is_refused()});
     McpEndpoint mcp(catalog, api);
     const LfsEndpoint lfs(catalog, pools.transfers, node, config.public_url, config.tls.has_value());
     const Router router(catalog, upload_pack, receive_pack, api, mcp, lfs, pools.calls, node);
@@ -323,20 +324,20 @@ Result<void> serve_with_next(ServerRun& run) {
     ServerConfig last = run.config;
     const std::pair addresses(run.http, run.ssh);
     run.adopt(*std::exchange(run.next, std::nullopt));
-    std::string cause;
+    Error cause;
     try {
         auto served = serve_once(run);
         if (served || run.has_opened) {
             return served;
         }
-        cause = served.error().message;
+        cause = served.error();
     } catch (const Fault& fault) {
         if (run.has_opened) {
             throw;
         }
-        cause = fault.what();
+        cause.message = fault.what();
     }
-    log_error("the changed config is not taken up", {{"cause", cause}});
+    run.follower.refuse(cause);
     run.adopt(std::move(last));
     std::tie(run.http, run.ssh) = addresses;
     return {};

@@ -10,6 +10,7 @@ from harness.models import StandIn
 
 def save(server, text, awaited="msg=serving"):
     """Returns once the log has `awaited` one more time."""
+    wait_for(lambda: "msg=serving" in server.log, "the line about its start")
     count = server.log.count(awaited)
     (server.data / "config.toml").write_text(text)
     wait_for(lambda: server.log.count(awaited) > count, awaited)
@@ -54,7 +55,10 @@ def test_a_config_that_cannot_be_used_is_logged_and_the_last_one_stays(start_ser
     save(server, text, "is not taken up")
     assert cause in server.log.partition("is not taken up")[2]
     assert repo.propose({"b": "", "c": ""}).outcome["code"] == "too-large"
-    (server.data / "config.toml").unlink()
+    admin = repo.clone(role="admin")
+    assert "has refused its changed config" in admin.run("ft", "doctor", check=False).stdout
+    save(server, "log-level = 'info'\n")
+    assert "config" not in admin.run("ft", "doctor", check=False).stdout
 
 
 def test_a_release_ends_before_the_services_are_opened_again(start_server, make_repo, tmp_path):

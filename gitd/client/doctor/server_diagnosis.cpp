@@ -82,6 +82,11 @@ void add_api(const Server& server, const PolicySettings& policy, Diagnoses& foun
     found.push_back({role == "viewer" ? Diagnosis::State::note : Diagnosis::State::ok,
                      fmt::format("the server knows you as {}, with the role {}", json_text(me, "user"), role),
                      role == "viewer" ? "to propose, get an agent's or a member's token" : ""});
+    if (json_member(me, "configRefused") == true) {
+        found.push_back({Diagnosis::State::problem,
+                         "the server has refused its changed config file, and keeps its earlier settings",
+                         R"(its log has the cause, after "is not taken up")"});
+    }
     add_status(server.call("GET", server.in_repository("/status")), found);
     if (role == "admin" || role == "owner") {
         add_sandbox(server, policy, found);
