@@ -1,5 +1,5 @@
-// What the browser check does within a page of the app. The helper calls one of the last five functions.
-/* eslint no-unused-vars: ["error", { "varsIgnorePattern": "^(links|absence|click|submit)$" }] */
+// What the browser check does within a page of the app. The helper calls one of the last six functions.
+/* eslint no-unused-vars: ["error", { "varsIgnorePattern": "^(links|absence|failure|click|submit)$" }] */
 
 /** @type {Record<string, string>} By an input's type. */
 const samples = {
@@ -99,6 +99,35 @@ function absence() {
   return /\b404\b|not (be )?found|n(o|['’])t exist|no such page/i.test(text)
     ? text.replaceAll(path, "/")
     : "";
+}
+
+function showsAnything() {
+  const isSeen = (/** @type {Element} */ element) =>
+    (element.shadowRoot ||
+      element.matches("img, svg, canvas, video, iframe, embed, object, input") ||
+      element.localName.includes("-")) &&
+    element.getBoundingClientRect().height > 0;
+  return (
+    document.body.innerText.trim() !== "" ||
+    [...document.body.querySelectorAll("*")].some(isSeen)
+  );
+}
+
+/** Why the page is of no use, though no error has reached the browser. Frameworks catch those of their components. */
+async function failure() {
+  if (!document.body || document.scripts.length === 0) {
+    return "";
+  }
+  for (let waited = 0; !showsAnything(); waited += 100) {
+    if (waited >= 5000) {
+      return "the page is still empty after 5 s";
+    }
+    await new Promise((resume) => setTimeout(resume, 100));
+  }
+  const crash = /^Unexpected Application Error!\s+(.*)/m.exec(
+    document.body.innerText,
+  );
+  return crash ? `the router shows its error page: ${crash[1]}` : "";
 }
 
 /** A name for each form, which is the same wherever that form is repeated. */

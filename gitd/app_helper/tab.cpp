@@ -25,6 +25,21 @@ std::string thrown_by(const Json& details) {
                        details.value("lineNumber", 0) + 1);
 }
 
+/// The first line of an error that `call` of `console.error` has logged, if only a mistake in the code leads to its
+/// kind.
+std::optional<std::string> mistake_logged_by(const Json& call) {
+    for (const Json& logged : call.value("type", "") == "error" ? call.value("args", Json::array()) : Json::array()) {
+        const std::string kind = logged.value("className", "");
+        const std::string words(cut(logged.value("description", ""), '\n').first);
+        // A call to another host fails in the sandbox, and an app may well log that.
+        if (kind == "ReferenceError" || kind == "RangeError" ||
+            (kind == "TypeError" && !words.contains("Failed to fetch"))) {
+            return words;
+        }
+    }
+    return std::nullopt;
+}
+
 bool is_apps(const std::string& url) {
     return url.starts_with(app_origin() + '/');
 }
@@ -47,7 +62,12 @@ Tab::Tab() : browser_([this](const std::string& method, const Json& parameters) 
 void Tab::on_event(const std::string& method, const Json& parameters) {
     const auto request = pending_.find(parameters.value("requestId", ""));
     if (method == "Runtime.exceptionThrown") {
-        problems_.push_back(thrown_by(parameters.at("exceptionDetails")));
+        add_script_error(thrown_by(parameters.at("exceptionDetails")));
+    } else if (method == "Runtime.consoleAPICalled") {
+        if (const auto mistake = mistake_logged_by(parameters)) {
+            add_script_error("a script error, caught and logged: " + *mistake);
+        }
+        return;
     } else if (method == "Inspector.targetCrashed") {
         throw BrowserLost{"the page crashed"};
     } else if (method == "Page.javascriptDialogOpening") {
@@ -70,6 +90,13 @@ void Tab::on_event(const std::string& method, const Json& parameters) {
     last_activity_ = std::chrono::steady_clock::now();
 }
 
+void Tab::add_script_error(const std::string& words) {
+    problems_.push_back(outside_script_.empty()
+                            ? words
+                            : fmt::format("{}; the page may need {}, which cannot load here, so serve it from the app",
+                                          words, outside_script_));
+}
+
 void Tab::on_request(const Json& parameters) {
     const Json& request = parameters.at("request");
     const std::string url = request.at("url");
@@ -80,6 +107,7 @@ void Tab::on_request(const Json& parameters) {
         pending_[parameters.at("requestId")] = {request.at("method"), url, type};
     } else if (!is_apps(url) && url.starts_with("http")) {
         remarks_.insert(fmt::format("{} is outside the sandbox, and was not loaded", clip(url, 200)));
+        outside_script_ = type == "Script" ? clip(url, 200) : outside_script_;
     }
 }
 
@@ -123,6 +151,7 @@ void Tab::load(const std::string& url) {
         browser_.call("Page.navigate", {{"url", "about:blank"}});
     }
     pending_.clear();
+    outside_script_.clear();
     browser_.call("Page.navigate", {{"url", url}});
     settle();
 }

@@ -41,6 +41,7 @@ private:
     };
 
     void on_event(const std::string& method, const Json& parameters);
+    void add_script_error(const std::string& words);
     void on_request(const Json& parameters);
     void on_response(const Pending& request, const Json& response);
     void settle();
@@ -50,6 +51,7 @@ private:
     Deadline last_activity_;
     std::vector<std::string> problems_;
     std::set<std::string> remarks_;
+    std::string outside_script_;  ///< One that this page has asked another host for.
     std::vector<double> response_ms_;
     Chromium browser_;
 };

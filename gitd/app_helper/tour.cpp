@@ -1,6 +1,7 @@
 #include "gitd/app_helper/tour.hpp"
 
 #include <cmath>
+#include <map>
 
 #include <fmt/core.h>
 
@@ -8,6 +9,7 @@
 #include "gitd/app_helper/tab.hpp"
 #include "hooks/checks/app_protocol.hpp"
 #include "notes/text/counted.hpp"
+#include "notes/text/encoding.hpp"
 
 namespace ft::app_helper {
 namespace {
@@ -64,7 +66,9 @@ private:
             take_step("loading " + page, [&] {
                 tab_.load(page);
                 if (at > 0 && !tab_.has_problems() && is_missing(page)) {
-                    tab_.add_problem(page + " shows what the app shows for an address that does not exist");
+                    tab_.add_problem(
+                        fmt::format("the link on {} is dead: {} shows the same as an address that does not exist",
+                                    linked_from_[page], page));
                 }
             });
             if (at == 0) {
@@ -72,6 +76,7 @@ private:
             }
             note_forms(page);
             for (const std::string& link : new_links()) {
+                linked_from_[link] = page;
                 reload(page);
                 take_step(fmt::format("clicking {} on {}", link, page), [&] { tab_.act("click", link); });
             }
@@ -144,6 +149,10 @@ private:
         fmt::print("{}\n", step_);
         std::ignore = std::fflush(stdout);
         action();
+        if (const Json failure = tab_.has_problems() ? Json() : tab_.ask("failure");
+            failure.is_string() && !failure.get<std::string>().empty()) {
+            tab_.add_problem(clip(failure.get<std::string>(), 300));
+        }
         const std::size_t known = problems_.size();
         for (const std::string& problem : tab_.take_problems()) {
             if (seen_problems_.insert(problem).second) {
@@ -160,6 +169,7 @@ private:
     Tab tab_;
     std::vector<std::string> pages_{app_origin() + '/'};
     bool has_more_pages_ = false;
+    std::map<std::string, std::string> linked_from_;
     std::vector<Form> forms_;
     std::string step_;
     std::set<std::string> seen_problems_;

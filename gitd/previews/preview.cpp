@@ -9,6 +9,7 @@
 
 #include "gitd/auth/credentials.hpp"
 #include "gitd/os/system_clock.hpp"
+#include "hooks/checks/app_protocol.hpp"
 #include "notes/git/hash.hpp"
 
 namespace ft {
@@ -79,7 +80,8 @@ void Preview::run(const RepositoryPtr& repository, RunOrder order, Dispatcher& c
     }
     helpers_channel_.close();
     const std::scoped_lock lock(mutex_);
-    ending_ = fmt::format("The preview {}.\n\n{}", result.summary, result.log_end);
+    ending_ = fmt::format("The preview {}.\n\n{}", result.summary,
+                          result.log_end.substr(0, result.log_end.rfind(app_protocol::result_prefix)));
 }
 
 bool Preview::is_of(const Repository& repository, const Oid& tree) const {

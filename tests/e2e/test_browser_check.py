@@ -50,7 +50,7 @@ draw();
 
 
 @pytest.mark.parametrize("prefix, otherwise, summary", [
-    ("", "`${path} was not found`", "found 1 problem: loading /gone: /gone shows what the app shows for an address"),
+    ("", "`${path} was not found`", "found 1 problem: loading /gone: the link on / is dead: /gone shows the same as"),
     ("#", "'404'", "found 1 problem: loading /#/gone: "),
     ("", "pages['/']", "passed on 3 pages"), ("", "'Sign in'", "passed on 3 pages")])
 def test_a_dead_link_is_found_though_a_router_answers_200(make_repo, prefix, otherwise, summary):
@@ -58,6 +58,21 @@ def test_a_dead_link_is_found_though_a_router_answers_200(make_repo, prefix, oth
     repo = make_repo({POLICY: check(None, serve=SERVE), **files})
     settled(repo)
     assert runs(repo)[0]["summary"].startswith(summary)
+
+
+@pytest.mark.parametrize("page, summary", [
+    ("Hi<script>try { null.name } catch (error) { console.error('Caught', error) }</script>", "logged: TypeError"),
+    ("<h2>Unexpected Application Error!</h2><h3>No such product</h3><script></script>", "error page: No such product"),
+    ("<app-root></app-root><script></script>", "the page is still empty"),
+    ("Hi<script src='http://localhost:9/lib.js'></script><script>lib.start()</script>", "may need http://localhost:9"),
+    ("Hi<script>console.error(new Error('Not signed in')); fetch('http://localhost:9').catch(console.error)</script>",
+     "passed"),
+    ("<body><script>setTimeout(() => document.body.append(document.createElement('canvas')), 1000)</script>", "passed"),
+], ids=["caught", "error page", "empty", "outside script", "handled", "late"])
+def test_a_crash_that_a_framework_catches_is_found(make_repo, page, summary):
+    repo = make_repo({POLICY: check(None, serve=SERVE), "app.py": ROUTED, "index.html": page})
+    settled(repo)
+    assert summary in runs(repo)[0]["summary"]
 
 
 @pytest.mark.parametrize("keys, summary", [
