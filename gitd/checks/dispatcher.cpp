@@ -45,20 +45,27 @@ void Dispatcher::dispatch(const std::shared_ptr<Repository>& repository, std::ve
     start_local_runs();
 }
 
+RunId Dispatcher::new_unstored_id() {
+    const std::scoped_lock lock(mutex_);
+    last_unstored_id_ =
+        std::max<std::uint64_t>(last_unstored_id_ + 1, storage_->clock.now().time_since_epoch().count());
+    return RunId{last_unstored_id_};
+}
+
 Result<RunId> Dispatcher::try_check(const std::shared_ptr<Repository>& repository, Check check) {
     const Head head = repository->head();
-    Run run{.check = std::move(check),
-            .purpose = Run::Purpose::gate,
-            .tree = head.tree,
-            .commit = head.tip,
-            .started = storage_->clock.now()};
-    auto id = trials_.add(repository->settings().name, run);
-    if (id) {
-        run.id = *id;
-        dispatch(repository, {{run, nullptr, [this, id](RunResult result) { trials_.end(*id, std::move(result)); }}},
-                 {});
+    const Run run{.id = new_unstored_id(),
+                  .check = std::move(check),
+                  .purpose = Run::Purpose::gate,
+                  .tree = head.tree,
+                  .commit = head.tip,
+                  .started = storage_->clock.now()};
+    if (auto added = trials_.add(repository->settings().name, run); !added) {
+        return pass_on(added);
     }
-    return id;
+    dispatch(repository,
+             {{run, nullptr, [this, id = run.id](RunResult result) { trials_.end(id, std::move(result)); }}}, {});
+    return run.id;
 }
 
 CheckSettings Dispatcher::settings() {

@@ -31,6 +31,9 @@ public:
     void dispatch(const std::shared_ptr<Repository>& repository, std::vector<RunOrder> start,
                   const std::vector<RunId>& cancel);
 
+    /// For a run that no writer knows of. By the clock, it is neither one from before a restart nor that of a stored
+    /// run.
+    [[nodiscard]] RunId new_unstored_id();
     /// Starts a trial of `check` on trunk's tip, as urgently as a run for the gate.
     [[nodiscard]] Result<RunId> try_check(const std::shared_ptr<Repository>& repository, Check check);
     [[nodiscard]] const Trials& trials() const { return trials_; }
@@ -92,6 +95,7 @@ private:
     std::list<Waiting> waiting_;
     TakenRuns taken_;  ///< By lease.
     std::uint64_t leases_ = 0;
+    std::uint64_t last_unstored_id_ = 0;
     std::map<std::string, Runner> runners_;  ///< By token.
 };
 

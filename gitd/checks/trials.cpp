@@ -9,7 +9,7 @@ constexpr std::size_t trials_max = 64;
 
 }  // namespace
 
-Result<RunId> Trials::add(const std::string& repository, Run run) {
+Result<void> Trials::add(const std::string& repository, Run run) {
     const std::scoped_lock lock(mutex_);
     if (trials_.size() == trials_max) {
         const auto ended = std::ranges::find_if(
@@ -19,10 +19,8 @@ Result<RunId> Trials::add(const std::string& repository, Run run) {
         }
         trials_.erase(ended);
     }
-    // By the clock, an id is neither one from before a restart nor that of a repository's run.
-    last_id_ = std::max<std::uint64_t>(last_id_ + 1, run.started.time_since_epoch().count());
-    run.id = RunId{last_id_};
-    return trials_.emplace_back(repository, std::move(run)).run.id;
+    trials_.emplace_back(repository, std::move(run));
+    return {};
 }
 
 void Trials::end(RunId id, RunResult result) {

@@ -13,8 +13,8 @@ namespace ft {
 /// Safe to call from any thread.
 class Trials {
 public:
-    /// Returns the id that it gives `run`. Fails while too many are running.
-    [[nodiscard]] Result<RunId> add(const std::string& repository, Run run);
+    /// Fails while too many are running.
+    [[nodiscard]] Result<void> add(const std::string& repository, Run run);
     void end(RunId id, RunResult result);
     [[nodiscard]] std::optional<Run> find(const std::string& repository, RunId id) const;
 
@@ -26,7 +26,6 @@ private:
 
     mutable std::mutex mutex_;
     std::deque<Trial> trials_;
-    std::uint64_t last_id_ = 0;
 };
 
 }  // namespace ft

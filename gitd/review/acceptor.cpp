@@ -41,6 +41,15 @@ std::vector<Step> landed_steps_of(const RequestView& view, const Ledger& ledger,
     return steps;
 }
 
+/// After an edit the judging starts again, and does not wait for a command that has been dropped.
+bool has_changed(const Request& asked, const Ledger& ledger) {
+    const Request now = find_request(ledger, asked.id).value();
+    const auto is_alike = [](const Criterion& one, const Criterion& other) {
+        return one.asks_the_same_as(other) && one.ticked_by == other.ticked_by;
+    };
+    return !now.cancelled.empty() || !std::ranges::equal(now.criteria, asked.criteria, is_alike);
+}
+
 RequestDiff diff_of(const RequestView& view, const Oid& commit, Repository& repository) {
     const Objects& objects = repository.store();
     const std::vector<Step> steps = landed_steps_of(view, repository.ledger(), objects);
@@ -91,8 +100,10 @@ void Acceptor::look_at(const RepositoryPtr& repository) {
 }
 
 void Acceptor::judge(const RepositoryPtr& repository, RequestView view) {
+    const Request asked = view.request;
     const std::function abandon = [&] {
-        return is_ending_ || repository->is_server_stopping() || repository->closed() || repository->term() == 0;
+        return is_ending_ || repository->is_server_stopping() || repository->closed() || repository->term() == 0 ||
+               has_changed(asked, repository->ledger());
     };
     const Head head = repository->head();
     const Oid commit = shipping_of(*repository).is_certified ? head.certified : head.tip;
@@ -115,18 +126,20 @@ void Acceptor::judge(const RepositoryPtr& repository, RequestView view) {
 
 Criterion Acceptor::run_command(const RepositoryPtr& repository, Criterion command,
                                 const std::function<bool()>& abandon) {
-    const Run run{.check = with_usual_setup({.name = "the command", .run = command.text},
-                                            *repository->policy_at(repository->head().tree)),
-                  .tree = read_commit(repository->store(), command.commit).tree,
-                  .commit = command.commit};
+    Run run{.check = with_usual_setup({.name = "the command", .run = command.text},
+                                      *repository->policy_at(repository->head().tree)),
+            .tree = read_commit(repository->store(), command.commit).tree,
+            .commit = command.commit};
     RunResult result;
     for (int tries = 0; tries < command_tries && !result.passed(); ++tries) {
+        run.id = checks_->new_unstored_id();
         const auto promise = std::make_shared<std::promise<RunResult>>();
         std::future<RunResult> ended = promise->get_future();
         checks_->dispatch(repository,
                           {{run, nullptr, [promise](RunResult given) { promise->set_value(std::move(given)); }}}, {});
         while (ended.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready) {
             if (abandon()) {
+                checks_->dispatch(repository, {}, {run.id});
                 return command;
             }
         }

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "lanes/requests/request_view.hpp"
 #include "notes/secrets.hpp"
 #include "notes/text/encoding.hpp"
 
@@ -12,10 +13,6 @@ using CriterionState = Criterion::State;
 
 constexpr std::size_t criteria_max = 20;
 constexpr std::size_t criterion_bytes_max = 500;
-
-bool has_any(const Request& request, CriterionState state) {
-    return std::ranges::count(request.criteria, state, &Criterion::state) > 0;
-}
 
 Criterion* find_like(std::vector<Criterion>& criteria, const Criterion& sought) {
     const auto found =
@@ -45,12 +42,20 @@ void announce_if_accepted(Cycle& cycle, const Request& request, const std::strin
     }
 }
 
+/// A task may have been reverted and have landed again since `commit` was judged.
+bool has_every_task(const Oid& commit, const Request& request, const Ledger& ledger) {
+    return std::ranges::all_of(request.tasks, [&](IntentId id) {
+        const Intent task = ledger.get<Intent>(Table::intents, key_of(id)).value();
+        return task.state != Intent::State::landed || is_within(task.commit, commit, ledger);
+    });
+}
+
 /// The repair may undo what was met, so all that no person has ticked is judged again after it.
 void open_repair(IntentEditor& intents, Request& request) {
     request.repair = intents.add({.spec = repair_for(request), .creator = request.creator, .request = request.id});
     request.tasks.push_back(request.repair);
     for (Criterion& criterion : request.criteria) {
-        criterion = criterion.ticked_by.empty() ? Criterion{criterion.text, criterion.is_command} : criterion;
+        criterion = criterion.ticked_by.empty() ? criterion.unjudged() : criterion;
     }
 }
 
@@ -74,28 +79,6 @@ Result<std::vector<Criterion>> checked_criteria(std::vector<Criterion> typed) {
     return criteria;
 }
 
-void store_request(Ledger& ledger, const Request& request) {
-    ledger.put(Table::requests, to_string(request.id), request);
-    if (has_any(request, CriterionState::open) && request.cancelled.empty()) {
-        ledger.put(Table::unaccepted, to_string(request.id), request.id);
-    } else {
-        stop_judging(ledger, request.id);
-    }
-}
-
-void stop_judging(Ledger& ledger, RequestId id) {
-    ledger.erase(Table::unaccepted, to_string(id));
-}
-
-std::vector<RequestId> requests_to_judge(const Ledger& ledger) {
-    std::vector<RequestId> ids;
-    ledger.scan(Table::unaccepted, {}, [&](std::string_view /*key*/, std::string_view value) {
-        ids.push_back(codec::decode<RequestId>(value));
-        return true;
-    });
-    return ids;
-}
-
 Result<void> edit_criteria(Cycle& cycle, RequestId id, std::vector<Criterion> typed) {
     auto criteria = checked_criteria(std::move(typed));
     if (!criteria) {
@@ -113,6 +96,9 @@ Result<void> edit_criteria(Cycle& cycle, RequestId id, std::vector<Criterion> ty
 
 Result<void> tick_criterion(Cycle& cycle, RequestId id, const std::string& text, const std::string& user) {
     Request request = find_request(cycle.ledger(), id).value();
+    if (!request.cancelled.empty()) {
+        return fail(ErrorKind::conflict, "the request is cancelled", "make a new one with git ft request");
+    }
     const auto found = std::ranges::find(request.criteria, text, &Criterion::text);
     if (found == request.criteria.end()) {
         return fail(ErrorKind::conflict, "the request has no such criterion",
@@ -137,7 +123,8 @@ void settle_criteria(IntentEditor& intents, const Request& judged) {
     }
     for (const Criterion& result : judged.criteria) {
         if (Criterion* own = find_like(request.criteria, result);
-            own != nullptr && own->state == CriterionState::open) {
+            own != nullptr && own->state == CriterionState::open &&
+            has_every_task(result.commit, request, cycle.ledger())) {
             *own = result;
         }
     }

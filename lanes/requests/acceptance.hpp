@@ -8,11 +8,6 @@ namespace ft {
 /// Trims each text, masks its secrets, and drops repeats.
 [[nodiscard]] Result<std::vector<Criterion>> checked_criteria(std::vector<Criterion> typed);
 
-/// Stores the request, and lists it for judging while a criterion is open.
-void store_request(Ledger& ledger, const Request& request);
-[[nodiscard]] std::vector<RequestId> requests_to_judge(const Ledger& ledger);
-void stop_judging(Ledger& ledger, RequestId id);
-
 /// Replaces the request's criteria. Those that are met and stay keep their results, and the others are judged anew.
 [[nodiscard]] Result<void> edit_criteria(Cycle& cycle, RequestId id, std::vector<Criterion> typed);
 /// A person says that the criterion with `text` is met.

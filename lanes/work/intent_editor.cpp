@@ -265,11 +265,20 @@ void IntentEditor::reopen(IntentId id, std::string reason, const std::string& us
 
 void IntentEditor::reverted(const Order& order) {
     const auto intent = table_->load(parse_intent_id(order.reopens), cycle_->ledger());
-    if (intent && intent->state == Intent::State::landed && intent->proposal == order.about &&
-        intent->spec.branch == cycle_->start().branch &&
-        find_request(cycle_->ledger(), intent->request).value_or(Request{}).cancelled.empty()) {
-        reopen(intent->id, fmt::format("{} was reverted: {}", order.reverts.abbreviated(), order.decision.reason),
-               order.decision.by);
+    if (!intent || intent->state != Intent::State::landed || intent->proposal != order.about ||
+        intent->spec.branch != cycle_->start().branch) {
+        return;
+    }
+    auto request = find_request(cycle_->ledger(), intent->request);
+    if (request && !request->cancelled.empty()) {
+        return;
+    }
+    reopen(intent->id, fmt::format("{} was reverted: {}", order.reverts.abbreviated(), order.decision.reason),
+           order.decision.by);
+    if (request) {
+        // What met the criteria may be what has gone.
+        std::ranges::transform(request->criteria, request->criteria.begin(), &Criterion::unjudged);
+        store_request(cycle_->ledger(), *request);
     }
 }
 

@@ -27,6 +27,7 @@ struct Criterion {
     [[nodiscard]] bool asks_the_same_as(const Criterion& other) const {
         return text == other.text && is_command == other.is_command;
     }
+    [[nodiscard]] Criterion unjudged() const { return {text, is_command}; }
     static auto fields(auto& self) {
         return std::tie(self.text, self.is_command, self.state, self.reason, self.quotes, self.model, self.ticked_by,
                         self.commit);
@@ -63,5 +64,10 @@ struct Request {
 [[nodiscard]] inline std::optional<Request> find_request(const Ledger& ledger, RequestId id) {
     return ledger.get<Request>(Table::requests, to_string(id));
 }
+
+/// Stores the request, and lists it for judging while a criterion is open.
+void store_request(Ledger& ledger, const Request& request);
+[[nodiscard]] std::vector<RequestId> requests_to_judge(const Ledger& ledger);
+void stop_judging(Ledger& ledger, RequestId id);
 
 }  // namespace ft

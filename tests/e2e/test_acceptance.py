@@ -1,6 +1,7 @@
 """What must be true before a request has shipped, and duplicates by meaning."""
 import contextlib
 import json
+import os
 import shlex
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -10,6 +11,7 @@ from harness import POLICY, wait_for
 from harness.checks import check, events
 from harness.crew import script, stage, work
 from harness.models import StandIn
+from test_check_runs import processes_named
 from test_client import ft
 
 GREET = script("Path('greeting').write_text('hello = 1\\n' + 'bye = 1\\n' * task['title'].startswith('Complete'))")
@@ -63,6 +65,26 @@ def test_what_the_repair_does_not_meet_goes_to_a_person(make_repo, start_server)
     assert (request["stage"], request["needsPerson"], request["criteria"][0]["state"]) == ("checking", True, "unmet")
     ft(operator, "request", "criteria", "1", "--drop", "1", "--pass", "true")
     assert judged(repo, 2)["stage"] == "shipped"
+
+
+def test_a_reverted_task_voids_the_results_of_the_criteria(repo):
+    operator = build(repo, mustPass=["grep hello greeting"], mustBeTrue=["It is polite"])
+    judged(repo, 1)
+    ft(operator, "request", "tick", "1", "1")
+    assert stage(repo) == "shipped"
+    ft(repo.clone(role="admin"), "revert", repo.tip(), "--reason", "Too curt")
+    assert [one["state"] for one in repo.api("GET", "/requests/1")["criteria"]] == ["open"] * 2
+    work(operator, "--agent", script("Path('other').write_text('wrong')"))
+    assert "grep hello greeting" in judged(repo, 2)["tasks"][1]["why"] and stage(repo) == "building"
+
+
+def test_a_command_that_is_dropped_is_ended(repo):
+    marker = f"{os.getpid()}.5"
+    operator = build(repo, mustPass=[f"sleep 9{marker}"])
+    wait_for(lambda: processes_named(marker), "the command to run")
+    ft(operator, "request", "criteria", "1", "--drop", "1", "--pass", "true")
+    assert judged(repo, 1)["stage"] == "shipped"
+    wait_for(lambda: not processes_named(marker), "the command to end")
 
 
 def test_without_a_model_the_maker_ticks_each_sentence(repo):
