@@ -118,6 +118,9 @@ Result<void> Assignment::write_inputs() {
     for (const Change& file : *files) {
         key.add(codec::encode(file.path)).add(codec::encode(file.after.mode)).add(file.after.id.raw());
     }
+    if (order_.run.repeats_setup) {
+        key.add(codec::encode(order_.run.id));
+    }
     job_.setup_key = to_hex(key.finish());
     return write_archive(directory() / job_file::setup, *files, checkout, job_.disk_bytes_max, content_file);
 }

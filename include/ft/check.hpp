@@ -163,11 +163,12 @@ struct Run {
     std::string branch;              ///< Empty for trunk.
     Oid offered;                     ///< The commit with `tree` that is offered to an external check.
     Oid trunk_tree;                  ///< At the gate: what `proposals` were merged onto.
+    bool repeats_setup = false;      ///< It does not take the set-up from the cache.
 
     [[nodiscard]] std::string sentence() const { return check.name + ' ' + result.summary; }
     static auto fields(auto& self) {
         return std::tie(self.id, self.check, self.purpose, self.tree, self.commit, self.proposals, self.started,
-                        self.result, self.makes, self.branch, self.offered, self.trunk_tree);
+                        self.result, self.makes, self.branch, self.offered, self.trunk_tree, self.repeats_setup);
     }
 };
 

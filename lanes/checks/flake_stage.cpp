@@ -39,6 +39,17 @@ Result<void> FlakeStage::quarantine(Cycle& cycle, std::string_view key, TestReco
     return {};
 }
 
+void FlakeStage::count_once_landed(Run failure, std::vector<ProposalId> proposals, const Ledger& ledger) {
+    proposals.insert(proposals.end(), failure.proposals.begin(), failure.proposals.end());
+    const auto status_of = [&](ProposalId id) {
+        return ledger.outcome(id).value_or(Outcome{.status = Status::queued}).status;
+    };
+    std::erase_if(proposals, [&](ProposalId id) { return status_of(id) == Status::landed; });
+    if (std::ranges::count(proposals, Status::returned, status_of) == 0) {
+        pending_.push_back({std::move(failure), std::move(proposals)});
+    }
+}
+
 void FlakeStage::on_run_finished(Cycle& cycle, const Run& run) {
     if (run.commit && run.result.passed() && run.purpose != Run::Purpose::candidate) {
         look_for_flakes(cycle, run.check, run.tree);

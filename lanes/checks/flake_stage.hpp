@@ -15,10 +15,9 @@ public:
     /// An `until` that has passed ends the quarantine.
     [[nodiscard]] static Result<void> quarantine(Cycle& cycle, std::string_view key, TestRecord::Quarantine order);
 
-    /// `failure` was chance, on a tree that trunk may never have. It counts when all of `proposals` are on trunk.
-    void count_once_landed(Run failure, std::vector<ProposalId> proposals) {
-        pending_.push_back({std::move(failure), std::move(proposals)});
-    }
+    /// `failure` was chance, on a tree that trunk may never have. It counts when its own proposals and `proposals` are
+    /// all on trunk.
+    void count_once_landed(Run failure, std::vector<ProposalId> proposals, const Ledger& ledger);
 
     void on_run_finished(Cycle& cycle, const Run& run) override;
     void on_landed(Cycle& cycle, const LiveProposal& live, Landing& landing) override;

@@ -64,6 +64,7 @@ enum class Table : char {
     failures = 'f',
     test_records = 'y',
     flake_intents = 'z',
+    gate_doubts = 'w',
     unaccepted = 'p',
 };
 

@@ -59,7 +59,7 @@ def test_a_check_sees_exactly_its_tree_as_nobody(tried):
     lines = tried("./run.sh", files)["log"].splitlines()
     assert lines[:7] == ["65534", "content", ".fasttrunk", ".gitattributes", "d", "link", "run.sh"]
     assert {line.split("=")[0] for line in lines[7:]} <= {
-        "PATH", "HOME", "LANG", "CI", "FT_TOOLS", "PWD", "OLDPWD", "SHLVL", "_"}
+        "PATH", "HOME", "LANG", "CI", "FT_AFFECTED", "FT_CHANGED", "FT_TOOLS", "PWD", "OLDPWD", "SHLVL", "_"}
 
 
 def test_a_check_cannot_reach_a_listener_on_loopback(tried, listener):

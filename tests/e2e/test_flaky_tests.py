@@ -72,9 +72,9 @@ def test_one_flake_returns_nothing_and_its_test_gets_one_intent(suite, make):
 
 def test_a_change_that_makes_a_steady_test_flaky_is_returned_each_time(suite, make):
     repo = make("before")
-    returned = suite.decide(repo, {"src/b": ""}, own=[1, 0, 0, 1])
-    assert "it failed 2 of 4 runs, and without it none of 8" in returned["message"] and flaky_tests(repo) == []
-    assert suite.decide(repo, {"src/b": ""}, own=[1, 1])["code"] == "check-failed"
+    returned = suite.decide(repo, {"src/b": ""}, own=[1, 0, 0, 1, 1])
+    assert "it failed 3 of 5 runs, and trunk alone none of 16" in returned["message"] and flaky_tests(repo) == []
+    assert suite.decide(repo, {"src/b": ""}, own=[1, 1, 1])["code"] == "check-failed"
 
 
 def test_a_change_that_fails_a_batch_is_not_cleared_by_one_pass_of_its_half(suite, make):
@@ -83,12 +83,29 @@ def test_a_change_that_fails_a_batch_is_not_cleared_by_one_pass_of_its_half(suit
     every_third = itertools.cycle([1, 0, 0])
     suite.play(repo, lambda: all(repo.outcome(one)["status"] != "queued" for one in [shaky, *others]),
                lambda run: shaky in run["proposals"] and next(every_third))
-    assert "and without it none of 8" in repo.outcome(shaky)["message"] and flaky_tests(repo) == []
+    assert "and trunk alone none of 16" in repo.outcome(shaky)["message"] and flaky_tests(repo) == []
     assert [repo.outcome(one)["status"] for one in others] == ["landed"] * 3
 
 
 def test_a_test_that_trunk_fails_at_times_too_is_no_fault_of_the_change(suite, make):
-    assert suite.decide(make("before"), {"src/b": ""}, own=[1, 0, 1], trunk=[0, 1])["status"] == "landed"
+    repo = make("before")
+    assert suite.decide(repo, {"src/b": ""}, own=[1, 0, 1, 1], trunk=[0, 1])["status"] == "landed"
+    assert [test["name"] for test in flaky_tests(repo)] == ["pays"]
+
+
+def test_two_flakes_in_a_row_return_nothing(suite, make):
+    assert suite.decide(make("before"), {"src/b": ""}, own=[1, 1])["status"] == "landed"
+
+
+def test_a_change_is_not_blamed_for_a_set_up_that_trunk_has_from_the_cache(signals, configured, make_repo):
+    setup = f"! {signals.is_set('outage')} && ! grep BAD manifest"
+    repo = make_repo({POLICY: check("true", when="before", setup=setup, setup_files=["/manifest"]), "manifest": ""},
+                     server=configured(signals.config))
+    settled(repo)
+    assert repo.propose({"manifest": "BAD"}).refused("check-failed").outcome["next"] == "fix"
+    signals.set("outage")
+    returned = repo.propose({"manifest": "more"}).refused("check-failed")
+    assert returned.outcome["next"] == "retry" and "a registry that is down" in returned.text
 
 
 def test_a_failure_is_not_blamed_on_a_change_if_trunk_has_it_too(suite, make):

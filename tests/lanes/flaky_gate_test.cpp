@@ -29,7 +29,7 @@ public:
         world_.settle();
     }
 
-    void finish_runs(const Fails& fails, bool is_busy, bool restarts = false) {
+    void finish_runs(const Fails& fails, bool is_busy, bool is_interrupted = false) {
         for (std::size_t step = 0; take_orders(); ++step) {
             REQUIRE(step < 1'000);
             std::swap(orders_.at(step == 0 ? 0 : pick(orders_.size())), orders_.back());
@@ -41,11 +41,8 @@ public:
                 push(world_.tip());
             }
             world_.settle();
-            if (restarts && pick(8) == 0) {
-                orders_.clear();
-                world_.effects = {};
-                world_.restart();
-                world_.settle();
+            if (is_interrupted && step < 20 && pick(6) == 0) {
+                pick(3) == 0 ? pause_and_resume() : restart();
             }
         }
         REQUIRE(world_.writer().proposals().empty());
@@ -79,9 +76,25 @@ private:
         return files;
     }
 
+    void restart() {
+        orders_.clear();
+        world_.effects = {};
+        world_.restart();
+        world_.settle();
+    }
+
+    void pause_and_resume() {
+        for (const std::optional<Pause>& pause : {std::optional(Pause{}), std::optional<Pause>()}) {
+            world_.writer().run(
+                [&](Cycle& cycle, Branch& branch) { return branch.pause.set_pause(cycle, pause, {}, "admin"); },
+                [](const Result<void>& result) { REQUIRE(result); }, {});
+            world_.settle();
+        }
+    }
+
     Oid push(const Oid& parent) {
         heads_.push_back(world_.change({{path_of(heads_.size()), ""}}, parent));
-        world_.push(heads_.back());
+        world_.push(heads_.back(), "agent", {.wait = false});
         return heads_.back();
     }
 
@@ -105,9 +118,7 @@ TEST_CASE("a change that makes a steady test flaky is returned from any place in
         BusyGate gate(seed);
         const std::size_t size = 1 + gate.pick(12);
         const std::size_t culprit = gate.pick(size);
-        // A restart makes a follower start afresh.
-        const bool has_stacks = seed % 4 == 0;
-        gate.push_batch(size, has_stacks);
+        gate.push_batch(size, gate.pick(2) == 0);
         std::map<std::vector<ProposalId>, std::size_t> passes_in_a_row;
         const auto fails = [&](const Run& run, const Files& files) {
             if (!files.contains(BusyGate::path_of(culprit))) {
@@ -118,7 +129,7 @@ TEST_CASE("a change that makes a steady test flaky is returned from any place in
             passes = is_first || passes == 3 || gate.pick(3) == 0 ? 0 : passes + 1;
             return passes == 0;
         };
-        gate.finish_runs(fails, seed % 5 != 0, seed % 4 == 1);
+        gate.finish_runs(fails, seed % 5 != 0, seed % 2 == 1);
         REQUIRE(gate.returned() == std::vector{culprit});
         REQUIRE_FALSE(gate.record().is_flaky());
     }

@@ -167,6 +167,7 @@ void World::commit_cycle() {
 
 void World::take_result(CycleResult result) {
     std::ranges::move(result.effects.runs_to_start, std::back_inserter(effects.runs_to_start));
+    std::ranges::copy(result.effects.runs_to_cancel, std::back_inserter(effects.runs_to_cancel));
     std::ranges::move(result.effects.questions_for_models, std::back_inserter(effects.questions_for_models));
     if (result.effects.upstream_operation) {
         ensure(!effects.upstream_operation, "a repository has one operation on its upstream at a time");

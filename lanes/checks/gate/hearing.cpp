@@ -15,15 +15,17 @@ Refusal refusal_for(GateVerdict verdict, const CaseAgainst& evidence) {
         refusal.message += fmt::format(" (it failed {} runs in a row)", evidence.failures.size());
     }
     if (verdict == GateVerdict::guilty_of_flakiness) {
-        refusal.message += fmt::format("; with this change it failed {} of {} runs, and without it none of {}",
+        refusal.message += fmt::format("; with this change it failed {} of {} runs, and trunk alone none of {}",
                                        evidence.failures.size(), evidence.failures.size() + evidence.passes.size(),
                                        evidence.trunk_passes);
     } else if (verdict == GateVerdict::trunk_fails) {
         refusal.message += fmt::format("; trunk fails it without this change too (run {})",
                                        to_string(evidence.trunk_failures.back().id));
-        refusal.hint =
-            "nothing is known against your change, but only one that mends trunk can pass. Mend it, or push "
-            "again once somebody has";
+        refusal.hint = evidence.trunk_failures.back().result.in_setup
+                           ? "nothing is known against your change. The set-up fails for another cause, such as a "
+                             "registry that is down: push again later"
+                           : "nothing is known against your change, but these tests fail until trunk is mended. Mend "
+                             "it, or push again once somebody has";
         refusal.next = Next::retry;
     }
     return refusal;
@@ -39,12 +41,15 @@ Hearing::Hearing(std::vector<Check> checks, const std::optional<Run>& failure) :
     }
 }
 
-bool Hearing::is_testing(bool trunk) const {
-    return std::ranges::any_of(trials_.all, [&](const GateTrial& trial) { return trial.own.empty() == trunk; });
+std::size_t Hearing::trials_under_way(bool of_trunk) const {
+    return std::ranges::count(trials_.all, of_trunk, [](const GateTrial& trial) { return trial.own.empty(); });
 }
 
+/// After a steady test's first failure, either verdict takes at least two more runs.
 bool Hearing::needs_own_trial(const Ledger& ledger) const {
-    return !is_testing(false) && weigh(evidence_, ledger) == GateVerdict::needs_own_run;
+    const bool needs_two = evidence_.failures.size() == 1 && evidence_.passes.empty() &&
+                           names_a_steady_test(evidence_.failures.front(), ledger);
+    return trials_under_way(false) < (needs_two ? 2 : 1) && weigh(evidence_, ledger) == GateVerdict::needs_own_run;
 }
 
 void Hearing::start_own_trial(const GateTools& tools, Rehearsal suspect_alone) {
@@ -55,16 +60,20 @@ void Hearing::start_own_trial(const GateTools& tools, Rehearsal suspect_alone) {
 
 /// Trunk is tested beside the suspect if there is room, since it is likely to be needed.
 bool Hearing::start_trunk_trial(const GateTools& tools) {
-    if (is_testing(true) || evidence_.failures.empty()) {
+    if (trials_under_way(true) > 0 || evidence_.failures.empty()) {
         return false;
     }
     const bool is_likely_needed = !has_tested_trunk() && evidence_.passes.empty() && !is_trunk_known_to_pass(tools);
     if (!is_likely_needed && weigh(evidence_, tools.cycle.ledger()) != GateVerdict::needs_trunk_run) {
         return false;
     }
-    const Check check = with_every_test(evidence_.failures.back().check);
-    trials_.all.push_back(tools.runner.start(tools.cycle, trunk_alone(tools.cycle.ledger().head.tree), {}, {&check, 1},
-                                             TrialRunner::Passes::made_anew));
+    const Run& failure = evidence_.failures.back();
+    const Check check = with_every_test(failure.check);
+    // With its set-up from the cache, trunk would pass while a registry is down.
+    const auto passes =
+        failure.result.in_setup ? TrialRunner::Passes::made_anew_with_setup : TrialRunner::Passes::made_anew;
+    trials_.all.push_back(
+        tools.runner.start(tools.cycle, trunk_alone(tools.cycle.ledger().head.tree), {}, {&check, 1}, passes));
     return true;
 }
 
@@ -76,8 +85,7 @@ std::optional<Hearing::Ruling> Hearing::conclude(const GateTools& tools) {
         if (trial->own.empty()) {
             trial->failure ? evidence_.trunk_failures.push_back(*trial->failure) : void(++evidence_.trunk_passes);
         } else {
-            trial->failure ? evidence_.failures.push_back(*trial->failure)
-                           : evidence_.passes.push_back(trial->passes.back());
+            add_own_run(trial->failure ? *trial->failure : trial->passes.back());
         }
     }
     if (!has_tested_trunk() && is_trunk_known_to_pass(tools)) {
@@ -87,12 +95,16 @@ std::optional<Hearing::Ruling> Hearing::conclude(const GateTools& tools) {
     if (verdict == GateVerdict::needs_own_run || verdict == GateVerdict::needs_trunk_run) {
         return std::nullopt;
     }
-    return verdict == GateVerdict::innocent ? Ruling{} : Ruling{refusal_for(verdict, evidence_)};
+    if (verdict != GateVerdict::innocent) {
+        return Ruling{refusal_for(verdict, evidence_)};
+    }
+    const bool is_trunk_flaky = !evidence_.failures.empty() && !evidence_.trunk_failures.empty();
+    return is_trunk_flaky ? Ruling{.chance_failure = evidence_.trunk_failures.back()} : Ruling{};
 }
 
 /// An old pass of trunk is not enough, since the check may have begun to fail for a cause outside the tree.
 bool Hearing::is_trunk_known_to_pass(const GateTools& tools) const {
-    if (evidence_.failures.empty()) {
+    if (evidence_.failures.empty() || evidence_.failures.back().result.in_setup) {
         return false;
     }
     const Run& failure = evidence_.failures.back();

@@ -9,7 +9,8 @@ namespace ft {
 class Hearing {
 public:
     struct Ruling {
-        std::optional<Refusal> refusal;  ///< None if the suspect is cleared.
+        std::optional<Refusal> refusal;     ///< None if the suspect is cleared.
+        std::optional<Run> chance_failure;  ///< Of trunk, if the suspect has both failed and passed.
     };
 
     /// `failure` may have had other proposals in it too.
@@ -18,6 +19,7 @@ public:
     [[nodiscard]] const CaseAgainst& evidence() const { return evidence_; }
     [[nodiscard]] std::size_t runs_under_way() const { return trials_.runs_under_way(); }
 
+    void add_own_run(const Run& run) { (run.result.passed() ? evidence_.passes : evidence_.failures).push_back(run); }
     [[nodiscard]] bool needs_own_trial(const Ledger& ledger) const;
     void start_own_trial(const GateTools& tools, Rehearsal suspect_alone);
     /// Returns false if no run of trunk would help now.
@@ -31,7 +33,7 @@ public:
     void cancel(Cycle& cycle, TrialRunner& runner) { trials_.cancel(cycle, runner); }
 
 private:
-    [[nodiscard]] bool is_testing(bool trunk) const;
+    [[nodiscard]] std::size_t trials_under_way(bool of_trunk) const;
     [[nodiscard]] bool has_tested_trunk() const {
         return evidence_.trunk_passes > 0 || !evidence_.trunk_failures.empty();
     }

@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include "lanes/checks/gate/doubts.hpp"
+
 namespace ft {
 namespace {
 
@@ -21,11 +23,9 @@ GateQueue::GateQueue(Stored stored, const Ledger& ledger, Lifecycle& lifecycle, 
     std::span<const ProposalId> left = stored_.suspects;
     for (std::size_t at = 0; !left.empty(); ++at) {
         const auto suspects = left.first(at < stored_.search_sizes.size() ? stored_.search_sizes[at] : left.size());
-        const auto failure = at < stored_.search_failures.size()
-                                 ? ledger.get<Run>(Table::runs, key_of(stored_.search_failures[at]))
-                                 : std::nullopt;
-        searches_.emplace_back(ProposalIds(suspects.begin(), suspects.end()), stored_.checks,
-                               failure.transform([](const Run& run) { return GateSearch::Failure{run}; }), ledger);
+        searches_.push_back(GateSearch::resume(
+            {suspects.begin(), suspects.end()}, stored_.checks,
+            at < stored_.search_evidence.size() ? stored_.search_evidence[at] : std::vector<RunId>{}, ledger));
         left = left.subspan(suspects.size());
     }
     std::ranges::for_each(stored_.suspects, [&](ProposalId id) { add(id, 0); });
@@ -35,15 +35,15 @@ GateQueue::GateQueue(Stored stored, const Ledger& ledger, Lifecycle& lifecycle, 
 void GateQueue::save(Cycle& cycle, const std::string& key) {
     ProposalIds suspects;
     stored_.search_sizes.clear();
-    stored_.search_failures.clear();
+    const auto evidence_before = std::exchange(stored_.search_evidence, {});
     for (const GateSearch& search : searches_) {
         const std::size_t before = suspects.size();
         std::ranges::copy_if(search.proposals(), std::back_inserter(suspects),
                              [&](ProposalId id) { return lifecycle_->table().at(id).is<state::Parked>(); });
         stored_.search_sizes.push_back(static_cast<std::uint32_t>(suspects.size() - before));
-        stored_.search_failures.push_back(search.failure());
+        stored_.search_evidence.push_back(search.evidence());
     }
-    if (std::exchange(stored_.suspects, suspects) != suspects) {
+    if (std::exchange(stored_.suspects, suspects) != suspects || stored_.search_evidence != evidence_before) {
         suspects.empty() ? cycle.ledger().erase(Table::gate_searches, key)
                          : cycle.ledger().put(Table::gate_searches, key, stored_);
     }
@@ -115,7 +115,7 @@ void GateQueue::conclude(const GateTools& tools) {
         const GateSearch::Findings findings = search.conclude(tools);
         std::ranges::for_each(findings.cleared, [&](ProposalId id) { members_.at(id) = {rank_of(id), true}; });
         if (findings.chance_failure) {
-            flakes_->count_once_landed(*findings.chance_failure, findings.cleared);
+            flakes_->count_once_landed(*findings.chance_failure, findings.cleared, tools.cycle.ledger());
         }
         send_back(tools.cycle, findings.returned, findings.refusal);
     }
@@ -249,7 +249,9 @@ bool GateQueue::extend_line(const GateTools& tools, const Bounds& bounds) {
     ProposalIds own(tried.begin() + std::ssize(ahead), tried.end());
     const std::size_t others = tried.size() - 1;
     const GateTrial& trial =
-        line_.emplace_back(runner_.start(tools.cycle, std::move(rehearsal), std::move(own), checks()));
+        line_.emplace_back(is_any_in_doubt(tools.cycle.ledger(), own)
+                               ? runner_.start_strict(tools.cycle, std::move(rehearsal), std::move(own), checks())
+                               : runner_.start(tools.cycle, std::move(rehearsal), std::move(own), checks()));
     for (const ProposalId id : trial.has_ended() ? ProposalIds{} : trial.own) {
         lifecycle_->table().at(id).tell_waiters(
             fmt::format("running {} (run {}){}", names_of(checks()), to_string(trial.running.front()),

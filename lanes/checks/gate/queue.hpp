@@ -21,11 +21,11 @@ public:
         std::uint32_t recently_returned = 0;
         std::vector<std::uint32_t> search_sizes;  ///< Divides `suspects`. What is left over is one more search.
         std::uint32_t recently_decided = 0;
-        std::vector<RunId> search_failures;
+        std::vector<std::vector<RunId>> search_evidence;
 
         static auto fields(auto& self) {
             return std::tie(self.policy, self.checks, self.suspects, self.recently_returned, self.search_sizes,
-                            self.recently_decided, self.search_failures);
+                            self.recently_decided, self.search_evidence);
         }
     };
 

@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "lanes/checks/gate/doubts.hpp"
+
 namespace ft {
 
 GateSearch::GateSearch(ProposalIds suspects, std::vector<Check> checks, std::optional<Failure> failure,
@@ -10,6 +12,40 @@ GateSearch::GateSearch(ProposalIds suspects, std::vector<Check> checks, std::opt
     if (failure) {
         take_failure(std::move(*failure), ledger);
     }
+}
+
+GateSearch GateSearch::resume(ProposalIds suspects, std::vector<Check> checks, std::span<const RunId> evidence,
+                              const Ledger& ledger) {
+    GateSearch search(std::move(suspects), std::move(checks), std::nullopt, ledger);
+    for (const RunId id : evidence) {
+        const auto run = ledger.get<Run>(Table::runs, key_of(id));
+        if (!run) {
+            break;
+        }
+        if (!search.failure_) {
+            search.take_failure({*run}, ledger);
+        } else if (search.suspects_.size() == 1) {
+            search.open_hearing().add_own_run(*run);
+            search.standard_ =
+                search.standard_ == Standard::one_pass_clears ? search.standard_ : Standard::several_passes_clear;
+        }
+    }
+    return search;
+}
+
+std::vector<RunId> GateSearch::evidence() const {
+    if (!failure_ || !hearing_ || !doubted_.empty()) {
+        return failure_ ? std::vector{failure_->run.id} : std::vector<RunId>{};
+    }
+    std::vector<RunId> ids;
+    std::ranges::transform(hearing_->evidence().failures, std::back_inserter(ids), &Run::id);
+    std::ranges::transform(hearing_->evidence().passes, std::back_inserter(ids), &Run::id);
+    return ids;
+}
+
+Hearing& GateSearch::open_hearing() {
+    return hearing_ ? *hearing_
+                    : hearing_.emplace(checks_, failure_.transform([](const Failure& failure) { return failure.run; }));
 }
 
 void GateSearch::take_failure(Failure failure, const Ledger& ledger) {
@@ -57,20 +93,28 @@ GateSearch::Findings GateSearch::conclude(const GateTools& tools) {
         findings.cleared = std::exchange(doubted_, {});
         cleared_.insert(cleared_.end(), findings.cleared.begin(), findings.cleared.end());
     }
+    if (standard_ != Standard::one_pass_clears) {
+        lift_doubt(tools.cycle.ledger(), findings.cleared);
+        if (!std::exchange(has_marked_doubts_, true)) {
+            mark_in_doubt(tools.cycle, proposals());
+        }
+    }
     return findings;
 }
 
 /// After a failure, the suspects that were not in the part are as likely to be bad as any new proposal.
-void GateSearch::narrow(GateTrial part, const Ledger& ledger) {
-    if (part.failure) {
-        suspects_ = std::move(part.own);
-        take_failure({std::move(*part.failure), part.rehearsal.objects}, ledger);
+void GateSearch::narrow(GateTrial part, Ledger& ledger) {
+    const std::set tested(part.own.begin(), part.own.end());
+    std::erase_if(suspects_, [&](ProposalId id) { return tested.contains(id); });
+    if (!part.failure) {
+        doubted_.insert(doubted_.end(), part.own.begin(), part.own.end());
         return;
     }
-    for (const ProposalId id : part.own) {
-        std::erase(suspects_, id);
-        doubted_.push_back(id);
+    if (names_a_steady_test(*part.failure, ledger)) {
+        lift_doubt(ledger, suspects_);
     }
+    suspects_ = std::move(part.own);
+    take_failure({std::move(*part.failure), part.rehearsal.objects}, ledger);
 }
 
 void GateSearch::end_needless_trials(Cycle& cycle, TrialRunner& runner) {
@@ -93,6 +137,7 @@ void GateSearch::conclude_hearing(const GateTools& tools, Findings& findings) {
             findings.refusal = *ruling->refusal;
         } else {
             clear_all(tools.cycle.ledger(), findings);
+            findings.chance_failure = findings.chance_failure ? findings.chance_failure : ruling->chance_failure;
         }
         return;
     }
@@ -121,8 +166,7 @@ void GateSearch::repeat_failure(const GateTools& tools) {
         return;
     }
     cancel(tools.cycle, tools.runner);
-    repeats_.all.push_back(
-        tools.runner.repeat(tools.cycle, failure_->run, failure_->objects, passes_after_a_steady_test_failed));
+    repeats_.all.push_back(tools.runner.repeat(tools.cycle, failure_->run, failure_->objects));
 }
 
 /// The doubted proposals are tested first, and all together, since the one after them may well be the cause.
@@ -173,10 +217,9 @@ void GateSearch::start_part(const GateTools& tools, std::size_t count) {
         end_needless_trials(tools.cycle, tools.runner);
         return;
     }
-    const bool is_strict = standard_ == Standard::several_passes_clear;
-    const auto passes = is_strict ? TrialRunner::Passes::made_anew : TrialRunner::Passes::reused;
-    parts_.all.push_back(tools.runner.start(tools.cycle, std::move(rehearsal), part, checks_, passes));
-    parts_.all.back().repeats_left = is_strict ? passes_after_a_steady_test_failed - 1 : 0;
+    parts_.all.push_back(standard_ == Standard::several_passes_clear
+                             ? tools.runner.start_strict(tools.cycle, std::move(rehearsal), part, checks_)
+                             : tools.runner.start(tools.cycle, std::move(rehearsal), part, checks_));
 }
 
 bool GateSearch::start_in_hearing(const GateTools& tools) {
@@ -185,10 +228,7 @@ bool GateSearch::start_in_hearing(const GateTools& tools) {
     }
     Rehearsal alone = tools.rehearse(ProposalIds(suspects_));
     if (!alone.proposals.empty()) {
-        if (!hearing_) {
-            hearing_.emplace(checks_, failure_.transform([](const Failure& failure) { return failure.run; }));
-        }
-        hearing_->start_own_trial(tools, std::move(alone));
+        open_hearing().start_own_trial(tools, std::move(alone));
     } else if (standard_ == Standard::one_pass_leaves_doubt && !doubted_.empty()) {
         // It builds on a doubted proposal, so it cannot be tested alone.
         repeat_failure(tools);

@@ -17,7 +17,7 @@ public:
         ProposalIds cleared;
         ProposalIds returned;
         Refusal refusal;
-        std::optional<Run> chance_failure;  ///< Its tree has passed since, with `cleared` in it.
+        std::optional<Run> chance_failure;  ///< Its tests are flaky with `cleared`.
     };
 
     /// A run that has failed. A restart loses the objects of its tree.
@@ -27,10 +27,14 @@ public:
     };
 
     GateSearch(ProposalIds suspects, std::vector<Check> checks, std::optional<Failure> failure, const Ledger& ledger);
+    /// After a restart, with what `evidence` gave.
+    [[nodiscard]] static GateSearch resume(ProposalIds suspects, std::vector<Check> checks,
+                                           std::span<const RunId> evidence, const Ledger& ledger);
 
     /// The doubted proposals and the suspects, in order.
     [[nodiscard]] ProposalIds proposals() const;
-    [[nodiscard]] RunId failure() const { return failure_ ? failure_->run.id : RunId::none; }
+    /// The failure, and then the runs of a lone suspect's hearing.
+    [[nodiscard]] std::vector<RunId> evidence() const;
     [[nodiscard]] std::size_t runs_under_way() const;
 
     bool take_result(Cycle& cycle, TrialRunner& runner, const Run& run);
@@ -50,8 +54,9 @@ private:
     enum class Standard { one_pass_clears, one_pass_leaves_doubt, several_passes_clear };
 
     void take_failure(Failure failure, const Ledger& ledger);
-    void narrow(GateTrial part, const Ledger& ledger);
+    void narrow(GateTrial part, Ledger& ledger);
     void end_needless_trials(Cycle& cycle, TrialRunner& runner);
+    Hearing& open_hearing();
     void conclude_hearing(const GateTools& tools, Findings& findings);
     void clear_all(Ledger& ledger, Findings& findings);
     void repeat_failure(const GateTools& tools);
@@ -66,6 +71,7 @@ private:
     std::vector<Check> checks_;
     std::optional<Failure> failure_;
     Standard standard_ = Standard::one_pass_clears;
+    bool has_marked_doubts_ = false;
     GateTrials parts_;
     std::optional<Hearing> hearing_;
     GateTrials repeats_;  ///< Of `failure_`; one at most.

@@ -2,6 +2,8 @@
 
 #include <ranges>
 
+#include "lanes/checks/gate/verdict.hpp"
+
 namespace ft {
 namespace {
 
@@ -26,21 +28,27 @@ GateTrial TrialRunner::start(Cycle& cycle, Rehearsal rehearsal, ProposalIds own,
                                               .tree = tested.tree,
                                               .commit = tested.proposals.empty() ? head.tip : Oid{},
                                               .proposals = tested.proposals,
-                                              .trunk_tree = head.tree},
+                                              .trunk_tree = head.tree,
+                                              .repeats_setup = passes == Passes::made_anew_with_setup},
                                              tested.objects));
     }
     return trial;
 }
 
-GateTrial TrialRunner::repeat(Cycle& cycle, const Run& run, std::shared_ptr<const ObjectSet> objects,
-                              std::size_t times) {
-    GateTrial trial{.rehearsal = {run.proposals, run.tree, std::move(objects)}, .repeats_left = times};
+GateTrial TrialRunner::start_strict(Cycle& cycle, Rehearsal rehearsal, ProposalIds own, std::span<const Check> checks) {
+    GateTrial trial = start(cycle, std::move(rehearsal), std::move(own), checks, Passes::made_anew);
+    trial.passes_needed = passes_after_a_steady_test_failed;
+    return trial;
+}
+
+GateTrial TrialRunner::repeat(Cycle& cycle, const Run& run, std::shared_ptr<const ObjectSet> objects) {
+    GateTrial trial{.rehearsal = {run.proposals, run.tree, std::move(objects)},
+                    .passes_needed = passes_after_a_steady_test_failed};
     start_again(cycle, trial, run);
     return trial;
 }
 
 void TrialRunner::start_again(Cycle& cycle, GateTrial& trial, const Run& run) {
-    --trial.repeats_left;
     trial.running.push_back(runs_->start(cycle,
                                          {.check = run.check,
                                           .purpose = run.purpose,
@@ -63,11 +71,11 @@ bool TrialRunner::take_result(Cycle& cycle, GateTrial& trial, const Run& run) {
         }
         return true;
     }
-    if (trial.repeats_left > 0) {
+    trial.passes.push_back(run);
+    if (std::cmp_less(std::ranges::count(trial.passes, run.check, &Run::check), trial.passes_needed)) {
         start_again(cycle, trial, run);
         return true;
     }
-    trial.passes.push_back(run);
     passes_.push_back({run, trial.rehearsal.objects});
     passes_.erase(passes_.begin(), passes_.end() - std::ptrdiff_t(std::min(passes_.size(), known_passes_max)));
     return true;

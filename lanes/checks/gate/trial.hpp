@@ -19,7 +19,7 @@ struct GateTrial {
     std::vector<RunId> running;
     std::vector<Run> passes;
     std::optional<Run> failure;
-    std::size_t repeats_left = 0;  ///< A run that passes is made again so many times.
+    std::size_t passes_needed = 1;  ///< By each check, one after another.
 
     [[nodiscard]] bool has_ended() const { return running.empty(); }
     [[nodiscard]] bool has_passed() const { return has_ended() && !failure; }
@@ -34,16 +34,18 @@ struct GateTrial {
 /// Makes the trials of one queue, and spares them the runs whose passes are known.
 class TrialRunner {
 public:
-    enum class Passes { reused, made_anew };
+    enum class Passes { reused, made_anew, made_anew_with_setup };
 
     explicit TrialRunner(Runs& runs) : runs_(&runs) {}
 
     /// A rehearsal without proposals is trunk itself.
     [[nodiscard]] GateTrial start(Cycle& cycle, Rehearsal rehearsal, ProposalIds own, std::span<const Check> checks,
                                   Passes passes = Passes::reused);
-    /// Makes `run` again, `times` in a row. `objects` are those of its rehearsal.
-    [[nodiscard]] GateTrial repeat(Cycle& cycle, const Run& run, std::shared_ptr<const ObjectSet> objects,
-                                   std::size_t times);
+    /// For proposals that may have made a steady test flaky.
+    [[nodiscard]] GateTrial start_strict(Cycle& cycle, Rehearsal rehearsal, ProposalIds own,
+                                         std::span<const Check> checks);
+    /// A strict trial of the tree that `run` has failed. `objects` are those of its rehearsal.
+    [[nodiscard]] GateTrial repeat(Cycle& cycle, const Run& run, std::shared_ptr<const ObjectSet> objects);
     /// Returns whether `run` is one of the trial's. A failure ends the trial, and voids the earlier passes of its tree.
     bool take_result(Cycle& cycle, GateTrial& trial, const Run& run);
     void cancel(Cycle& cycle, GateTrial& trial);

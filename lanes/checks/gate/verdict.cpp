@@ -7,10 +7,14 @@
 namespace ft {
 namespace {
 
-constexpr std::size_t repeats_of_a_steady_test = 2;
+constexpr std::size_t repeats_without_a_report = 2;
+// A test may be flaky before it is known to be. If it fails one run in five, two more failures follow once in 25.
+constexpr std::size_t repeats_of_a_steady_test = 3;
 constexpr std::size_t repeats_of_a_flaky_test = 8;
 constexpr std::size_t failures_max = 8;
-constexpr std::size_t trunk_passes_to_prove_steadiness = 8;
+constexpr std::size_t passes_after_a_steady_test_failed_again = 8;
+constexpr std::size_t trunk_passes_to_prove_steadiness = 16;
+constexpr std::size_t trunk_failures_to_prove_it_broken = 2;
 
 struct Failures {
     bool has_repeated = false;
@@ -45,7 +49,7 @@ Failures sum_up(const std::vector<Run>& runs, const Ledger& ledger) {
         unnamed += failed.empty() ? 1 : 0;
         std::ranges::for_each(failed, [&](const NamedTest& test) { ++counts[test.id]; });
     }
-    Failures sum{unnamed >= repeats_of_a_steady_test || runs.size() >= failures_max};
+    Failures sum{unnamed >= repeats_without_a_report || runs.size() >= failures_max};
     for (const auto& [id, count] : counts) {
         const bool is_flaky = record_of(runs.back().check, {id}, ledger).is_flaky();
         sum.has_repeated |= count + unnamed >= (is_flaky ? repeats_of_a_flaky_test : repeats_of_a_steady_test);
@@ -68,16 +72,21 @@ GateVerdict weigh(const CaseAgainst& evidence, const Ledger& ledger) {
         return GateVerdict::innocent;
     }
     if (!failures.has_repeated) {
-        return evidence.passes.size() >= passes_after_a_steady_test_failed ? GateVerdict::innocent
-                                                                           : GateVerdict::needs_own_run;
+        const std::size_t needed =
+            evidence.failures.size() > 1 ? passes_after_a_steady_test_failed_again : passes_after_a_steady_test_failed;
+        return evidence.passes.size() >= needed ? GateVerdict::innocent : GateVerdict::needs_own_run;
+    }
+    // Trunk has shown the test to be flaky.
+    if (trunk_passes > 0 && trunk_failures > 0 && evidence.failures.size() < repeats_of_a_flaky_test) {
+        return GateVerdict::needs_own_run;
     }
     if (has_passed) {
         return trunk_passes >= trunk_passes_to_prove_steadiness ? GateVerdict::guilty_of_flakiness
                                                                 : GateVerdict::needs_trunk_run;
     }
-    return trunk_passes > 0                             ? GateVerdict::guilty
-           : trunk_failures >= repeats_of_a_steady_test ? GateVerdict::trunk_fails
-                                                        : GateVerdict::needs_trunk_run;
+    return trunk_passes > 0                                      ? GateVerdict::guilty
+           : trunk_failures >= trunk_failures_to_prove_it_broken ? GateVerdict::trunk_fails
+                                                                 : GateVerdict::needs_trunk_run;
 }
 
 bool names_a_steady_test(const Run& failure, const Ledger& ledger) {
