@@ -232,6 +232,14 @@ def test_ctest_goes_before_a_makefile_and_cargo_cannot_switch_its_tests_off(make
         assert "is protected" in repo.propose({"Cargo.toml": package + more}).outcome["message"]
 
 
+def test_a_cmake_directory_cannot_drop_its_tests(make_repo):
+    admin = make_repo({"CMakeLists.txt": "enable_testing()\n", "tests/CMakeLists.txt": "ADD_TEST(a a)\n",
+                       "src/CMakeLists.txt": ""}).clone(role="admin")
+    ft(admin, "init", "--no-trial")
+    assert {path for path in written(admin)["review"]["protect"] if "CMake" in path} == {
+        "/CMakeLists.txt", "/tests/CMakeLists.txt"}
+
+
 def test_another_command_may_follow_a_failed_trial(make_repo):
     admin = make_repo({"test.sh": "false\n"}).clone(role="admin")
     ft(admin, "init", "--land", status=1)

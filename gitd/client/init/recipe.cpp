@@ -74,6 +74,12 @@ std::optional<Recipe> cmake_recipe(const ProjectFiles& files) {
                   .programs = {"cmake", "make", "cc"},
                   .check = {.run = run_with(""), .reports = {folder + "/junit.xml"}},
                   .protect = {"/CMakeLists.txt"}};
+    for (const std::string& path : files.paths()) {
+        const std::string lists = path.ends_with("/CMakeLists.txt") ? ascii_lower(files.text(path)) : "";
+        if (lists.contains("add_test") || lists.contains("_discover_tests")) {
+            recipe.protect.insert('/' + path);
+        }
+    }
     // For a project that downloads its dependencies as it is configured.
     recipe.other_checks = {{.run = run_with(" -DFETCHCONTENT_FULLY_DISCONNECTED=ON"),
                             .setup = "cmake -B " + folder,
