@@ -67,7 +67,7 @@ std::vector<Read> ObservedRead::reads_since_shown() const {
 McpReadSet::McpReadSet(Repository& repository, const Pusher& pusher, const std::string& branch)
     : lock_(mutex_for(pusher)),
       repository_(&repository),
-      prefix_('m' + pusher.id + (branch.empty() ? "" : ':' + branch) + '\0') {
+      prefix_(std::to_underlying(Table::mcp_reads) + pusher.id + (branch.empty() ? "" : ':' + branch) + '\0') {
     repository.state().scan(prefix_ + read_rows, {}, [this](std::string_view /*key*/, std::string_view value) {
         const auto observed = codec::decode<ObservedRead>(value);
         last_order_ = std::max(last_order_, observed.order);

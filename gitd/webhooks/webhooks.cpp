@@ -11,14 +11,14 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::string_view webhook_rows = "w";
+constexpr char webhook_rows = std::to_underlying(Table::webhooks);
 constexpr std::size_t webhooks_max = 20;
 constexpr std::size_t page_events_max = 200;
 // Saving a cursor takes a sync, which landings share. A kill repeats what was delivered in this time.
 constexpr auto save_every = 1s;
 
 Row row_of(const Webhook& hook) {
-    return {std::string(webhook_rows) + hook.id, codec::encode(hook), {}};
+    return {webhook_rows + hook.id, codec::encode(hook), {}};
 }
 
 }  // namespace
@@ -31,7 +31,7 @@ Webhooks::Webhooks(const Catalog& catalog, Networks networks)
 
 std::vector<Webhook> Webhooks::stored_in(const Repository& repository) {
     std::vector<Webhook> hooks;
-    repository.state().scan(webhook_rows, {}, [&](std::string_view /*key*/, std::string_view value) {
+    repository.state().scan({&webhook_rows, 1}, {}, [&](std::string_view /*key*/, std::string_view value) {
         hooks.push_back(codec::decode<Webhook>(value));
         return true;
     });
@@ -104,7 +104,7 @@ std::vector<Webhook> Webhooks::list(const Repository& repository) const {
 
 Result<void> Webhooks::remove(Repository& repository, const std::string& id) {
     const std::scoped_lock editing(edit_mutex_);
-    const std::string key = std::string(webhook_rows) + id;
+    const std::string key = webhook_rows + id;
     if (!repository.state().get(key)) {
         return fail(ErrorKind::not_found, "there is no such webhook", "list them to find its id");
     }

@@ -11,11 +11,66 @@ constexpr std::chrono::days returned_outcome_lifetime{7};
 // About as many as a full cycle asks for.
 constexpr std::size_t absent_keys_max = 4096;
 
-/// The tables that each branch has for itself.
-constexpr auto branch_tables = std::to_array(
-    {Table::places, Table::heights, Table::receipts, Table::amended, Table::rebased, Table::retry_states,
-     Table::past_landings, Table::reverts, Table::gate_searches, Table::certification, Table::certified_tests,
-     Table::upstream, Table::removals, Table::live_contests, Table::withdrawals, Table::backports, Table::revisions});
+/// Whether each branch has the table for itself. Every table is named, so two with one letter do not compile.
+bool is_per_branch(Table table) {
+    switch (table) {
+        case Table::places:
+        case Table::heights:
+        case Table::receipts:
+        case Table::amended:
+        case Table::rebased:
+        case Table::retry_states:
+        case Table::past_landings:
+        case Table::reverts:
+        case Table::gate_searches:
+        case Table::certification:
+        case Table::certified_tests:
+        case Table::upstream:
+        case Table::removals:
+        case Table::live_contests:
+        case Table::withdrawals:
+        case Table::backports:
+        case Table::revisions:
+            return true;
+        case Table::head:
+        case Table::outcomes:
+        case Table::live:
+        case Table::submissions:
+        case Table::kept:
+        case Table::haves:
+        case Table::intents:
+        case Table::live_intents:
+        case Table::splits:
+        case Table::events:
+        case Table::rejections:
+        case Table::violations:
+        case Table::doubts:
+        case Table::runs:
+        case Table::passes:
+        case Table::test_lists:
+        case Table::requests:
+        case Table::spending:
+        case Table::contests:
+        case Table::releases:
+        case Table::branch_heads:
+        case Table::branch_rows:
+        case Table::removed_refs:
+        case Table::mirrored_refs:
+        case Table::offers:
+        case Table::comments:
+        case Table::notices:
+        case Table::returned:
+        case Table::failures:
+        case Table::test_records:
+        case Table::flake_intents:
+        case Table::gate_doubts:
+        case Table::webhooks:
+        case Table::mcp_reads:
+        case Table::unaccepted:
+            break;
+    }
+    return false;
+}
 
 std::string prefix_of(const BranchHead& head) {
     return static_cast<char>(Table::branch_rows) + codec::sortable(head.branch_id);
@@ -49,7 +104,7 @@ Head Ledger::load_head(const State& state) {
 }
 
 std::string Ledger::key_in(Table table, std::string_view key) const {
-    std::string whole = !head.is_trunk() && std::ranges::count(branch_tables, table) > 0 ? prefix_of(head) : "";
+    std::string whole = !head.is_trunk() && is_per_branch(table) ? prefix_of(head) : "";
     whole.reserve(whole.size() + key.size() + 1);
     whole += static_cast<char>(table);
     whole += key;

@@ -14,7 +14,7 @@
 
 namespace ft {
 
-/// The first byte of the key of each kind of row that landing keeps; docs/develop/storage.md lists them.
+/// The first byte of the key of each kind of a repository's rows; docs/develop/storage.md lists them.
 enum class Table : char {
     head = 'H',
     places = 'T',
@@ -64,7 +64,9 @@ enum class Table : char {
     failures = 'f',
     test_records = 'y',
     flake_intents = 'z',
-    gate_doubts = 'w',
+    gate_doubts = 'j',
+    webhooks = 'w',
+    mcp_reads = 'm',
     unaccepted = 'p',
 };
 

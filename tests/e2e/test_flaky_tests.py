@@ -74,6 +74,7 @@ def test_a_change_that_makes_a_steady_test_flaky_is_returned_each_time(suite, ma
     repo = make("before")
     returned = suite.decide(repo, {"src/b": ""}, own=[1, 0, 0, 1, 1])
     assert "it failed 3 of 5 runs, and trunk alone none of 16" in returned["message"] and flaky_tests(repo) == []
+    repo.server.restart()
     assert suite.decide(repo, {"src/b": ""}, own=[1, 1, 1])["code"] == "check-failed"
 
 
