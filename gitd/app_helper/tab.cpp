@@ -25,15 +25,15 @@ std::string thrown_by(const Json& details) {
                        details.value("lineNumber", 0) + 1);
 }
 
-/// The first line of an error that `call` of `console.error` has logged, if only a mistake in the code leads to its
-/// kind.
-std::optional<std::string> mistake_logged_by(const Json& call) {
+/// The first line of an error that `call` of `console.error` has logged. After a call that was refused, or that went
+/// to another host, a sound app logs errors too, so only the kinds count that a mistake in the code leads to.
+std::optional<std::string> mistake_logged_by(const Json& call, bool has_failed_calls) {
     for (const Json& logged : call.value("type", "") == "error" ? call.value("args", Json::array()) : Json::array()) {
         const std::string kind = logged.value("className", "");
         const std::string words(cut(logged.value("description", ""), '\n').first);
-        // A call to another host fails in the sandbox, and an app may well log that.
-        if (kind == "ReferenceError" || kind == "RangeError" ||
-            (kind == "TypeError" && !words.contains("Failed to fetch"))) {
+        const bool is_mistake = kind == "ReferenceError" || kind == "RangeError" ||
+                                (kind == "TypeError" && !words.contains("Failed to fetch"));
+        if (is_mistake || (!has_failed_calls && logged.value("subtype", "") == "error" && kind != "DOMException")) {
             return words;
         }
     }
@@ -64,7 +64,7 @@ void Tab::on_event(const std::string& method, const Json& parameters) {
     if (method == "Runtime.exceptionThrown") {
         add_script_error(thrown_by(parameters.at("exceptionDetails")));
     } else if (method == "Runtime.consoleAPICalled") {
-        if (const auto mistake = mistake_logged_by(parameters)) {
+        if (const auto mistake = mistake_logged_by(parameters, has_failed_calls_)) {
             add_script_error("a script error, caught and logged: " + *mistake);
         }
         return;
@@ -85,6 +85,7 @@ void Tab::on_event(const std::string& method, const Json& parameters) {
             problems_.push_back(fmt::format("{} {} failed: {}", request->second.method, request->second.url,
                                             parameters.value("errorText", "")));
         }
+        has_failed_calls_ = has_failed_calls_ || method == "Network.loadingFailed";
         pending_.erase(request);
     }
     last_activity_ = std::chrono::steady_clock::now();
@@ -107,6 +108,7 @@ void Tab::on_request(const Json& parameters) {
         pending_[parameters.at("requestId")] = {request.at("method"), url, type};
     } else if (!is_apps(url) && url.starts_with("http")) {
         remarks_.insert(fmt::format("{} is outside the sandbox, and was not loaded", clip(url, 200)));
+        has_failed_calls_ = true;
         outside_script_ = type == "Script" ? clip(url, 200) : outside_script_;
     }
 }
@@ -122,6 +124,7 @@ void Tab::on_response(const Pending& request, const Json& response) {
     const std::string words = fmt::format("{} {} answered {}", request.method, request.url, status);
     if (is_refusal) {
         remarks_.insert(words + ", which is taken for a refusal");
+        has_failed_calls_ = true;
     } else if (status >= 400) {
         problems_.push_back(words);
     }
@@ -152,6 +155,7 @@ void Tab::load(const std::string& url) {
     }
     pending_.clear();
     outside_script_.clear();
+    has_failed_calls_ = false;
     browser_.call("Page.navigate", {{"url", url}});
     settle();
 }

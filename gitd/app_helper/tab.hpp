@@ -51,7 +51,8 @@ private:
     Deadline last_activity_;
     std::vector<std::string> problems_;
     std::set<std::string> remarks_;
-    std::string outside_script_;  ///< One that this page has asked another host for.
+    std::string outside_script_;     ///< One that this page has asked another host for.
+    bool has_failed_calls_ = false;  ///< Of this page.
     std::vector<double> response_ms_;
     Chromium browser_;
 };

@@ -65,10 +65,11 @@ def test_a_dead_link_is_found_though_a_router_answers_200(make_repo, prefix, oth
     ("<h2>Unexpected Application Error!</h2><h3>No such product</h3><script></script>", "error page: No such product"),
     ("<app-root></app-root><script></script>", "the page is still empty"),
     ("Hi<script src='http://localhost:9/lib.js'></script><script>lib.start()</script>", "may need http://localhost:9"),
-    ("Hi<script>console.error(new Error('Not signed in')); fetch('http://localhost:9').catch(console.error)</script>",
+    ("Hi<script>console.error(new Error('No team'))</script>", "logged: Error: No team"),
+    ("Hi<script>fetch('http://localhost:9').catch((cause) => console.error(cause, new Error('No news')))</script>",
      "passed"),
     ("<body><script>setTimeout(() => document.body.append(document.createElement('canvas')), 1000)</script>", "passed"),
-], ids=["caught", "error page", "empty", "outside script", "handled", "late"])
+], ids=["caught", "error page", "empty", "outside script", "thrown", "handled", "late"])
 def test_a_crash_that_a_framework_catches_is_found(make_repo, page, summary):
     repo = make_repo({POLICY: check(None, serve=SERVE), "app.py": ROUTED, "index.html": page})
     settled(repo)
