@@ -34,7 +34,8 @@ Refusal refusal_for(GateVerdict verdict, const CaseAgainst& evidence) {
 }  // namespace
 
 /// Trunk has no change to choose tests by, and the two must be judged alike, so each run has every test.
-Hearing::Hearing(std::vector<Check> checks, const std::optional<Run>& failure) : checks_(std::move(checks)) {
+Hearing::Hearing(std::vector<Check> checks, const std::optional<Run>& failure, bool is_known_to_vary)
+    : checks_(std::move(checks)), evidence_{.is_known_to_vary = is_known_to_vary} {
     std::ranges::transform(checks_, checks_.begin(), with_every_test);
     if (failure) {
         evidence_.failures = {*failure};

@@ -14,7 +14,7 @@ public:
     };
 
     /// `failure` may have had other proposals in it too.
-    Hearing(std::vector<Check> checks, const std::optional<Run>& failure);
+    Hearing(std::vector<Check> checks, const std::optional<Run>& failure, bool is_known_to_vary);
 
     [[nodiscard]] const CaseAgainst& evidence() const { return evidence_; }
     [[nodiscard]] std::size_t runs_under_way() const { return trials_.runs_under_way(); }

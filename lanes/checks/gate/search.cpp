@@ -45,7 +45,8 @@ std::vector<RunId> GateSearch::evidence() const {
 
 Hearing& GateSearch::open_hearing() {
     return hearing_ ? *hearing_
-                    : hearing_.emplace(checks_, failure_.transform([](const Failure& failure) { return failure.run; }));
+                    : hearing_.emplace(checks_, failure_.transform([](const Failure& failure) { return failure.run; }),
+                                       is_known_to_vary_);
 }
 
 void GateSearch::take_failure(Failure failure, const Ledger& ledger) {
@@ -84,6 +85,7 @@ GateSearch::Findings GateSearch::conclude(const GateTools& tools) {
         end_needless_trials(tools.cycle, tools.runner);
     }
     if (const auto repeat = repeats_.take_ended()) {
+        is_known_to_vary_ |= repeat->has_varied();
         repeat->failure ? start_over(tools) : clear_all(tools.cycle.ledger(), findings);
     }
     if (hearing_) {
@@ -104,6 +106,7 @@ GateSearch::Findings GateSearch::conclude(const GateTools& tools) {
 
 /// After a failure, the suspects that were not in the part are as likely to be bad as any new proposal.
 void GateSearch::narrow(GateTrial part, Ledger& ledger) {
+    is_known_to_vary_ |= part.has_varied();
     const std::set tested(part.own.begin(), part.own.end());
     std::erase_if(suspects_, [&](ProposalId id) { return tested.contains(id); });
     if (!part.failure) {
@@ -220,6 +223,9 @@ void GateSearch::start_part(const GateTools& tools, std::size_t count) {
     parts_.all.push_back(standard_ == Standard::several_passes_clear
                              ? tools.runner.start_strict(tools.cycle, std::move(rehearsal), part, checks_)
                              : tools.runner.start(tools.cycle, std::move(rehearsal), part, checks_));
+    if (is_known_to_vary_) {
+        parts_.all.back().passes_needed = passes_after_a_steady_test_failed_again;
+    }
 }
 
 bool GateSearch::start_in_hearing(const GateTools& tools) {
@@ -246,6 +252,7 @@ void GateSearch::drop(Cycle& cycle, TrialRunner& runner, ProposalId id) {
         // The failure may have been that proposal's.
         failure_.reset();
         standard_ = Standard::one_pass_clears;
+        is_known_to_vary_ = false;
         cancel(cycle, runner);
     }
 }

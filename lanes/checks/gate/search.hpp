@@ -72,6 +72,7 @@ private:
     std::optional<Failure> failure_;
     Standard standard_ = Standard::one_pass_clears;
     bool has_marked_doubts_ = false;
+    bool is_known_to_vary_ = false;  ///< One tree has both passed and failed.
     GateTrials parts_;
     std::optional<Hearing> hearing_;
     GateTrials repeats_;  ///< Of `failure_`; one at most.

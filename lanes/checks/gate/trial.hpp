@@ -24,6 +24,9 @@ struct GateTrial {
     [[nodiscard]] bool has_ended() const { return running.empty(); }
     [[nodiscard]] bool has_passed() const { return has_ended() && !failure; }
     [[nodiscard]] bool could_not_run() const { return failure && failure->result.status == RunResult::Status::error; }
+    [[nodiscard]] bool has_varied() const {
+        return failure && !could_not_run() && passes_needed > 1 && !passes.empty();
+    }
     [[nodiscard]] bool has(ProposalId id) const { return std::ranges::count(rehearsal.proposals, id) > 0; }
     void drop(ProposalId id) {
         std::erase(rehearsal.proposals, id);

@@ -12,7 +12,7 @@ constexpr std::size_t repeats_without_a_report = 2;
 constexpr std::size_t repeats_of_a_steady_test = 3;
 constexpr std::size_t repeats_of_a_flaky_test = 8;
 constexpr std::size_t failures_max = 8;
-constexpr std::size_t passes_after_a_steady_test_failed_again = 8;
+
 constexpr std::size_t trunk_passes_to_prove_steadiness = 16;
 constexpr std::size_t trunk_failures_to_prove_it_broken = 2;
 
@@ -72,15 +72,16 @@ GateVerdict weigh(const CaseAgainst& evidence, const Ledger& ledger) {
         return GateVerdict::innocent;
     }
     if (!failures.has_repeated) {
-        const std::size_t needed =
-            evidence.failures.size() > 1 ? passes_after_a_steady_test_failed_again : passes_after_a_steady_test_failed;
+        const std::size_t needed = evidence.failures.size() > 1 || evidence.is_known_to_vary
+                                       ? passes_after_a_steady_test_failed_again
+                                       : passes_after_a_steady_test_failed;
         return evidence.passes.size() >= needed ? GateVerdict::innocent : GateVerdict::needs_own_run;
     }
     // Trunk has shown the test to be flaky.
     if (trunk_passes > 0 && trunk_failures > 0 && evidence.failures.size() < repeats_of_a_flaky_test) {
         return GateVerdict::needs_own_run;
     }
-    if (has_passed) {
+    if (has_passed || (evidence.is_known_to_vary && trunk_failures == 0)) {
         return trunk_passes >= trunk_passes_to_prove_steadiness ? GateVerdict::guilty_of_flakiness
                                                                 : GateVerdict::needs_trunk_run;
     }

@@ -9,6 +9,7 @@ namespace ft {
 
 /// A change that makes a test fail every other time gets through these once in 16.
 inline constexpr std::size_t passes_after_a_steady_test_failed = 4;
+inline constexpr std::size_t passes_after_a_steady_test_failed_again = 8;
 
 /// The runs that bear on one proposal which is suspected alone.
 struct CaseAgainst {
@@ -16,6 +17,7 @@ struct CaseAgainst {
     std::vector<Run> passes;
     std::vector<Run> trunk_failures;
     std::size_t trunk_passes = 0;
+    bool is_known_to_vary = false;  ///< The search has seen one tree both pass and fail.
 };
 
 enum class GateVerdict { needs_own_run, needs_trunk_run, innocent, guilty, guilty_of_flakiness, trunk_fails };
