@@ -30,7 +30,7 @@ std::string thrown_by(const Json& details) {
 std::optional<std::string> mistake_logged_by(const Json& call, bool has_failed_calls) {
     for (const Json& logged : call.value("type", "") == "error" ? call.value("args", Json::array()) : Json::array()) {
         const std::string kind = logged.value("className", "");
-        const std::string words(cut(logged.value("description", ""), '\n').first);
+        std::string words(cut(logged.value("description", ""), '\n').first);
         const bool is_mistake = kind == "ReferenceError" || kind == "RangeError" ||
                                 (kind == "TypeError" && !words.contains("Failed to fetch"));
         if (is_mistake || (!has_failed_calls && logged.value("subtype", "") == "error" && kind != "DOMException")) {
