@@ -71,7 +71,7 @@ def test_node(server_with_node, make_repo):
     agent.land({"twice.js": "module.exports = a => require('add')(a, a)\n"})
     returned = agent.change({"twice.js": "module.exports = a => a\n"}).refused("check-failed")
     assert "failed 1 of 1 tests: doubles" in returned.outcome["message"]
-    assert ["added 1 package" in log_of(repo, run) for run in runs(repo)] == [True] + [False] * 5
+    assert ["added 1 package" in log_of(repo, run) for run in runs(repo)] == [True] + [False] * 6
 
 
 def test_affected(server_with_node, make_repo):
